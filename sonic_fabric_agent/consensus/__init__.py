@@ -1,0 +1,1 @@
+"""pysyncobj made safe. The only place that knows its private names."""

@@ -1,0 +1,1 @@
+"""What the agent decides. No I/O, no clock, no gRPC."""

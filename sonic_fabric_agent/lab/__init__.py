@@ -1,0 +1,1 @@
+"""The namespace lab, stand-ins for SONiC's daemons, and the simulator."""

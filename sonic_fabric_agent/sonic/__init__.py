@@ -1,0 +1,1 @@
+"""SONiC's databases, rows and services."""

@@ -1,0 +1,1 @@
+"""Readers of cabling and port files."""

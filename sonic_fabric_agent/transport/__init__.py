@@ -1,0 +1,1 @@
+"""Authenticated streams to neighbours over IPv6 link-local addresses."""

@@ -1,0 +1,1 @@
+"""Protobuf stubs, and conversion to and from the model."""
