@@ -1,0 +1,52 @@
+"""The configuration that most SONiC switches leave the factory with: the `t1` preset."""
+
+import re
+from ipaddress import IPv4Address
+
+from ..topology.model import Node
+from ..topology.ports import PortSpec
+
+Config = dict[str, dict[str, dict[str, str]]]
+
+HWSKU = "Fabric-Lab"
+
+
+def factory_config(node: Node) -> Config:
+    """Every port has a sample /31 and a sample peer: the first half upward, the second half downward.
+
+    A real switch starts as `sonic`. This one has the node's hostname, so that views can be told apart.
+    """
+    identity = {"hostname": node.hostname, "hwsku": HWSKU, "platform": "x86_64-kvm_x86_64-r0", "mac": node.mac}
+    config: Config = {
+        "DEVICE_METADATA": {"localhost": identity | {"type": "LeafRouter", "bgp_asn": "65100"}},
+        "LOOPBACK_INTERFACE": {"Loopback0": {}, "Loopback0|10.1.0.1/32": {}},
+        "PORT": {},
+        "INTERFACE": {},
+        "BGP_NEIGHBOR": {},
+    }
+    half = max(len(node.ports) // 2, 1)
+    for place, port in enumerate(sorted(node.ports, key=_natural_order)):
+        local = IPv4Address("10.0.0.0") + 2 * place
+        tier, asn = ("T2", 65200) if place < half else ("T0", 64001 + place - half)
+        config["PORT"][port.name] = {
+            **port.fields,
+            "lanes": ",".join(map(str, port.lanes)),
+            "alias": port.alias,
+            "admin_status": "up",
+            "mtu": "9100",
+        }
+        config["INTERFACE"] |= {port.name: {}, f"{port.name}|{local}/31": {}}
+        config["BGP_NEIGHBOR"][str(local + 1)] = {
+            "asn": str(asn),
+            "name": f"ARISTA{place % half + 1:02}{tier}",
+            "local_addr": str(local),
+            "keepalive": "60",
+            "holdtime": "180",
+            "rrclient": "0",
+            "nhopself": "0",
+        }
+    return config
+
+
+def _natural_order(port: PortSpec) -> list[str]:
+    return [part.zfill(8) if part.isdigit() else part for part in re.split(r"(\d+)", port.name)]
