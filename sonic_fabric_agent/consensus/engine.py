@@ -1,0 +1,143 @@
+"""pysyncobj with no thread, socket, file, clock or pickle. No other module uses its private names."""
+
+import math
+import random
+from collections.abc import Set
+from contextvars import ContextVar
+from typing import Any
+
+from pysyncobj import SyncObj, SyncObjConf, syncobj
+from pysyncobj.node import Node
+from pysyncobj.transport import Transport
+
+from sonic_fabric_agent.consensus.entries import ADD_VOTER, PAYLOAD, voter_change
+from sonic_fabric_agent.consensus.log import Log
+from sonic_fabric_agent.consensus.messages import Message
+from sonic_fabric_agent.core.raft import MAX_PAYLOAD
+
+HEARTBEAT = 0.3
+ELECTION_TIMEOUT = (1.5, 2.5)
+STEP_DOWN_AFTER = 3.0
+_JUST_AFTER = 1e-6  # the library acts once a deadline has passed, not when it is reached
+
+# Rule 2: the library's snapshots can lose committed entries in three ways, and a log of leases stays small.
+NEVER_COMPACT: dict[str, Any] = {"logCompactionMinEntries": math.inf, "logCompactionMinTime": math.inf}
+
+# The library finds its clock and its journal through module globals, so these two hold for the whole process.
+_now: ContextVar[float] = ContextVar("now")
+syncobj.monotonicTime = _now.get
+syncobj.createJournal = lambda log: log
+
+
+class _Outbox(Transport):  # type: ignore[misc]
+    def __init__(self, log: Log) -> None:
+        super().__init__(None, None, ())
+        self._log = log
+        self.messages: list[tuple[str, Message]] = []
+
+    def send(self, node: Node, message: Message) -> bool:
+        self.messages.append((node.id, {**message, "term": self._log.term}))  # rule 4: its replies carry no term
+        return True
+
+
+class Engine(SyncObj):  # type: ignore[misc]
+    """Every call acts at the time last given to the constructor or to `set_time`."""
+
+    def __init__(self, voter_id: str, log: Log, rng: random.Random, now: float) -> None:
+        self.set_time(now)
+        self._log = log
+        self._rng = rng
+        self._outbox = _Outbox(log)
+        self._may_campaign = False
+        settings = SyncObjConf(
+            autoTick=False,
+            journalFile=log,
+            dynamicMembershipChange=True,
+            commandsWaitLeader=False,
+            appendEntriesPeriod=HEARTBEAT,
+            raftMinTimeout=ELECTION_TIMEOUT[0],
+            raftMaxTimeout=ELECTION_TIMEOUT[1],
+            leaderFallbackTimeout=STEP_DOWN_AFTER,
+            appendEntriesBatchSizeBytes=len(PAYLOAD) + MAX_PAYLOAD + 1,  # an entry this big would be sent in pickles
+            **NEVER_COMPACT,
+        )
+        super().__init__(Node(voter_id), (), settings, nodeClass=Node, transport=self._outbox)
+        self.committed: list[bytes] = []  # every payload from the start of the log
+
+    def set_time(self, now: float) -> None:
+        _now.set(now)
+
+    def leads(self) -> bool:
+        return bool(self._isLeader())
+
+    def set_peers(self, voter_ids: Set[str]) -> None:
+        """Name the other voters. Not for a leader, which tracks each one's progress."""
+        self._SyncObj__otherNodes = set(map(Node, voter_ids))
+
+    def set_reachable(self, voter_ids: Set[str]) -> None:
+        self._SyncObj__connectedNodes = set(map(Node, voter_ids))
+
+    def allow_campaign(self, allowed: bool) -> None:
+        if allowed and not self._may_campaign:
+            # A leader may be there that it has had no chance to hear. A sole voter has nobody to wait for.
+            wait = self._SyncObj__generateRaftTimeout() if self._SyncObj__otherNodes else -math.inf
+            self._SyncObj__raftElectionDeadline = _now.get() + wait
+            self._SyncObj__transferInProgress = False
+        self._may_campaign = allowed
+
+    def follow(self, term: int) -> None:
+        """Enter a later term, whose leader is not known yet."""
+        self._SyncObj__setCurrentTerm(term, None)
+        self._SyncObj__setState(syncobj._RAFT_STATE.FOLLOWER)
+        self._SyncObj__raftLeader = None
+
+    def deliver(self, sender: str, message: Message) -> None:
+        self._outbox._onMessageReceived(Node(sender), message)
+
+    def send(self, recipient: str, message: Message) -> None:
+        self._outbox.send(Node(recipient), message)
+
+    def append(self, command: bytes) -> None:
+        self._applyCommand(command, None)
+        self._checkCommandsToApply()
+
+    def replicate(self) -> None:
+        """Send now what would wait for the heartbeat. The library's own unbatched mode would open a pipe."""
+        self._SyncObj__sendAppendEntries()
+
+    def hand_over(self, voter_id: str) -> None:
+        self.transferLeadership(Node(voter_id))
+
+    def run_timers(self) -> None:
+        """Campaign, commit, send heartbeats or step down, whichever is due."""
+        self.doTick(0)
+
+    def next_timer(self) -> float:
+        if self.leads() and self._SyncObj__otherNodes:
+            return float(self._SyncObj__newAppendEntriesTime) + _JUST_AFTER
+        if self._may_campaign:
+            return float(self._SyncObj__raftElectionDeadline) + _JUST_AFTER
+        return math.inf
+
+    def take_messages(self) -> list[tuple[str, Message]]:
+        messages, self._outbox.messages = self._outbox.messages, []
+        return sorted(messages, key=lambda pair: pair[0])  # the library walks sets, in an order that varies by run
+
+    # The rest replaces private methods of the library.
+
+    def _SyncObj__generateRaftTimeout(self) -> float:
+        return self._rng.uniform(*ELECTION_TIMEOUT)
+
+    def _SyncObj__connectedToAnyone(self) -> bool:
+        return self._may_campaign  # it is asked only before a campaign
+
+    def _SyncObj__parseChangeClusterRequest(self, command: bytes) -> tuple[str, str] | None:
+        if change := voter_change(command):
+            kind, voter = change
+            return "add" if kind == ADD_VOTER else "rem", voter
+        return None
+
+    def _SyncObj__doApplyCommand(self, command: bytes) -> None:
+        # Rule 6: the library would repeat a change of voters here, and so undo any later one that is in the log.
+        if command.startswith(PAYLOAD):
+            self.committed.append(command[1:])

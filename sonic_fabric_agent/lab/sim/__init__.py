@@ -1,0 +1,1 @@
+"""The simulator: real agents on a virtual clock, network and disk."""
