@@ -14,7 +14,6 @@ NO_OP = b"\x01"
 ADD_VOTER = b"\x02+"
 REMOVE_VOTER = b"\x02-"
 
-MAX_TERM = 2**63  # leaves room to count on without overflowing the stored field
 MAX_VOTER_ID = 200
 
 

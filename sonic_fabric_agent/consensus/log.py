@@ -2,7 +2,6 @@
 
 from sonic_fabric_agent.consensus.entries import (
     ADD_VOTER,
-    MAX_TERM,
     NO_OP,
     Entry,
     Malformed,
@@ -50,7 +49,7 @@ class Log:
 
     def replay(self, change: JournalChange) -> None:
         kept_term = self.term_at(change.kept_index)
-        if kept_term is None or not self.term <= change.term <= MAX_TERM:
+        if kept_term is None or change.term < self.term:
             raise Malformed("a record does not follow from the one before it")
         self.deleteEntriesFrom(change.kept_index)
         for entry in decode_entries(change.entries, change.kept_index, kept_term, change.term):

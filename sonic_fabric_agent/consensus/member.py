@@ -1,5 +1,7 @@
-"""A running member of one group: the engine, behind the checks that make it safe on a network that loses,
-repeats and reorders. The rule numbers are those of docs/consensus.md."""
+"""The engine, behind the checks that make it safe on a network that loses, repeats and reorders.
+
+The rule numbers are those of docs/consensus.md.
+"""
 
 import random
 from collections.abc import Set

@@ -7,10 +7,12 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from sonic_fabric_agent.consensus.entries import MAX_TERM, Malformed, decode_entries, encode_entry
+from sonic_fabric_agent.consensus.entries import Malformed, decode_entries, encode_entry
 from sonic_fabric_agent.wire import raft_pb2 as pb
 
 Message = dict[str, Any]
+
+MAX_TERM = 2**63  # leaves room to count on without overflowing the stored field
 
 VOTE_REQUEST = "request_vote"
 VOTE = "response_vote"
