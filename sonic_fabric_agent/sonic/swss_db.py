@@ -41,7 +41,8 @@ class _Client:
                 with _as_database_down(db):
                     connector, command = self._connect(db), swsscommon.RedisCommand()
                     command.format(swsscommon.VectorString(["EVAL", script, "0", argument]))
-                    reply.set_result(swsscommon.RedisReply(connector, command).to_string())
+                    # to_string has a static overload, so SWIG does not bind it to the instance.
+                    reply.set_result(swsscommon.RedisReply.to_string(swsscommon.RedisReply(connector, command)))
             except Exception as error:
                 reply.set_exception(error)
             finally:

@@ -31,7 +31,7 @@ _STREAM_OPTIONS: tls.Options = [
     ("grpc.http2.bdp_probe", 0),  # it would widen the window, and so buffer a flood instead of slowing it
     ("grpc.enable_channelz", 0),
 ]
-_TLS_REFUSED = re.compile("ssl|tls|certificate", re.IGNORECASE)
+_TLS_REFUSED = re.compile("ssl|tls|certificate|socket closed|connection reset|broken pipe", re.IGNORECASE)
 
 Metadata = Iterable[tuple[str, str | bytes]]
 
@@ -67,15 +67,23 @@ async def dial(
     """A greeted call, and the far end's token. Each gets a new channel, as a channel outlives its interface badly."""
     options = [*tls.channel_options(), *_STREAM_OPTIONS, ("grpc.use_local_subchannel_pool", 1)]
     options.append(("grpc.enable_retries", 0))  # it would keep copies of what we send
-    async with grpc.aio.secure_channel(f"ipv6:[{address}%25{index}]:{PORT}", credentials, options) as channel:
-        call = channel.stream_stream(f"/{SERVICE}/{METHOD}")(metadata=greeting(token))
-        try:
-            async with asyncio.timeout(GREETING_TIMEOUT):
-                if not (far_token := token_in(await call.initial_metadata())):
-                    raise await _failure(call)
-        except TimeoutError:
-            raise NoAnswer("timed out") from None
-        yield call, far_token
+    # In TLS 1.3 our handshake ends before the far end checks our certificate, and its refusal is a bare hang-up.
+    # An agent that is stopping hangs up too, but only once.
+    for _ in range(2):
+        async with grpc.aio.secure_channel(f"ipv6:[{address}%25{index}]:{PORT}", credentials, options) as channel:
+            call = channel.stream_stream(f"/{SERVICE}/{METHOD}")(metadata=greeting(token))
+            try:
+                async with asyncio.timeout(GREETING_TIMEOUT):
+                    far_token = token_in(await call.initial_metadata())
+                    details = "" if far_token else await call.details()
+            except TimeoutError:
+                raise NoAnswer("timed out") from None
+            if far_token:
+                yield call, far_token
+                return
+        if not _TLS_REFUSED.search(details):
+            raise NoAnswer(details)
+    raise WrongKey(details)
 
 
 def greeting(token: bytes) -> tuple[tuple[str, str | bytes], ...]:
@@ -86,8 +94,9 @@ def token_in(metadata: Metadata | None) -> bytes | None:
     """The token of a well-formed greeting in our version."""
     fields = dict(tuple(metadata or ()))
     token = fields.get("fabric-token-bin")
-    sound = fields.get("fabric-version") == VERSION and isinstance(token, bytes) and len(token) == TOKEN_BYTES
-    return token if sound and isinstance(token, bytes) else None
+    if fields.get("fabric-version") == VERSION and isinstance(token, bytes) and len(token) == TOKEN_BYTES:
+        return token
+    return None
 
 
 async def confirmed(stream: Stream) -> bool:
@@ -97,9 +106,3 @@ async def confirmed(stream: Stream) -> bool:
             return await stream.read() == b""
     except (TimeoutError, *STREAM_ENDED):
         return False
-
-
-async def _failure(call: Any) -> Exception:
-    code, details = await call.code(), await call.details()
-    refused = code == grpc.StatusCode.UNAVAILABLE and _TLS_REFUSED.search(details)
-    return WrongKey(details) if refused else NoAnswer(details)
