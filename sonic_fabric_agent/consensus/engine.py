@@ -79,11 +79,14 @@ class Engine(SyncObj):  # type: ignore[misc]
 
     def allow_campaign(self, allowed: bool) -> None:
         if allowed and not self._may_campaign:
-            # A leader may be there that it has had no chance to hear. A sole voter has nobody to wait for.
-            wait = self._SyncObj__generateRaftTimeout() if self._SyncObj__otherNodes else -math.inf
-            self._SyncObj__raftElectionDeadline = _now.get() + wait
-            self._SyncObj__transferInProgress = False
+            self.restart_election_timer()  # there may be a leader that it has had no chance to hear
         self._may_campaign = allowed
+
+    def restart_election_timer(self) -> None:
+        # A sole voter has nobody to wait for.
+        wait = self._SyncObj__generateRaftTimeout() if self._SyncObj__otherNodes else -math.inf
+        self._SyncObj__raftElectionDeadline = _now.get() + wait
+        self._SyncObj__transferInProgress = False
 
     def follow(self, term: int) -> None:
         """Enter a later term, whose leader is not known yet."""

@@ -43,11 +43,13 @@ class Member:
     def receive(self, sender: str, message: Message) -> None:
         if message["type"] in (VOTE, APPEND_REPLY):
             self._receive_reply(sender, message)
+        elif message["type"] == VOTE_REQUEST:
+            self._receive_vote_request(sender, message)
         elif message["term"] < self._log.term:
             self._refuse(sender)  # the library stays silent, and an old leader would never learn why
         elif message["type"] == APPEND:
             self._receive_append(sender, message)
-        elif not self._is_from_removed_voter(sender, message):
+        else:
             self.engine.deliver(sender, message)
         self._review_candidacy()
 
@@ -71,14 +73,19 @@ class Member:
         can_win = self._id in voters and 2 * (1 + len((voters - {self._id}) & self._reachable)) > len(voters)
         self.engine.allow_campaign(can_win and not self.engine.leads())
 
-    def _is_from_removed_voter(self, sender: str, message: Message) -> bool:
-        """Nobody tells a voter that it was removed, and its campaigns must not unseat the leader.
-
-        An outsider whose log is ahead of ours is heard, because it may have been added without our knowing yet.
-        """
-        if message["type"] != VOTE_REQUEST or sender in self._log.voters:
-            return False
-        return (message["last_log_term"], message["last_log_index"]) <= (self._log.last.term, self._log.last.position)
+    def _receive_vote_request(self, candidate: str, request: Message) -> None:
+        last = self._log.last
+        is_ahead = (request["last_log_term"], request["last_log_index"]) > (last.term, last.position)
+        if is_ahead:
+            # Give way even if it cannot have this vote. Our campaigns may go to former voters and never reach it,
+            # and it would then trail our term from one election to the next.
+            self.engine.restart_election_timer()
+        if request["term"] < self._log.term:
+            self._refuse(candidate)
+        elif candidate in self._log.voters or is_ahead:
+            # Nobody tells a voter that it was removed, and its campaigns must not unseat the leader.
+            # But an outsider that is ahead of us may have been added without our knowing yet.
+            self.engine.deliver(candidate, request)
 
     def _receive_reply(self, sender: str, reply: Message) -> None:
         if sender not in self._log.voters:  # rule 4

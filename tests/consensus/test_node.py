@@ -172,6 +172,18 @@ def test_a_voter_that_was_added_again_can_win_the_vote_of_one_that_missed_it():
     assert cluster.voters("b") == "abc"
 
 
+def test_a_node_that_is_behind_gives_way_to_a_candidate_that_it_cannot_vote_for():
+    cluster = Cluster.formed()
+    cluster.propose("a", b"x", among="ab")
+    for _ in range(3):
+        cluster.campaign("c", among="c")
+    cluster.tick("c", after=1.4)
+    cluster.campaign("b", among="bc")
+    cluster.tick("c", after=1.4)
+    cluster.campaign("b", among="bc")
+    assert (cluster["b"].seat.leader, cluster["b"].seat.term) == (True, 5)
+
+
 def test_a_start_does_not_bring_back_a_voter_whose_removal_is_uncommitted():
     cluster = Cluster.formed()
     cluster.remove("a", "c", among="a")
