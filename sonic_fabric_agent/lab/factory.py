@@ -1,14 +1,14 @@
 """The configuration that most SONiC switches leave the factory with: the `t1` preset."""
 
-import re
 from ipaddress import IPv4Address
 
+from ..core.text import natural
 from ..topology.model import Node
-from ..topology.ports import PortSpec
 
 Config = dict[str, dict[str, dict[str, str]]]
 
 HWSKU = "Fabric-Lab"
+SAMPLE_LOOPBACK = "10.1.0.1/32"
 
 
 def factory_config(node: Node) -> Config:
@@ -19,13 +19,13 @@ def factory_config(node: Node) -> Config:
     identity = {"hostname": node.hostname, "hwsku": HWSKU, "platform": "x86_64-kvm_x86_64-r0", "mac": node.mac}
     config: Config = {
         "DEVICE_METADATA": {"localhost": identity | {"type": "LeafRouter", "bgp_asn": "65100"}},
-        "LOOPBACK_INTERFACE": {"Loopback0": {}, "Loopback0|10.1.0.1/32": {}},
+        "LOOPBACK_INTERFACE": {"Loopback0": {}, f"Loopback0|{SAMPLE_LOOPBACK}": {}},
         "PORT": {},
         "INTERFACE": {},
         "BGP_NEIGHBOR": {},
     }
     half = max(len(node.ports) // 2, 1)
-    for place, port in enumerate(sorted(node.ports, key=_natural_order)):
+    for place, port in enumerate(sorted(node.ports, key=lambda port: natural(port.name))):
         local = IPv4Address("10.0.0.0") + 2 * place
         tier, asn = ("T2", 65200) if place < half else ("T0", 64001 + place - half)
         config["PORT"][port.name] = {
@@ -46,7 +46,3 @@ def factory_config(node: Node) -> Config:
             "nhopself": "0",
         }
     return config
-
-
-def _natural_order(port: PortSpec) -> list[str]:
-    return [part.zfill(8) if part.isdigit() else part for part in re.split(r"(\d+)", port.name)]

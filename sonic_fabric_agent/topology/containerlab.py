@@ -6,13 +6,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..core.errors import BadInput
-from ..core.text import parse_flag, parse_mac, printable
+from ..core.text import parse_flag, parse_mac
 from .document import Value, read_yaml
-from .model import Cable, End, Node, Topology, default_macs, find_end
+from .model import Cable, End, Node, Topology, default_macs, find_end, flag_top_spines
 from .ports import DEFAULT_PORTS, PortSpec, read_port_file
 
 LABELS = ("fabric.top-spine", "fabric.ports", "fabric.mac", "fabric.hostname", "fabric.power")
@@ -31,12 +30,7 @@ def read_containerlab(path: Path | str, top_spine_globs: Iterable[str] = ()) -> 
         if key not in SECTIONS and not key.startswith("x-"):
             raise value.mistake(f"'topology' has no section '{key}'. {_suggest(key, SECTIONS)}")
     nodes = _nodes(topology)
-    for glob in top_spine_globs:
-        flagged = [node for node in nodes.values() if not node.server and fnmatchcase(node.name, glob)]
-        if not flagged:
-            raise BadInput(printable(f"{path}: no switch matches --top-spine '{glob}'. Check the names there.", 2048))
-        nodes |= {node.name: replace(node, top_spine=True) for node in flagged}
-    return Topology(nodes, _cables(topology.get("links", "'topology'"), nodes))
+    return flag_top_spines(Topology(nodes, _cables(topology.get("links", "'topology'"), nodes)), top_spine_globs)
 
 
 def _nodes(topology: Value) -> dict[str, Node]:

@@ -2,10 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from ..core.errors import BadInput
+from ..core.reasons import some
 from ..core.text import printable
 from .ports import DEFAULT_PORTS, PortSpec, four_lane_ports
 
@@ -66,8 +68,7 @@ class Topology:
 
 def find_node(nodes: Mapping[str, Node], name: str) -> Node:
     if name not in nodes:
-        known = ", ".join(itertools.islice(nodes, 12)) + (", ..." if len(nodes) > 12 else "")
-        raise BadInput(f"there is no node '{printable(name)}'. Use one of: {known}.")
+        raise BadInput(f"there is no node '{printable(name)}'. Use one of: {some(list(nodes))}.")
     return nodes[name]
 
 
@@ -77,6 +78,17 @@ def find_end(nodes: Mapping[str, Node], text: str) -> End:
     if not name or not port:
         raise BadInput(f"'{printable(text)}' is not the end of a cable. Write NODE:PORT, such as leaf1:eth1.")
     return End(name, find_node(nodes, name).port_named(port))
+
+
+def flag_top_spines(topology: Topology, globs: Iterable[str]) -> Topology:
+    nodes = dict(topology.nodes)
+    switches = [name for name, node in nodes.items() if not node.server]
+    for glob in globs:
+        flagged = [name for name in switches if fnmatchcase(name, glob)]
+        if not flagged:
+            raise BadInput(f"--top-spine '{printable(glob)}' matches no switch. The switches are: {some(switches)}.")
+        nodes |= {name: replace(nodes[name], top_spine=True) for name in flagged}
+    return replace(topology, nodes=nodes)
 
 
 def default_macs(taken: Collection[str] = ()) -> Iterator[str]:

@@ -1,0 +1,34 @@
+"""Everything a lab keeps on the machine, which is one folder."""
+
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..topology.model import Topology
+
+LABS = Path("/run/fabric-lab")
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    @property
+    def socket(self) -> Path:
+        return self.path / "rack.sock"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "rack.log"
+
+    def disk(self, node: str) -> Path:
+        """What survives a node's reboot: its /host, /etc/sonic and /var/log, under those names."""
+        return self.path / "nodes" / node
+
+    def save_topology(self, topology: Topology) -> None:
+        (self.path / "topology").write_bytes(pickle.dumps(topology))
+
+    def load_topology(self) -> Topology:
+        # Only root can write here.
+        topology: Topology = pickle.loads((self.path / "topology").read_bytes())
+        return topology

@@ -1,0 +1,310 @@
+"""A lab, by name. It holds no state of its own, so any number of commands and tests can drive one lab."""
+
+import os
+import re
+import select
+import shutil
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import BadInput, Refused
+from ..core.text import printable
+from ..core.views import FabricView
+from ..topology.model import Cable, End, Node, Topology, find_end, find_node
+from . import control, provision
+from .convergence import Survey, judge_agents, judge_kernels
+from .folder import LABS, Folder
+from .kernel import QUERY, QUESTIONS, Kernel
+from .node.environment import node_environment
+from .timing import TIMINGS
+
+if TYPE_CHECKING:
+    from redis import Redis
+
+DEFAULT_NAME = "default"
+DEFAULT_TIMEOUT = 300.0
+ADMIN_SOCKET = "/run/fabric-agent/admin.sock"
+
+Progress = Callable[[Survey], None]
+
+
+class Lab:
+    def __init__(self, name: str = DEFAULT_NAME) -> None:
+        # It is a folder's name, and part of a socket's path.
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", name):
+            raise BadInput(f"'{printable(name)}' cannot name a lab. Use up to 63 letters, digits, '-', '_' and '.'.")
+        self.name = name
+        self.folder = Folder(LABS / name)
+
+    # Building and removing
+
+    def up(
+        self,
+        topology: Topology,
+        timing: str = "quick",
+        timeout: float = DEFAULT_TIMEOUT,
+        progress: Progress | None = None,
+        keep: bool = False,
+    ) -> None:
+        """Returns once the lab has converged. Otherwise removes it again, unless told to keep it."""
+        self.create(topology, timing)
+        try:
+            self.start(*(node.name for node in topology.nodes.values() if node.powered))
+            self.wait(timeout, progress)
+        except BaseException:
+            if not keep:
+                self.down()
+            raise
+
+    def create(self, topology: Topology, timing: str = "quick") -> None:
+        """Builds the lab with every node powered off, so that a node's files can be changed before it first boots."""
+        assert timing in TIMINGS
+        _require_root()
+        provision.require_programs()
+        try:
+            self.folder.path.mkdir(mode=0o700, parents=True)
+        except FileExistsError:
+            raise Refused(f"Lab '{self.name}' exists. Run 'fabric-lab down' first, or pick another --lab.") from None
+        try:
+            self.folder.save_topology(topology)
+            provision.install(self.folder, topology)
+            self._start_rack(timing)
+        except BaseException:
+            self.down()
+            raise
+
+    def down(self) -> None:
+        """Ends every process and removes every file of the lab. A lab that is not there is fine."""
+        _require_root()
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+        try:
+            self._kill_rack()
+            with suppress(FileNotFoundError):
+                shutil.rmtree(self.folder.path)
+            with suppress(OSError):
+                LABS.rmdir()  # unless other labs are in it
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    # Power, configuration and cables
+
+    def start(self, *nodes: str) -> None:
+        self._ask_rack("start", *self._known(nodes))
+
+    def stop(self, *nodes: str) -> None:
+        self._ask_rack("stop", *self._known(nodes))
+
+    def reboot(self, *nodes: str) -> None:
+        self.stop(*nodes)
+        self.start(*nodes)
+
+    def reset_config(self, *switches: str) -> None:
+        """Saves the factory configuration and reloads it. The agent runs on."""
+        for switch in self._switches(switches):
+            provision.save_factory_config(self.folder, switch)
+            if switch.name in self.running():
+                self._ask_node(switch.name, "reload")
+
+    def wipe_state(self, *switches: str) -> None:
+        nodes = self._switches(switches)
+        self.stop(*switches)
+        for switch in nodes:
+            provision.erase_agent_state(self.folder, switch)
+        self.start(*switches)
+
+    def plug(self, a: str, b: str) -> None:
+        """Each end is NODE:PORT."""
+        self._ask_rack("plug", *self._ends(a, b))
+
+    def unplug(self, a: str, b: str) -> None:
+        self._ask_rack("unplug", *self._ends(a, b))
+
+    def systemctl(self, node: str, verb: str, unit: str, signal_number: int = signal.SIGTERM) -> dict[str, Any]:
+        """Returns the unit's ActiveState, MainPID and Starts since boot. The signal is for `kill`."""
+        return dict(self._ask_node(node, "systemctl", verb, unit, signal_number))
+
+    # Looking inside
+
+    @property
+    def nodes(self) -> dict[str, Node]:
+        _require_root()
+        try:
+            return dict(self.folder.load_topology().nodes)
+        except FileNotFoundError:
+            raise self._absent() from None
+
+    def running(self) -> dict[str, int]:
+        """The pid of each running node's first process."""
+        return dict(self._ask_rack("state")[0])
+
+    def cables(self) -> list[Cable]:
+        return [Cable(End(*a), End(*b)) for a, b in self._ask_rack("state")[1]]
+
+    def agent_folder(self, switch: str) -> Path:
+        """The switch's /host/fabric-agent, whether or not it is running."""
+        return provision.agent_folder(self.folder, self._switches((switch,))[0])
+
+    def path(self, node: str, path: str) -> Path:
+        """A file of a running node. Write /run, since /var/run would lead back out."""
+        return Path(f"/proc/{self._pid(node)}/root{path}")
+
+    def command(self, node: str, *command: str) -> list[str]:
+        """A command line that runs `command` on the node, in the current folder if the node has it."""
+        pid = self._pid(node)
+        environment = node_environment()
+        environment["PATH"] += os.pathsep + os.environ.get("PATH", "/bin")
+        folder = "/"
+        with suppress(OSError):
+            folder = os.getcwd() if os.path.samefile(f"/proc/{pid}/root{os.getcwd()}", ".") else folder
+        return [
+            *("nsenter", f"--target={pid}", "--net", "--mount", "--uts", "--ipc", "--pid"),
+            *("setpriv", "--pdeathsig=KILL"),  # nsenter passes no signal on
+            *("env", f"--chdir={folder}", *(f"{name}={value}" for name, value in environment.items()), *command),
+        ]
+
+    def run(self, node: str, *command: str, input: str = "") -> subprocess.CompletedProcess[str]:
+        line = self.command(node, *command)
+        return subprocess.run(line, input=input, capture_output=True, text=True, errors="replace", check=False)
+
+    def kernel(self, node: str) -> Kernel:
+        line = ["nsenter", f"--net=/proc/{self._pid(node)}/ns/net", *QUERY]
+        answer = subprocess.run(line, input="\n".join(QUESTIONS), capture_output=True, text=True, check=False)
+        if answer.returncode:
+            raise Refused(f"The kernel of {node} cannot be read: {answer.stderr.strip()}")
+        return Kernel.parse(answer.stdout)
+
+    def redis(self, switch: str, database: int) -> "Redis":
+        from redis import Redis  # slow to import, like gRPC below, and `exec` needs neither
+
+        path = self.path(switch, "/run/redis/redis.sock")
+        return Redis(unix_socket_path=str(path), db=database, decode_responses=True)
+
+    def fabric(self, switch: str) -> FabricView:
+        """The fabric as that switch's agent sees it."""
+        from ..cli.client import Client
+
+        with Client.local(self.path(switch, ADMIN_SOCKET)) as client:
+            return client.fabric()
+
+    # Convergence
+
+    def survey(self) -> Survey:
+        nodes, running = self.nodes, self.running()
+        cables = [cable for cable in self.cables() if cable.a.node in running and cable.b.node in running]
+        views = {}
+        silent = {}
+        for name in (name for name in running if not nodes[name].server):
+            try:
+                views[name] = self.fabric(name)
+            except Refused:
+                silent[name] = provision.last_words(self.folder, nodes[name])
+        survey = judge_agents(nodes, cables, views, silent)
+        if survey.problems:
+            return survey
+        return judge_kernels(survey, cables, views, {name: self.kernel(name) for name in running})
+
+    def wait(self, timeout: float = DEFAULT_TIMEOUT, progress: Progress | None = None) -> None:
+        """Returns once the lab has converged, or raises Refused with the reasons."""
+        deadline = time.monotonic() + timeout
+        was_clean = False
+        while True:
+            began = time.monotonic()
+            survey = self.survey()
+            if progress:
+                progress(survey)
+            # Twice, since a change made a moment ago may not have shown the first time.
+            if was_clean and not survey.problems:
+                return
+            if survey.problems and time.monotonic() >= deadline:
+                raise Refused(f"Lab '{self.name}' has not converged after {timeout:g} s:\n{survey.explain()}")
+            was_clean = not survey.problems
+            # Asking a large fabric must leave it most of the processor.
+            time.sleep(0.3 if was_clean else min(max(0.3, 3 * (time.monotonic() - began)), 5))
+
+    # The rack
+
+    def _start_rack(self, timing: str) -> None:
+        rack = (sys.executable, "-m", f"{__package__}.rack", str(self.folder.path), timing)
+        with (
+            self.folder.log.open("wb") as log,
+            subprocess.Popen(
+                ("unshare", "--net", "--pid", "setsid", "--fork", *rack),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd="/",
+                env=node_environment(),
+            ) as launcher,
+        ):
+            # Interrupted here, we close the pipe, and a rack that cannot print its line exits.
+            if not (launcher.stdout and launcher.stdout.readline()):
+                why = printable(" ".join(self.folder.log.read_text(errors="replace").splitlines()[-1:]))
+                raise Refused(f"The lab cannot start ({why}). In a container, it needs --privileged.")
+
+    def _kill_rack(self) -> None:
+        try:
+            with control.connect(self.folder.socket) as connection:
+                pid, _, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+            rack = os.pidfd_open(pid)
+        except (FileNotFoundError, ConnectionRefusedError, ProcessLookupError):
+            return
+        with suppress(ProcessLookupError):
+            signal.pidfd_send_signal(rack, signal.SIGKILL)
+        select.select([rack], [], [], 60)  # it ends last
+        os.close(rack)
+
+    def _ask_rack(self, verb: str, *arguments: object) -> Any:
+        _require_root()
+        try:
+            return control.call(self.folder.socket, verb, *arguments)
+        except OSError:
+            raise self._absent() from None
+
+    def _ask_node(self, node: str, verb: str, *arguments: object) -> Any:
+        try:
+            return control.call(self.path(node, control.NODE_SOCKET), verb, *arguments)
+        except OSError:
+            raise Refused(f"{node} went off before it answered.") from None
+
+    def _absent(self) -> Refused:
+        if self.folder.path.exists():
+            return Refused(f"Lab '{self.name}' is not running. Clear its remains with 'fabric-lab down'.")
+        others = ", ".join(sorted(path.name for path in LABS.glob("*")))
+        hint = f", or pick one with --lab: {others}" if others else ""
+        return Refused(f"There is no lab '{self.name}'. Start it with 'fabric-lab up'{hint}.")
+
+    def _pid(self, node: str) -> int:
+        running = self.running()
+        if node not in running:
+            raise Refused(f"{find_node(self.nodes, node).name} is powered off. Run 'fabric-lab start {node}'.")
+        return running[node]
+
+    def _known(self, names: tuple[str, ...]) -> list[str]:
+        nodes = self.nodes
+        return [find_node(nodes, name).name for name in names]
+
+    def _switches(self, names: tuple[str, ...]) -> list[Node]:
+        nodes = self.nodes
+        for name in names:
+            if find_node(nodes, name).server:
+                raise BadInput(f"{name} is a server. Name a switch.")
+        return [nodes[name] for name in names]
+
+    def _ends(self, a: str, b: str) -> list[tuple[str, str]]:
+        ends = [find_end(self.nodes, text) for text in (a, b)]
+        if ends[0] == ends[1]:
+            raise BadInput(f"both ends are {ends[0]}. A cable needs two ports.")
+        return [(end.node, end.port) for end in ends]
+
+
+def _require_root() -> None:
+    if os.geteuid() != 0:
+        raise Refused("The lab makes network namespaces, which needs root. Use sudo, or try 'fabric-lab simulate'.")

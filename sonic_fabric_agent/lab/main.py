@@ -1,0 +1,235 @@
+"""The `fabric-lab` command."""
+
+import functools
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..core.errors import BadInput, Refused
+from ..topology.containerlab import read_containerlab
+from ..topology.model import Topology, flag_top_spines, leaf_spine
+from .lab import DEFAULT_NAME, DEFAULT_TIMEOUT, Lab
+from .ping import ping_all
+from .progress import Ticker
+from .timing import TIMINGS
+
+Command = Callable[..., None]
+INTERRUPTED = 130
+LOSSES_SHOWN = 20
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (BadInput, Refused, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(2 if isinstance(error, BadInput) else 1)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            sys.exit(INTERRUPTED)
+
+
+lab_option = click.option("--lab", metavar="NAME", help=f"Which lab. Default: $FABRIC_LAB, or '{DEFAULT_NAME}'.")
+timeout_option = click.option(
+    "--timeout", type=click.FloatRange(min=0), default=DEFAULT_TIMEOUT, metavar="S", show_default=True, help="Seconds."
+)
+nodes_argument = click.argument("nodes", nargs=-1, required=True)
+
+
+def with_lab(command: Command) -> Command:
+    """--lab may come before the command or after it."""
+
+    @lab_option
+    @functools.wraps(command)
+    def wrapper(lab: str | None, **options: Any) -> None:
+        outer = click.get_current_context().find_root().params["lab"]
+        command(lab=Lab(lab or outer or os.environ.get("FABRIC_LAB") or DEFAULT_NAME), **options)
+
+    return wrapper
+
+
+def with_topology(command: Command) -> Command:
+    @click.argument("file", required=False, type=click.Path(path_type=Path, readable=False))
+    @click.option("--spines", type=click.IntRange(min=1), metavar="S", help="With --leaves, in place of a file.")
+    @click.option("--leaves", type=click.IntRange(min=1), metavar="L", help="Each is cabled to every spine.")
+    @click.option("--top-spine", multiple=True, metavar="GLOB", help="Flag the switches with such names. Repeatable.")
+    @functools.wraps(command)
+    def wrapper(file: Path | None, spines: int, leaves: int, top_spine: tuple[str, ...], **options: Any) -> None:
+        if file and not spines and not leaves:
+            topology = read_containerlab(file, top_spine)
+        elif spines and leaves and not file:
+            topology = flag_top_spines(leaf_spine(spines, leaves), top_spine)
+        else:
+            raise click.UsageError("Give either a topology file, or both --spines and --leaves.")
+        command(topology=topology, **options)
+
+    return wrapper
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="sonic-fabric-agent")
+@lab_option
+def main(lab: str | None) -> None:
+    """Run a fabric in network namespaces, with real Redis, lldpd and FRR on every switch."""
+
+
+@main.command()
+@with_lab
+@with_topology
+@click.option("--timing", type=click.Choice(list(TIMINGS)), default="quick", help="'sonic' polls as slowly as SONiC.")
+@timeout_option
+@click.option("--keep", is_flag=True, help="Leave a lab that does not converge running, to look into it.")
+def up(lab: Lab, topology: Topology, timing: str, timeout: float, keep: bool) -> None:
+    """Build and start a lab, and wait until it has converged."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _interrupt_once)
+    ticker = Ticker()
+    powered = [node for node in topology.nodes.values() if node.powered]
+    servers = sum(node.server for node in powered)
+    ticker.say(f"booting lab '{lab.name}': switches {len(powered) - servers}, servers {servers}")
+    if not any(node.top_spine for node in topology.nodes.values()):
+        ticker.say("warning: no top spine is flagged. Use --top-spine GLOB, or the label fabric.top-spine")
+    lab.up(topology, timing, timeout, ticker, keep)
+    ticker.say("converged")
+
+
+def _interrupt_once(number: int, frame: object) -> None:
+    # A second Ctrl-C must not cut the cleaning up short.
+    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(each, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+@main.command()
+@with_topology
+@click.option("--seed", type=int, default=0, show_default=True, help="Picks the order of events.")
+@click.option("-o", "--output", type=click.Choice(["table", "json", "yaml"]), default="table", show_default=True)
+def simulate(topology: Topology, seed: int, output: str) -> None:
+    """Bring a fabric up in the simulator, without root, and show its switches."""
+    from ..cli.output import show_switches  # slow to import, and no other command needs them
+    from .sim import run
+
+    fabric, problems = run.simulate(topology, seed)
+    show_switches(fabric.switches, output)
+    if problems:
+        raise Refused("\n  ".join(["The fabric has not converged:", *problems]))
+
+
+@main.command()
+@with_lab
+@timeout_option
+def wait(lab: Lab, timeout: float) -> None:
+    """Wait until the lab has converged, or say why it has not."""
+    ticker = Ticker()
+    lab.wait(timeout, ticker)
+    ticker.say("converged")
+
+
+@main.command()
+@with_lab
+def ping(lab: Lab) -> None:
+    """Ping over every link, and from every node to every other by every path."""
+    report = ping_all(lab)
+    for line in report.summary():
+        click.echo(line)
+    if not report.clean:
+        lines = [f"{what} has no fabric address" for what in report.unaddressed] + [f"lost: {p}" for p in report.lost]
+        heading = (
+            f"{len(report.lost)} of {len(report.sent)} pings were lost, {len(report.unaddressed)} targets skipped:"
+        )
+        raise Refused("\n  ".join([heading, *lines[:LOSSES_SHOWN]]))
+    click.echo(f"All {len(report.sent)} pings were answered.")
+
+
+@main.command("exec", context_settings={"allow_interspersed_args": False})
+@with_lab
+@click.argument("node")
+@click.argument("command", nargs=-1, required=True)
+def exec_(lab: Lab, node: str, command: tuple[str, ...]) -> None:
+    """Run a command on a node: exec leaf1 -- fabricctl status."""
+    command = command[1:] if command[0] == "--" else command
+    if not command:
+        raise click.UsageError("Give a command after --.")
+    line = lab.command(node, *command)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the command would inherit that
+    os.execvp(line[0], line)
+
+
+@main.command()
+@with_lab
+@nodes_argument
+def stop(lab: Lab, nodes: tuple[str, ...]) -> None:
+    """Cut the power of nodes. Unsaved CONFIG_DB rows are lost."""
+    lab.stop(*nodes)
+
+
+@main.command()
+@with_lab
+@nodes_argument
+def start(lab: Lab, nodes: tuple[str, ...]) -> None:
+    """Power nodes on."""
+    lab.start(*nodes)
+
+
+@main.command()
+@with_lab
+@nodes_argument
+def reboot(lab: Lab, nodes: tuple[str, ...]) -> None:
+    """Power nodes off and on."""
+    lab.reboot(*nodes)
+
+
+@main.command("reset-config")
+@with_lab
+@nodes_argument
+def reset_config(lab: Lab, nodes: tuple[str, ...]) -> None:
+    """Reload the factory CONFIG_DB of switches."""
+    lab.reset_config(*nodes)
+
+
+@main.command("wipe-state")
+@with_lab
+@nodes_argument
+def wipe_state(lab: Lab, nodes: tuple[str, ...]) -> None:
+    """Erase the agent's state, but not its key or settings, and reboot."""
+    lab.wipe_state(*nodes)
+
+
+@main.group()
+def link() -> None:
+    """Plug or pull a cable."""
+
+
+@link.command("add")
+@with_lab
+@click.argument("ends", nargs=2, metavar="A:PORT B:PORT")
+def link_add(lab: Lab, ends: tuple[str, str]) -> None:
+    """Plug a cable into two free ports."""
+    lab.plug(*ends)
+
+
+@link.command("del")
+@with_lab
+@click.argument("ends", nargs=2, metavar="A:PORT B:PORT")
+def link_del(lab: Lab, ends: tuple[str, str]) -> None:
+    """Pull the cable between two ports."""
+    lab.unplug(*ends)
+
+
+@main.command()
+@with_lab
+def down(lab: Lab) -> None:
+    """Remove the lab, leaving nothing behind."""
+    lab.down()
+
+
+if __name__ == "__main__":
+    main()

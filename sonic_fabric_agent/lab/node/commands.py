@@ -1,0 +1,51 @@
+"""The `systemctl` and `config` commands of a node. They pass the request to its first process."""
+
+import argparse
+import signal
+import sys
+from typing import Any
+
+from ...core.errors import BadInput, Refused
+from ..control import NODE_SOCKET, call
+
+NOT_ACTIVE = 3  # systemctl's own exit status
+
+
+def systemctl() -> int:
+    parser = argparse.ArgumentParser(description="The lab's stand-in for systemctl.")
+    parser.add_argument("verb", choices=("start", "stop", "restart", "kill", "reset-failed", "is-active", "show"))
+    parser.add_argument("unit")
+    parser.add_argument("-s", "--signal", type=_signal, default=signal.SIGTERM)
+    parser.add_argument("-q", "--quiet", action="store_true")
+    options = parser.parse_args()
+    unit = _ask("systemctl", options.verb, options.unit, options.signal)
+    if options.verb == "show":
+        print("\n".join(f"{name}={value}" for name, value in unit.items()))
+    elif options.verb == "is-active":
+        if not options.quiet:
+            print(unit["ActiveState"])
+        return 0 if unit["ActiveState"] == "active" else NOT_ACTIVE
+    return 0
+
+
+def config() -> None:
+    parser = argparse.ArgumentParser(description="The lab's stand-in for SONiC's config command. It asks no questions.")
+    parser.add_argument("verb", choices=("save", "reload"))
+    parser.add_argument("-y", "--yes", action="store_true")
+    _ask(parser.parse_args().verb)
+
+
+def _signal(text: str) -> int:
+    if text.isdigit():
+        return signal.Signals(int(text))
+    try:
+        return signal.Signals["SIG" + text.upper().removeprefix("SIG")]
+    except KeyError:
+        raise argparse.ArgumentTypeError(f"there is no signal '{text}'") from None
+
+
+def _ask(verb: str, *arguments: object) -> Any:
+    try:
+        return call(NODE_SOCKET, verb, *arguments)
+    except (BadInput, Refused, OSError) as error:
+        sys.exit(str(error))

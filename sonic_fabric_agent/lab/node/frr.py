@@ -1,0 +1,82 @@
+"""FRR, started as SONiC's bgp container starts it. What is configured here stays until the next start."""
+
+import shutil
+import signal
+from collections.abc import Iterable
+from ipaddress import ip_interface
+from pathlib import Path
+
+from .. import linux
+from ..kernel import Address
+from .database import CONFIG_DB, Row, read_table
+from .systemd import Parts
+
+DAEMONS = Path("/usr/lib/frr")
+SOCKETS = Path("/run/frr")
+
+
+async def start_frr(parts: Parts) -> None:
+    metadata = (await read_table(CONFIG_DB, "DEVICE_METADATA")).get("localhost", {})
+    startup = startup_commands(metadata, await read_table(CONFIG_DB, "LOOPBACK_INTERFACE"))
+    shutil.rmtree(SOCKETS, ignore_errors=True)
+    for folder in (SOCKETS, Path("/var/lib/frr")):
+        folder.mkdir(exist_ok=True)
+        shutil.chown(folder, "frr", "frr")
+    Path("/etc/frr/vtysh.conf").write_text("service integrated-vtysh-config\n")
+    Path("/etc/frr/frr.conf").touch()
+    # FRR 9 and later configure static routes through mgmtd.
+    for daemon in ("mgmtd", "zebra", "staticd", "bgpd")[0 if (DAEMONS / "mgmtd").exists() else 1 :]:
+        await parts.program(
+            "frr",
+            *(str(DAEMONS / daemon), "--vty_port=0", "--log=stdout", "--log-level=info"),
+            stop=signal.SIGKILL if daemon == "bgpd" else signal.SIGTERM,
+        )
+        await parts.wait_for(f"{SOCKETS}/{daemon}.vty")
+    await configure(startup)
+
+
+async def configure(commands: list[str]) -> None:
+    # From a file, vtysh goes on after a line that FRR rejects.
+    await linux.attempt("vtysh", "-f", lines=commands, file="/run/lab/frr-commands")
+
+
+def loopback_addresses(keys: Iterable[str]) -> dict[int, Address]:
+    """Loopback0's first address of each family."""
+    addresses: dict[int, Address] = {}
+    for key in keys:
+        if key.startswith("Loopback0|") and (address := parse_address(key.removeprefix("Loopback0|"))):
+            addresses.setdefault(address.version, address)
+    return addresses
+
+
+def parse_address(text: str) -> Address | None:
+    try:
+        return None if "%" in text else ip_interface(text)
+    except ValueError:
+        return None
+
+
+def startup_commands(metadata: Row, loopback_keys: Iterable[str]) -> list[str]:
+    commands = ["ip nht resolve-via-default", "ipv6 nht resolve-via-default"]
+    if metadata.get("bgp_asn", "none").lower() in ("none", "null"):
+        return commands
+    loopbacks = loopback_addresses(sorted(loopback_keys))
+    commands += [
+        f"router bgp {metadata['bgp_asn']}",
+        "bgp log-neighbor-changes",
+        "bgp suppress-fib-pending",
+        "no bgp default ipv4-unicast",
+        "no bgp ebgp-requires-policy",
+        "bgp bestpath as-path multipath-relax",
+    ]
+    if metadata.get("type") == "ToRRouter":
+        commands += [f"bgp graceful-restart {option}" for option in ("restart-time 240", "", "preserve-fw-state")]
+    if router_id := metadata.get("bgp_router_id") or (4 in loopbacks and loopbacks[4].ip):
+        commands.append(f"bgp router-id {router_id}")
+    lengths = {4: 32, 6: 128 if metadata.get("bgp_adv_lo_prefix_as_128") == "true" else 64}
+    for version, length in lengths.items():
+        commands += [f"address-family ipv{version}", "maximum-paths 64"]
+        if version in loopbacks:
+            commands.append(f"network {loopbacks[version].ip}/{length}")
+        commands.append("exit-address-family")
+    return commands

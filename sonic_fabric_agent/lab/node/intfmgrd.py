@@ -1,0 +1,77 @@
+"""Stand-in for intfmgrd: INTERFACE and LOOPBACK_INTERFACE rows become the kernel's addresses."""
+
+import re
+from ipaddress import ip_interface
+
+from .. import linux
+from .database import CONFIG_DB, STATE_DB, Row, follow
+from .ports import front_ports
+
+LOOPBACK = re.compile(r"Loopback[0-9]{1,4}")
+
+
+class Interfaces:
+    """Work that comes out of order waits, silently, for as long as it takes."""
+
+    def __init__(self, ports: set[str]) -> None:
+        self.commands: list[str] = []
+        self.state: list[tuple[str, Row | None]] = []
+        self._ports = ports
+        self._waiting: dict[str, list[bool]] = {}  # for each key, whether it is to be there, step by step
+        self._done: set[str] = set()
+
+    def note(self, key: str, present: bool) -> None:
+        # A deletion cancels what was waiting. A write queues behind a deletion.
+        deleting = False in self._waiting.get(key, ())
+        self._waiting[key] = [False, True] if present and deleting else [present]
+
+    def work(self) -> None:
+        progress = True
+        while progress:
+            progress = False
+            for key, steps in list(self._waiting.items()):
+                if (self._address if "|" in key else self._interface)(key, steps[0]):
+                    progress = True
+                    (self._done.add if steps.pop(0) else self._done.discard)(key)
+                    if not steps:
+                        del self._waiting[key]
+
+    def _interface(self, name: str, present: bool) -> bool:
+        if present and name not in self._ports and not LOOPBACK.fullmatch(name):
+            return False
+        if not present and any(key.startswith(f"{name}|") for key in self._done):
+            return False
+        if LOOPBACK.fullmatch(name) and present != (name in self._done):
+            # SONiC's loopbacks are dummy devices, which not every kernel has.
+            self.commands.append(f"link add name {name} up type bridge" if present else f"link del dev {name}")
+        self.state.append((name, {"vrf": ""} if present else None))
+        return True
+
+    def _address(self, key: str, present: bool) -> bool:
+        name, text = key.split("|", 1)
+        address = ip_interface(text.replace("%", "?"))  # a malformed one ends intfmgrd, and so swss
+        if present and name not in self._done:
+            return False
+        if present != (key in self._done):
+            self.commands.append(f"address {'add' if present else 'del'} {address} dev {name}")
+        # "ok" whatever the kernel makes of it.
+        self.state.append((key, {"state": "ok"} if present else None))
+        return True
+
+
+async def intfmgrd() -> None:
+    interfaces = Interfaces(front_ports())
+    async with STATE_DB.connect() as client:
+        async for changes in follow({"LOOPBACK_INTERFACE": CONFIG_DB, "INTERFACE": CONFIG_DB}):
+            for change in changes:
+                interfaces.note(change.key, change.row is not None)
+                interfaces.work()
+            await linux.attempt(*linux.IP_BATCH, lines=interfaces.commands)
+            pipeline = client.pipeline(transaction=False)
+            for key, row in interfaces.state:
+                if row is None:
+                    pipeline.delete(f"INTERFACE_TABLE|{key}")
+                else:
+                    pipeline.hset(f"INTERFACE_TABLE|{key}", mapping=row)
+            await pipeline.execute()
+            interfaces.commands, interfaces.state = [], []

@@ -1,0 +1,69 @@
+"""Stand-ins for portmgrd and portsyncd: PORT rows go to the kernel, and the kernel's link state to APPL_DB."""
+
+import asyncio
+import socket
+from pathlib import Path
+
+from .. import linux
+from .database import APPL_DB, CONFIG_DB, STATE_DB, follow
+
+
+def front_ports() -> set[str]:
+    return {name for _, name in socket.if_nameindex() if name.startswith("Ethernet")}
+
+
+class Ports:
+    def __init__(self) -> None:
+        self._reported: dict[str, str | None] = {}  # the oper_status of each configured port
+        self._writing = asyncio.Lock()
+        self.initialised = asyncio.Event()
+
+    async def portmgrd(self) -> None:
+        fitted = front_ports()
+        async with APPL_DB.connect() as appl, STATE_DB.connect() as state:
+            async for changes in follow({"PORT": CONFIG_DB}):
+                commands = []
+                async with self._writing:
+                    to_appl, to_state = appl.pipeline(), state.pipeline()
+                    for _, port, row in changes:
+                        # A port with no admin_status is down.
+                        fields = {"admin_status": "down", "mtu": "9100"} | (row or {})
+                        if row is None:
+                            self._reported.pop(port, None)
+                            to_appl.delete(f"PORT_TABLE:{port}")
+                            to_state.delete(f"PORT_TABLE|{port}")
+                        else:
+                            self._reported.setdefault(port, None)
+                            to_appl.hset(f"PORT_TABLE:{port}", mapping=fields)
+                            to_state.hset(f"PORT_TABLE|{port}", "state", "ok")
+                        if port in fitted:
+                            commands.append(f"link set dev {port} {'up' if fields['admin_status'] == 'up' else 'down'}")
+                            if fields["mtu"].isdigit():
+                                commands.append(f"link set dev {port} mtu {fields['mtu']}")
+                    await to_appl.execute()
+                    await to_state.execute()
+                await linux.attempt(*linux.IP_BATCH, lines=commands)
+                await self._report()
+                if not self.initialised.is_set():
+                    await appl.hset("PORT_TABLE:PortConfigDone", "count", len(self._reported))
+                    await appl.hset("PORT_TABLE:PortInitDone", "lanes", "0")
+                    self.initialised.set()
+
+    async def portsyncd(self) -> None:
+        with linux.netlink(linux.LINKS) as listener:
+            async for _ in linux.changes(listener):
+                await self._report()
+
+    async def _report(self) -> None:
+        async with self._writing:
+            up = {port for port in front_ports() if Path("/sys/class/net", port, "operstate").read_text() == "up\n"}
+            now = {port: "up" if port in up else "down" for port in self._reported}
+            if news := now.items() - self._reported.items():
+                self._reported |= now
+                async with APPL_DB.connect() as appl, STATE_DB.connect() as state:
+                    to_appl, to_state = appl.pipeline(), state.pipeline()
+                    for port, status in news:
+                        to_appl.hset(f"PORT_TABLE:{port}", "oper_status", status)
+                        to_state.hset(f"PORT_TABLE|{port}", "netdev_oper_status", status)
+                    await to_appl.execute()
+                    await to_state.execute()

@@ -1,0 +1,99 @@
+"""The units of a switch and of a server, under SONiC's names."""
+
+import asyncio
+import json
+import os
+import socket
+import sys
+from pathlib import Path
+
+from .. import linux
+from ..serving import Handler
+from ..timing import Timing
+from . import database
+from .bgpcfgd import bgpcfgd
+from .bgpmon import bgpmon
+from .database import APPL_DB, CONFIG_DB, STATE_DB
+from .frr import start_frr
+from .intfmgrd import LOOPBACK, intfmgrd
+from .lldp_syncd import lldp_syncd, watch_lldpd
+from .lldpd import lldpmgrd, start_lldpd
+from .ports import Ports, front_ports
+from .systemd import Parts, Systemd, Unit
+
+
+class Server:
+    def __init__(self, timing: Timing) -> None:
+        self.systemd = Systemd(Unit("lldpd", lambda parts: start_lldpd(parts, timing, "Linux server"), limited=False))
+        self.handlers: list[Handler] = [self.systemd.systemctl]
+
+
+class Switch:
+    def __init__(self, timing: Timing) -> None:
+        self._timing = timing
+        redis = Unit("database", self._database, limited=False)
+        self._swss = Unit("swss", self._start_swss, requires=redis)
+        self.systemd = Systemd(
+            redis,
+            self._swss,
+            Unit("bgp", self._bgp, requires=self._swss),
+            Unit("lldp", self._lldp, requires=self._swss),
+            # It requires nothing, so it has to cope with whatever happens to the others.
+            Unit("sonic-fabric-agent", self._agent, limited=False),
+        )
+        self.handlers: list[Handler] = [self.systemd.systemctl, self.save, self.reload]
+
+    async def save(self) -> None:
+        await database.save()
+
+    async def reload(self) -> None:
+        saved = database.read_saved()
+        async with self.systemd.stopped(self._swss):
+            await database.load(saved, booting=False)
+
+    async def _database(self, parts: Parts) -> None:
+        layout = Path("/run/redis/sonic-db/database_config.json")
+        layout.parent.mkdir(parents=True, exist_ok=True)
+        layout.write_text(json.dumps(database.LAYOUT, indent=4))
+        Path(database.SOCKET).unlink(missing_ok=True)
+        await parts.program(
+            "redis",
+            *("redis-server", "--bind", "127.0.0.1", "--unixsocket", database.SOCKET, "--dir", "/run/redis"),
+            *("--save", "", "--notify-keyspace-events", "AKE", "--client-output-buffer-limit", "pubsub 0 0 0"),
+        )
+        await parts.wait_for(database.SOCKET)
+        await database.load(database.read_saved(), booting=True)
+
+    async def _start_swss(self, parts: Parts) -> None:
+        """A cold start: the ports go down and lose their addresses, and APPL_DB is emptied."""
+        commands = [f"link del dev {name}" for _, name in socket.if_nameindex() if LOOPBACK.fullmatch(name)]
+        for port in front_ports():
+            commands += [f"link set dev {port} down", f"address flush dev {port}"]
+        await linux.run(*linux.IP_BATCH, lines=["link set dev eth0 up", *commands])
+        async with APPL_DB.connect() as appl, STATE_DB.connect() as state:
+            await appl.flushdb()
+            if stale := await state.keys("PORT_TABLE|*") + await state.keys("INTERFACE_TABLE|*"):
+                await state.delete(*stale)
+        ports = Ports()
+        parts.stand_in("portmgrd", ports.portmgrd())
+        parts.stand_in("portsyncd", ports.portsyncd())
+        await ports.initialised.wait()
+        parts.stand_in("intfmgrd", intfmgrd())
+
+    async def _bgp(self, parts: Parts) -> None:
+        await start_frr(parts)
+        parts.stand_in("bgpcfgd", bgpcfgd())
+        parts.stand_in("bgpmon", bgpmon(self._timing.bgp_poll))
+
+    async def _lldp(self, parts: Parts) -> None:
+        hwsku = (await database.read_table(CONFIG_DB, "DEVICE_METADATA")).get("localhost", {}).get("hwsku")
+        description = f"SONiC Software Version: SONiC.fabric-lab - HwSku: {hwsku} - Kernel: {os.uname().release}"
+        await start_lldpd(parts, self._timing, description, "-I", "Ethernet*,eth0", "-C", "eth0", paused=True)
+        news = asyncio.Event()
+        parts.stand_in("lldpmgrd", lldpmgrd())
+        parts.stand_in("lldp_syncd", lldp_syncd(self._timing, news))
+        if self._timing.lldp_poll_on_change:
+            parts.stand_in("lldpcli watch", watch_lldpd(news))
+
+    async def _agent(self, parts: Parts) -> None:
+        await parts.program("sonic-fabric-agent", sys.executable, "-m", "sonic_fabric_agent.daemon.main")

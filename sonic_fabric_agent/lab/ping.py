@@ -1,0 +1,112 @@
+"""Pings across a lab. The targets come from the kernels, so this works with the agents stopped."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from ipaddress import ip_network
+
+from ..topology.model import Cable, Node
+from .factory import SAMPLE_LOOPBACK
+from .kernel import Address, Kernel
+from .lab import Lab
+
+PATIENCE = 3  # seconds for one echo; none is sent twice
+
+
+@dataclass(frozen=True)
+class Ping:
+    kind: str
+    source: str
+    target: str
+    address: Address
+    port: str | None = None  # the only way out that it may take
+
+    def __str__(self) -> str:
+        return f"{self.source} to {self.target} ({self.address.ip})" + (f" by {self.port}" if self.port else "")
+
+
+@dataclass(frozen=True)
+class Report:
+    sent: tuple[Ping, ...]
+    lost: tuple[Ping, ...]
+    unaddressed: tuple[str, ...]  # running nodes and cables that there is no address to ping on
+
+    @property
+    def clean(self) -> bool:
+        return not self.lost and not self.unaddressed
+
+    def summary(self) -> list[str]:
+        lines = []
+        for kind in dict.fromkeys(ping.kind for ping in self.sent):
+            counts = []
+            for version in (4, 6):
+                sent, lost = (
+                    sum((p.kind, p.address.version) == (kind, version) for p in of) for of in (self.sent, self.lost)
+                )
+                if sent:
+                    counts.append(f"IPv{version} {sent - lost}/{sent}".ljust(16))
+            lines.append(f"{kind:<20}{''.join(counts)}".rstrip())
+        return lines
+
+
+def ping_all(lab: Lab) -> Report:
+    nodes, running = lab.nodes, lab.running()
+    cables = [cable for cable in lab.cables() if cable.a.node in running and cable.b.node in running]
+    # A server that is cabled to no switch is no part of the fabric.
+    cables = [cable for cable in cables if not all(nodes[end.node].server for end in cable.ends)]
+    cabled = {end.node for cable in cables for end in cable.ends}
+    kernels = {name: lab.kernel(name) for name in running if name in cabled or not nodes[name].server}
+    targets = {name: _own_addresses(nodes[name], kernel) for name, kernel in kernels.items()}
+    pings = (*_over_links(cables, kernels), *_between_nodes(targets, kernels, _asns(lab, kernels)))
+
+    def lost(ping: Ping) -> bool:
+        command = ["nsenter", f"--net=/proc/{running[ping.source]}/ns/net", "ping", "-n", "-c1", f"-W{PATIENCE}"]
+        command += ["-I", ping.port] if ping.port else []
+        return subprocess.run([*command, str(ping.address.ip)], capture_output=True, check=False).returncode != 0
+
+    with ThreadPoolExecutor(8 * (os.cpu_count() or 1)) as pool:
+        losses = tuple(ping for ping, gone in zip(pings, pool.map(lost, pings), strict=True) if gone)
+    bare = [str(cable) for cable in cables if not all(kernels[e.node].link_addresses(e.port) for e in cable.ends)]
+    return Report(pings, losses, (*(name for name in targets if not targets[name]), *bare))
+
+
+def _own_addresses(node: Node, kernel: Kernel) -> list[Address]:
+    if node.server:
+        return [address for port in kernel.addresses for address in kernel.link_addresses(port)]
+    return [address for address in kernel.addresses.get("Loopback0", ()) if str(address) != SAMPLE_LOOPBACK]
+
+
+def _asns(lab: Lab, kernels: Mapping[str, Kernel]) -> dict[str, str | None]:
+    """Top spines that share an ASN have no routes to each other."""
+    asns = {}
+    for name, node in lab.nodes.items():
+        if name in kernels and not node.server:
+            answer = lab.run(name, "redis-cli", "-n", "4", "hget", "DEVICE_METADATA|localhost", "bgp_asn")
+            asns[name] = answer.stdout.strip() or None
+    return asns
+
+
+def _over_links(cables: Sequence[Cable], kernels: Mapping[str, Kernel]) -> Iterator[Ping]:
+    for cable in cables:
+        for near, far in (cable.ends, cable.ends[::-1]):
+            for address in kernels[far.node].link_addresses(far.port):
+                yield Ping("over each link", near.node, str(far), address, near.port)
+
+
+def _between_nodes(
+    targets: Mapping[str, list[Address]], kernels: Mapping[str, Kernel], asns: Mapping[str, str | None]
+) -> Iterator[Ping]:
+    for source in (name for name in targets if targets[name]):
+        routes = [
+            (ip_network(prefix), ports) for prefix, ports in kernels[source].routes.items() if prefix != "default"
+        ]
+        for target, addresses in targets.items():
+            if target == source or (asns.get(source) and asns.get(source) == asns.get(target)):
+                continue
+            for address in addresses:
+                yield Ping("node to node", source, target, address)
+                # Multipath would pick one way. Trying each, on every switch, covers every path.
+                for port in sorted({port for prefix, ports in routes if address.ip in prefix for port in ports}):
+                    yield Ping("by each next hop", source, target, address, port)

@@ -1,0 +1,27 @@
+"""Live progress while a lab converges."""
+
+import sys
+import time
+
+from .convergence import Survey
+
+QUIET_SPELL = 15  # seconds with no progress, after which the first thing waited for is shown
+
+
+class Ticker:
+    """Prints a line whenever the counts change, so a log reads as well as a terminal does."""
+
+    def __init__(self) -> None:
+        self._began = self._printed = time.monotonic()
+        self._summary = ""
+
+    def say(self, text: str) -> None:
+        self._printed = time.monotonic()
+        print(f"{self._printed - self._began:6.1f} s  {text}", file=sys.stderr, flush=True)
+
+    def __call__(self, survey: Survey) -> None:
+        if survey.summary() != self._summary:
+            self._summary = survey.summary()
+            self.say(self._summary)
+        elif survey.problems and time.monotonic() - self._printed > QUIET_SPELL:
+            self.say(f"waiting: {survey.explain().splitlines()[0].strip()}")

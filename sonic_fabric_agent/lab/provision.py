@@ -1,0 +1,84 @@
+"""What a node finds on its disk at its first boot, and what the machine must have installed."""
+
+import json
+import shutil
+from pathlib import Path
+
+from ..core.errors import Refused
+from ..core.text import printable
+from ..topology.model import Node, Topology
+from ..transport.keys import format_keys, new_key
+from .factory import factory_config
+from .folder import Folder
+from .node.environment import node_environment
+
+KEY, SETTINGS = "fabric.key", "agent.toml"
+
+PACKAGES = {
+    "frr": "/usr/lib/frr/bgpd",
+    "iproute2": "ip",
+    "iputils-ping": "ping",
+    "lldpd": "lldpd",
+    "redis-server": "redis-server",
+    "util-linux": "nsenter",
+}
+
+
+def require_programs() -> None:
+    path = node_environment()["PATH"]
+    if missing := [package for package, program in PACKAGES.items() if not shutil.which(program, path=path)]:
+        raise Refused(
+            f"The lab needs the Debian packages {', '.join(missing)}. Run 'sudo make setup', or install them."
+        )
+
+
+def install(folder: Folder, topology: Topology) -> None:
+    key = format_keys([new_key()])
+    for node in topology.nodes.values():
+        (folder.disk(node.name) / "var/log").mkdir(parents=True)
+        if node.server:
+            continue
+        save_factory_config(folder, node)
+        agent = agent_folder(folder, node)
+        agent.mkdir(parents=True)
+        (agent / KEY).touch(0o600)
+        (agent / KEY).write_text(key)
+        if node.top_spine:
+            (agent / SETTINGS).write_text(f"top_spine = true\ntop_spine_count = {spine_count(topology, node)}\n")
+
+
+def spine_count(topology: Topology, spine: Node) -> int:
+    """All the flagged spines, unless those that have power are then too few to found the fabric.
+
+    A spine that starts later always counts them all, or it might found a fabric of its own.
+    """
+    spines = [node for node in topology.nodes.values() if node.top_spine]
+    powered = sum(node.powered for node in spines)
+    return powered if spine.powered and 2 * powered <= len(spines) else len(spines)
+
+
+def agent_folder(folder: Folder, switch: Node) -> Path:
+    return folder.disk(switch.name) / "host/fabric-agent"
+
+
+def save_factory_config(folder: Folder, switch: Node) -> None:
+    saved = folder.disk(switch.name) / "etc/sonic/config_db.json"
+    saved.parent.mkdir(parents=True, exist_ok=True)
+    saved.write_text(json.dumps(factory_config(switch), indent=4) + "\n")
+
+
+def erase_agent_state(folder: Folder, switch: Node) -> None:
+    for entry in agent_folder(folder, switch).glob("*"):
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        elif entry.name not in (KEY, SETTINGS):
+            entry.unlink()
+
+
+def last_words(folder: Folder, switch: Node) -> str:
+    """The last line of the agent's log, which says why if it keeps exiting."""
+    try:
+        log = (folder.disk(switch.name) / "var/log/sonic-fabric-agent.log").read_text(errors="replace")
+    except FileNotFoundError:
+        return ""
+    return printable(log.rstrip().rpartition("\n")[2])
