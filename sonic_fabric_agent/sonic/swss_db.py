@@ -75,7 +75,7 @@ class _Client:
             if not self._configured:
                 swsscommon.SonicDBConfig.reset()
                 swsscommon.SonicDBConfig.initialize(self._config)
-                self._configured = True
+                self._configured = set(Db) <= set(swsscommon.SonicDBConfig.getDbList())
 
 
 @contextmanager

@@ -21,7 +21,7 @@ VERSION = "1"
 GREETING_TIMEOUT = 10.0  # a slow CPU may have a handshake under way on every port
 
 # Pings are sent and answered by gRPC's own threads, so a busy event loop does not look like a dead switch.
-_PING_EVERY_MS, _PING_TIMEOUT_MS = 2500, 4000
+_PING_EVERY_MS, _PING_TIMEOUT_MS = 3000, 3500
 _STREAM_OPTIONS: tls.Options = [
     ("grpc.keepalive_time_ms", _PING_EVERY_MS),
     ("grpc.keepalive_timeout_ms", _PING_TIMEOUT_MS),

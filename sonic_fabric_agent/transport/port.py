@@ -79,6 +79,7 @@ class Port:
     def wake(self) -> None:
         """Search now, and quickly at first."""
         self._delay = FIRST_RETRY
+        self._wrong_key.clear()
         self._search_within(0)
 
     def interface_changed(self) -> None:
@@ -228,7 +229,6 @@ class Port:
             session.close()
         while self._dials:
             self._dials.popitem()[1].task.cancel()
-        self._wrong_key.clear()
 
     def _session_with(self, token: bytes) -> Session | None:
         return next((session for session in self._sessions if session.token == token), None)
