@@ -67,3 +67,7 @@ class Raft(Protocol):
 
     def tick(self, now: float) -> tuple[list[tuple[str, bytes]], list[bytes]]:
         """Return (recipient, message) pairs to send, and newly committed payloads: all of them after a start."""
+
+
+def chassis_of(voter_id: str) -> str:
+    return voter_id.partition("/")[0]

@@ -48,3 +48,8 @@ def decode_file(data: bytes, name: str) -> str:
         if "\0" not in text:
             return text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")
     raise BadInput(f"{name}: this is not a text file. Save it as UTF-8.")
+
+
+def natural(name: str) -> list[str]:
+    """A sort key that puts leaf2 before leaf10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split("([0-9]+)", name)]

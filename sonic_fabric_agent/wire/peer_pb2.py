@@ -22,13 +22,41 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from sonic_fabric_agent.wire import admin_pb2 as sonic__fabric__agent_dot_wire_dot_admin__pb2
+from sonic_fabric_agent.wire import model_pb2 as sonic__fabric__agent_dot_wire_dot_model__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sonic_fabric_agent/wire/peer.proto\x12\x15sonic_fabric_agent.v1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sonic_fabric_agent/wire/peer.proto\x12\x15sonic_fabric_agent.v1\x1a#sonic_fabric_agent/wire/admin.proto\x1a#sonic_fabric_agent/wire/model.proto\"E\n\x05Hello\x12\x12\n\nchassis_id\x18\x01 \x01(\t\x12\x0c\n\x04\x62oot\x18\x02 \x01(\x06\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04port\x18\x04 \x01(\t\"2\n\tKeepalive\x12\x12\n\ntable_hash\x18\x01 \x01(\x06\x12\x11\n\tsubscribe\x18\x02 \x01(\x08\"\'\n\x04Pull\x12\r\n\x05\x62oots\x18\x01 \x03(\x06\x12\x10\n\x08versions\x18\x02 \x03(\x04\"\x84\x01\n\x06Update\x12\x34\n\x07records\x18\x01 \x03(\x0b\x32#.sonic_fabric_agent.v1.SwitchRecord\x12.\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x1d.sonic_fabric_agent.v1.Change\x12\x14\n\x0c\x61nswers_pull\x18\x03 \x01(\x08\"O\n\nRaftPacket\x12\r\n\x05group\x18\x01 \x01(\t\x12\x0e\n\x06sender\x18\x02 \x01(\t\x12\x11\n\trecipient\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\x0c\"\xfa\x03\n\x04\x43\x61ll\x12\n\n\x02id\x18\x01 \x01(\x06\x12-\n\x05\x66ound\x18\x02 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.FoundH\x00\x12\x31\n\x07recover\x18\x03 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.RecoverH\x00\x12\x31\n\x07restore\x18\x04 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.RestoreH\x00\x12+\n\x04join\x18\x05 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.JoinH\x00\x12\x36\n\nrotate_key\x18\x06 \x01(\x0b\x32 .sonic_fabric_agent.v1.RotateKeyH\x00\x12\x36\n\nget_backup\x18\x07 \x01(\x0b\x32 .sonic_fabric_agent.v1.GetBackupH\x00\x12\x44\n\x11get_configuration\x18\x08 \x01(\x0b\x32\'.sonic_fabric_agent.v1.GetConfigurationH\x00\x12/\n\x06\x61\x62sorb\x18\t \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.AbsorbH\x00\x12\x32\n\x08set_keys\x18\n \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.SetKeysH\x00\x42\t\n\x07request\"\xe0\x01\n\x05Reply\x12\n\n\x02id\x18\x01 \x01(\x06\x12\x14\n\x07refusal\x18\x02 \x01(\tH\x01\x88\x01\x01\x12/\n\x06report\x18\x03 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ReportH\x00\x12/\n\x06\x62\x61\x63kup\x18\x04 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.BackupH\x00\x12=\n\rconfiguration\x18\x05 \x01(\x0b\x32$.sonic_fabric_agent.v1.ConfigurationH\x00\x42\x08\n\x06resultB\n\n\x08_refusal\"\xb7\x01\n\x06Packet\x12\x0c\n\x04path\x18\x01 \x03(\x06\x12\x38\n\x0braft_packet\x18\x02 \x01(\x0b\x32!.sonic_fabric_agent.v1.RaftPacketH\x00\x12+\n\x04\x63\x61ll\x18\x03 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.CallH\x00\x12-\n\x05reply\x18\x04 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.ReplyH\x00\x42\t\n\x07payload\"\xcf\x02\n\x0bPeerMessage\x12\x36\n\x08position\x18\x01 \x01(\x0b\x32\x1f.sonic_fabric_agent.v1.PositionH\x01\x88\x01\x01\x12-\n\x05hello\x18\x02 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.HelloH\x00\x12\x35\n\tkeepalive\x18\x03 \x01(\x0b\x32 .sonic_fabric_agent.v1.KeepaliveH\x00\x12+\n\x04pull\x18\x04 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.PullH\x00\x12/\n\x06update\x18\x05 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.UpdateH\x00\x12/\n\x06packet\x18\x06 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.PacketH\x00\x42\x06\n\x04\x62odyB\x0b\n\t_position\"\x12\n\x10GetConfiguration\"H\n\x06\x41\x62sorb\x12-\n\x06\x66\x61\x62ric\x18\x01 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.Backup\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\"6\n\x07SetKeys\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x0f\n\x07present\x18\x02 \x01(\x08\x12\r\n\x05\x61lone\x18\x03 \x01(\x08\x32_\n\tNeighbour\x12R\n\x04Link\x12\".sonic_fabric_agent.v1.PeerMessage\x1a\".sonic_fabric_agent.v1.PeerMessage(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sonic_fabric_agent.wire.peer_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_HELLO']._serialized_start=135
+  _globals['_HELLO']._serialized_end=204
+  _globals['_KEEPALIVE']._serialized_start=206
+  _globals['_KEEPALIVE']._serialized_end=256
+  _globals['_PULL']._serialized_start=258
+  _globals['_PULL']._serialized_end=297
+  _globals['_UPDATE']._serialized_start=300
+  _globals['_UPDATE']._serialized_end=432
+  _globals['_RAFTPACKET']._serialized_start=434
+  _globals['_RAFTPACKET']._serialized_end=513
+  _globals['_CALL']._serialized_start=516
+  _globals['_CALL']._serialized_end=1022
+  _globals['_REPLY']._serialized_start=1025
+  _globals['_REPLY']._serialized_end=1249
+  _globals['_PACKET']._serialized_start=1252
+  _globals['_PACKET']._serialized_end=1435
+  _globals['_PEERMESSAGE']._serialized_start=1438
+  _globals['_PEERMESSAGE']._serialized_end=1773
+  _globals['_GETCONFIGURATION']._serialized_start=1775
+  _globals['_GETCONFIGURATION']._serialized_end=1793
+  _globals['_ABSORB']._serialized_start=1795
+  _globals['_ABSORB']._serialized_end=1867
+  _globals['_SETKEYS']._serialized_start=1869
+  _globals['_SETKEYS']._serialized_end=1923
+  _globals['_NEIGHBOUR']._serialized_start=1925
+  _globals['_NEIGHBOUR']._serialized_end=2020
 # @@protoc_insertion_point(module_scope)

@@ -1,0 +1,123 @@
+"""The commands for the key and the spine flag. They work on files, so the agent need not be running."""
+
+import os
+import sys
+
+import click
+
+from ..core.errors import BadInput, Refused
+from ..core.requests import RotateKey
+from ..core.text import decode_file
+from ..daemon.files import read_keys
+from ..daemon.folder import Folder
+from ..daemon.settings import KEY_FILE, SETTINGS_FILE, as_toml, parse_settings, plain_key
+from ..transport.keys import PREFIX, fingerprint, format_keys, new_key
+from .changing import change, change_options
+from .target import Target
+
+
+@click.group()
+def key() -> None:
+    """Make, install or rotate the fabric key."""
+
+
+@key.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False))
+def new(file: str | None) -> None:
+    """Make a key, and write it to FILE or print it. Install the same one on every switch."""
+    text = format_keys([new_key()])
+    if file is None:
+        click.echo(text, nl=False)
+    else:
+        _write_secret(file, text)
+
+
+def _write_secret(file: str, text: str) -> None:
+    try:
+        with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as out:
+            out.write(text)
+    except FileExistsError:
+        raise Refused(f"{file} exists, and may be the only copy of a key. Choose another name.") from None
+
+
+@key.command()
+@click.argument("file", default="-")
+@click.option("--force", is_flag=True, help="Replace a different key that is installed.")
+@click.pass_obj
+def install(target: Target, file: str, force: bool) -> None:
+    """Install the key from FILE, or from standard input."""
+    folder = target.local_folder()
+    if file.lower().startswith(PREFIX):
+        raise BadInput("Give the key in a file or on standard input: other users can read a command line.")
+    if file == "-" and sys.stdin.isatty():
+        keys = read_keys(click.prompt("Fabric key", hide_input=True).encode(), "the key")
+    else:
+        with click.open_file(file, "rb") as source:
+            keys = read_keys(source.read(), "standard input" if file == "-" else file)
+    if not force and (installed := _installed(folder)) and not set(installed) & set(keys):
+        raise Refused(
+            f"Key {fingerprint(installed[0])} is installed, and this is key {fingerprint(keys[0])}. "
+            "Give --force to replace it, or use `fabricctl key rotate` to change a running fabric's key."
+        )
+    folder.replace(KEY_FILE, format_keys(keys).encode())
+    click.echo(f"Installed key {fingerprint(keys[0])}.")
+
+
+def _installed(folder: Folder) -> tuple[bytes, ...]:
+    try:
+        return read_keys(folder.read(KEY_FILE))
+    except BadInput:
+        return ()
+
+
+@key.command(name="fingerprint")
+@click.pass_obj
+def show_fingerprint(target: Target) -> None:
+    """Print a short name for the installed key, to compare switches without showing it."""
+    target.local_folder()
+    click.echo("\n".join(map(fingerprint, target.keys())))
+
+
+@key.command()
+@click.option("--force", is_flag=True, help="Go ahead although some switches cannot be reached.")
+@change_options
+@click.pass_obj
+def rotate(target: Target, force: bool, yes: bool, dry_run: bool) -> None:
+    """Replace the key on every switch, with no link lost."""
+    change(target, RotateKey(force), yes, dry_run)
+
+
+@click.group()
+def spine() -> None:
+    """Flag this switch as a top spine, or clear the flag."""
+
+
+@spine.command()
+@click.option("--count", type=click.IntRange(1, 1024), help="How many top spines there are (at first: 2).")
+@click.pass_obj
+def on(target: Target, count: int | None) -> None:
+    """Flag this switch as a top spine."""
+    _edit(target.local_folder(), {"top_spine": True} | ({"top_spine_count": count} if count else {}))
+    click.echo("This switch is flagged as a top spine.")
+
+
+@spine.command()
+@click.pass_obj
+def off(target: Target) -> None:
+    """Clear this switch's top spine flag."""
+    _edit(target.local_folder(), {"top_spine": False})
+    click.echo("This switch is not flagged as a top spine.")
+
+
+def _edit(folder: Folder, values: dict[str, int]) -> None:
+    """Change agent.toml, keeping its comments."""
+    import tomlkit  # slow to import
+
+    name = str(folder.path / SETTINGS_FILE)
+    text = decode_file(folder.read(SETTINGS_FILE) or b"", name)
+    parse_settings(text, name)
+    document = tomlkit.parse(as_toml(text))
+    spellings = {plain_key(spelling): spelling for spelling in document}
+    for setting, value in values.items():
+        document[spellings.get(setting, setting)] = value
+    folder.replace(SETTINGS_FILE, tomlkit.dumps(document).encode())

@@ -1,0 +1,50 @@
+"""The fabricctl command."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ..core.errors import BadInput, Refused
+from ..daemon.folder import Folder
+from ..daemon.settings import FOLDER
+from ..wire.admin import SOCKET
+from . import local, recovery, views
+from .target import Target
+
+COMMANDS = [
+    *(views.status, views.switches, views.switch, views.links, views.leases),
+    *(local.key, local.spine),
+    *(recovery.found, recovery.recover, recovery.join, recovery.backup, recovery.restore),
+]
+
+
+@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.option("--host", help="Ask the agent at this address, with the fabric key.")
+@click.option("--key-file", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The key for --host.")
+@click.option("--socket", default=SOCKET, show_default=True, help="The local agent's socket.")
+@click.option("--folder", default=FOLDER, show_default=True, help="The local agent's folder.")
+@click.version_option(package_name="sonic-fabric-agent")
+@click.pass_context
+def fabricctl(context: click.Context, host: str | None, key_file: Path | None, socket: str, folder: str) -> None:
+    """Look at and look after a SONiC fabric. Any switch answers for all of it.
+
+    Exit status: 0 done, 1 refused or unreachable, 2 bad usage or input.
+    """
+    context.obj = Target(socket, Folder(folder), host, key_file)
+
+
+def main() -> None:
+    try:
+        fabricctl(prog_name="fabricctl")
+    except (BadInput, Refused) as error:
+        click.echo(f"fabricctl: {error}", err=True)
+        sys.exit(2 if isinstance(error, BadInput) else 1)
+    except OSError as error:
+        hint = " Run this with sudo." if isinstance(error, PermissionError) else ""
+        click.echo(f"fabricctl: {error.filename or 'a file'}: {error.strerror}.{hint}", err=True)
+        sys.exit(2 if isinstance(error, FileNotFoundError | IsADirectoryError) else 1)
+
+
+if __name__ == "__main__":
+    main()

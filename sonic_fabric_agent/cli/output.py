@@ -1,0 +1,73 @@
+"""Views as tables, JSON or YAML."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
+from typing import Any
+
+import click
+
+from ..core.views import SwitchView
+
+output_option = click.option(
+    "-o", "--output", type=click.Choice(["table", "json", "yaml"]), default="table", help="How to print it."
+)
+
+_COLOURS = {"ready": "green", "up": "green", "waiting": "yellow", "degraded": "yellow"}
+_COLOURS |= dict.fromkeys(("held", "down", "unreachable"), "red")
+
+
+def plain(value: Any) -> Any:
+    """Dataclasses as the dicts, lists and strings of JSON."""
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if dataclasses.is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    return value
+
+
+def show(data: object, output: str, as_text: Callable[[], str]) -> None:
+    if output == "json":
+        click.echo(json.dumps(plain(data), indent=2))
+    elif output == "yaml":
+        import yaml  # slow to import
+
+        click.echo(
+            yaml.dump(plain(data), Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False), nl=False
+        )
+    else:
+        click.echo(as_text())
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Columns with nothing in them are left out."""
+    cells = [["-" if cell is None else str(cell) for cell in row] for row in rows]
+    columns = [i for i in range(len(headings)) if not cells or any(row[i] != "-" for row in cells)]
+    widths = {i: max(len(row[i]) for row in (headings, *cells)) for i in columns}
+
+    def line(row: Sequence[str]) -> str:
+        padded = ((i, row[i] if i == columns[-1] else row[i].ljust(widths[i])) for i in columns)
+        return "  ".join(
+            click.style(text, fg=_COLOURS[row[i]]) if headings[i] == "STATE" and row[i] in _COLOURS else text
+            for i, text in padded
+        )
+
+    return "\n".join([click.style(line(headings), bold=True), *map(line, cells)])
+
+
+def fields(pairs: Iterable[tuple[str, object]]) -> str:
+    return "\n".join(f"{name + ':':<15}{'-' if value is None else value}" for name, value in pairs)
+
+
+def show_switches(switches: Sequence[SwitchView], output: str) -> None:
+    headings = "NAME", "CHASSIS", "LAYER", "ROLE", "STATE", "ASN", "LOOPBACK", "SUBNET", "REASON"
+    rows = (
+        (s.name, s.chassis_id, s.layer, s.role, s.state, s.asn, s.loopback_v4, s.subnet_v4, s.reason and s.reason.code)
+        for s in switches
+    )
+    show({"switches": switches}, output, lambda: table(headings, rows))

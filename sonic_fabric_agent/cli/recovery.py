@@ -1,0 +1,58 @@
+"""The commands for founding, merging and disasters."""
+
+import json
+from pathlib import Path
+
+import click
+
+from ..core.requests import Backup, Found, GetBackup, Join, Recover, Restore
+from .backup_file import as_document, read_backup
+from .changing import change, change_options
+from .target import Target
+
+
+@click.command()
+@change_options
+@click.pass_obj
+def found(target: Target, yes: bool, dry_run: bool) -> None:
+    """Found the fabric on this top spine now, without waiting for the others."""
+    change(target, Found(), yes, dry_run)
+
+
+@click.command()
+@change_options
+@click.pass_obj
+def recover(target: Target, yes: bool, dry_run: bool) -> None:
+    """Start a new epoch from the known leases, when the quorum is gone for good."""
+    change(target, Recover(), yes, dry_run)
+
+
+@click.command()
+@click.argument("fabric_id", required=False)
+@change_options
+@click.pass_obj
+def join(target: Target, fabric_id: str | None, yes: bool, dry_run: bool) -> None:
+    """Move this switch's whole fabric into another that is cabled to it."""
+    change(target, Join(fabric_id), yes, dry_run)
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, allow_dash=True), default="-")
+@click.pass_obj
+def backup(target: Target, file: str) -> None:
+    """Write the fabric's settings and leases to FILE, or print them. The key is not included."""
+    with target.connect() as client:
+        document = as_document(client.ask(GetBackup(), Backup))
+    with click.open_file(file, "w", atomic=file != "-") as out:
+        out.write(json.dumps(document, indent=2) + "\n")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, exists=True, allow_dash=True, path_type=Path))
+@change_options
+@click.pass_obj
+def restore(target: Target, file: Path, yes: bool, dry_run: bool) -> None:
+    """Give every switch the lease that it has in a backup."""
+    with click.open_file(str(file), "rb") as source:
+        saved = read_backup(source.read(), str(file))
+    change(target, Restore(saved), yes, dry_run)

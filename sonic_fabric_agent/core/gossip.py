@@ -1,0 +1,196 @@
+"""Keeping the table and the ledger the same on every switch.
+
+News is pushed along a tree: each switch subscribes to its next hop towards the graph's root, and a stream that either
+end subscribes to carries news both ways. Whenever a stream opens or joins the tree, each end pulls what it lacks, so
+nothing slips through while the tree changes. Keepalives carry the table's hash, and a lasting mismatch starts a pull.
+"""
+
+from dataclasses import dataclass, replace
+from math import inf
+
+from .graph import Graph
+from .ledger import Change, Ledger, Position, foreign
+from .messages import Body, Hello, Keepalive, PeerMessage, Pull, Update
+from .model import SwitchRecord
+from .table import Table
+
+KEEPALIVE = 10.0
+SETTLE = 1.0  # how long a table must rest before its hash is worth comparing
+PULL_TIMEOUT = 2.0
+MAX_PULLS = 4  # at once; more would fetch the same records many times
+MAX_UPDATE = 2000  # records in a message; a later pull fetches the rest
+
+
+@dataclass
+class Neighbour:
+    """The far end of one stream that has said hello."""
+
+    session: int
+    port: str
+    hello: Hello
+    position: Position | None = None  # its ledger, as last heard or sent
+    heard: Keepalive | None = None
+    told: tuple[Keepalive, Position | None] | None = None
+    told_at: float = -inf
+    on_tree: bool = False
+    has_my_version: int = -1
+    asks: Pull | None = None
+    pull_at: float = -inf  # when to pull from it
+    pulling_until: float = -inf
+
+
+class Gossip:
+    def __init__(self, chassis_id: str, changes: tuple[Change, ...]) -> None:
+        self.table = Table()
+        self.ledger = Ledger(changes) if changes else None
+        self.neighbours: dict[int, Neighbour] = {}
+        self.outbox: list[tuple[int, PeerMessage]] = []
+        self.synced = False  # a neighbour has shown its table, with any record of our earlier runs
+        self.next_flush = inf
+        self._chassis_id = chassis_id
+        self._news: dict[str, int | None] = {}  # chassis id of a changed record -> the boot it came from
+        self._rested: tuple[object, float] = (None, 0.0)
+
+    @property
+    def position(self) -> Position | None:
+        return self.ledger.position if self.ledger else None
+
+    def is_member(self, neighbour: Neighbour) -> bool:
+        return neighbour.hello.chassis_id != self._chassis_id and not foreign(self.position, neighbour.position)
+
+    def members(self) -> list[Neighbour]:
+        return [neighbour for neighbour in self.neighbours.values() if self.is_member(neighbour)]
+
+    def borders(self) -> tuple[str, ...]:
+        heard = (neighbour.position for neighbour in self.neighbours.values())
+        return tuple(sorted({theirs.fabric_id for theirs in heard if theirs and foreign(self.position, theirs)}))
+
+    def send(self, session: int, body: Body) -> None:
+        self.outbox.append((session, PeerMessage(self.position, body)))
+
+    def receive(self, neighbour: Neighbour, body: Keepalive | Pull | Update, now: float) -> bool:
+        """Take a message, and say whether it calls for a turn."""
+        if not self.is_member(neighbour):
+            return False
+        if isinstance(body, Keepalive):
+            resubscribed = body.subscribe != bool(neighbour.heard and neighbour.heard.subscribe)
+            neighbour.heard = body
+            if self._agrees(neighbour):
+                return resubscribed
+            neighbour.pull_at = min(neighbour.pull_at, now + SETTLE)
+        elif isinstance(body, Pull):
+            neighbour.asks = body
+        else:
+            self.adopt(body.changes)
+            position = self.position
+            for record in body.records:
+                if (position is None or position.includes(record.fabric_id)) and self.table.put(record):
+                    self._news[record.chassis_id] = neighbour.hello.boot
+            if body.answers_pull:
+                neighbour.pulling_until = -inf
+                self.synced = True
+        return True
+
+    def adopt(self, changes: tuple[Change, ...]) -> None:
+        """Extend the ledger, or give it up for one that supersedes it."""
+        if not changes:
+            return
+        if self.ledger and changes[0].group == self.ledger.position.group:
+            self.ledger.extend(changes)
+        elif changes[0].index == 0 and (offered := Ledger(changes)).position.supersedes(self.position):
+            self.ledger = offered
+            self.table.keep_fabric(offered.position)
+
+    def publish(self, record: SwitchRecord) -> None:
+        """Make `record` this switch's own, outranking all before it. Until synced it has version 0 and beats none."""
+        old = self.table.records.get(record.chassis_id)
+        if self.synced and (old != record or old.version == 0):
+            self.table.set(replace(record, version=old.version + 1 if old else 1))
+            self._news[record.chassis_id] = None
+        elif not self.synced and (old is None or old.boot == record.boot):
+            self.table.set(replace(record, version=0))
+
+    def flush(self, boot: int, graph: Graph, now: float) -> None:
+        """Send all that is due."""
+        if self._rested[0] != (self.table.hash, self.position):
+            self._rested = (self.table.hash, self.position), now + SETTLE
+        members = self.members()
+        towards_root = graph.path(graph.root)[1:2]
+        # A switch that is not in the graph yet takes any neighbour as its parent.
+        parent = next((n for n in members if n.hello.boot in towards_root or not graph.neighbours), None)
+        news = [(self.table.records[id_], source) for id_, source in self._news.items() if id_ in self.table.records]
+        self._news = {}
+        mine = self.table.by_boot.get(boot)
+        for neighbour in members:
+            on_tree = neighbour is parent or bool(neighbour.heard and neighbour.heard.subscribe)
+            if on_tree and not neighbour.on_tree:
+                neighbour.pull_at = -inf
+            neighbour.on_tree = on_tree
+            self._update(neighbour, news, mine, neighbour.hello.boot in graph.neighbours)
+        self.next_flush = inf
+        for neighbour in self.neighbours.values():
+            self._keep_alive(neighbour, neighbour is parent, now)
+        self._pull(members, now)
+
+    def _agrees(self, neighbour: Neighbour) -> bool:
+        heard = neighbour.heard
+        return bool(heard and heard.table_hash == self.table.hash and neighbour.position == self.position)
+
+    def _update(
+        self, to: Neighbour, news: list[tuple[SwitchRecord, int | None]], mine: SwitchRecord | None, linked: bool
+    ) -> None:
+        records: list[SwitchRecord] = []
+        if to.asks:
+            has = dict(zip(to.asks.boots, to.asks.versions, strict=False))
+            records = [record for boot, record in self.table.by_boot.items() if has.get(boot, -1) < record.version]
+        elif to.on_tree:
+            records = [record for record, source in news if source != to.hello.boot]
+        # A new stream is in nobody's graph until its ends have each other's records.
+        if mine and to.has_my_version < mine.version and (not linked or to.has_my_version < 0):
+            to.has_my_version = mine.version
+            records = [mine, *(record for record in records if record is not mine)]
+        changes = self._changes_for(to) if to.asks or to.on_tree else ()
+        if records or changes or to.asks:
+            self.send(to.session, Update(tuple(records[:MAX_UPDATE]), changes, to.asks is not None))
+        to.asks = None
+
+    def _changes_for(self, neighbour: Neighbour) -> tuple[Change, ...]:
+        if self.ledger is None:
+            return ()
+        ours, theirs = self.ledger.position, neighbour.position
+        if theirs and theirs.group == ours.group:
+            changes = self.ledger.changes[theirs.length :]
+        else:
+            changes = self.ledger.changes if ours.supersedes(theirs) else ()
+        if changes:
+            neighbour.position = ours
+        return changes
+
+    def _keep_alive(self, to: Neighbour, subscribe: bool, now: float) -> None:
+        state = Keepalive(self.table.hash, subscribe), self.position
+        due = to.told_at + KEEPALIVE
+        if to.told and to.told != state:
+            urgent = to.told[0].subscribe != subscribe or (to.told[1] is None) != (self.position is None)
+            due = now if urgent else min(due, self._rested[1])
+        if due <= now:
+            self.send(to.session, state[0])
+            to.told, to.told_at, due = state, now, now + KEEPALIVE
+        self.next_flush = min(self.next_flush, due)
+
+    def _pull(self, members: list[Neighbour], now: float) -> None:
+        pulling = [neighbour.pulling_until for neighbour in members if neighbour.pulling_until > now]
+        request = None
+        for neighbour in sorted(members, key=lambda neighbour: not neighbour.on_tree):
+            if -inf < neighbour.pulling_until <= now:  # no answer came
+                neighbour.pulling_until, neighbour.pull_at = -inf, now
+            if neighbour.pull_at > now:
+                self.next_flush = min(self.next_flush, neighbour.pull_at)
+            elif neighbour.pull_at > -inf and self.synced and self._agrees(neighbour):
+                neighbour.pull_at = inf
+            elif neighbour.pulling_until == -inf and len(pulling) < (MAX_PULLS if self.synced else 1):
+                known = self.table.by_boot
+                request = request or Pull(tuple(known), tuple(record.version for record in known.values()))
+                self.send(neighbour.session, request)
+                neighbour.pull_at, neighbour.pulling_until = inf, now + PULL_TIMEOUT
+                pulling.append(neighbour.pulling_until)
+        self.next_flush = min([self.next_flush, *pulling])

@@ -1,0 +1,90 @@
+"""The ledger: the committed changes of one epoch, and the settings and leases that they add up to.
+
+Raft orders the changes among the voters; gossip copies them to every switch. A change states its results and its own
+index, so any prefix of the list is consistent, and replaying it never depends on the allocator's code.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from .model import Lease, Settings
+from .values import Counter
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """How an epoch began, by founding or by recovery."""
+
+    fabric_id: str
+    epoch: Counter
+    founder: str  # the voter id with which its Raft group starts
+
+
+@dataclass(frozen=True)
+class Change:
+    group: str  # the epoch's Raft group: random, since two recoveries may pick the same epoch number
+    index: int
+    origin: Origin | None = None  # on the first change only
+    settings: Settings | None = None
+    leases: tuple[Lease, ...] = ()
+    absorbed: tuple[str, ...] = ()  # fabrics whose switches now belong to this one
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """Which ledger a switch holds, and how much of it."""
+
+    fabric_id: str
+    epoch: int
+    group: str
+    length: int
+    absorbed: tuple[str, ...]
+
+    def supersedes(self, other: "Position | None") -> bool:
+        """Whether the holder of `other` must give it up for this ledger."""
+        if other is None:
+            return True
+        if other.fabric_id == self.fabric_id:
+            return (self.epoch, self.group) > (other.epoch, other.group)
+        if self.fabric_id in other.absorbed and other.fabric_id in self.absorbed:  # each was told to join the other
+            return (self.epoch, self.fabric_id) > (other.epoch, other.fabric_id)
+        return other.fabric_id in self.absorbed
+
+    def includes(self, fabric_id: str | None) -> bool:
+        return fabric_id is None or fabric_id == self.fabric_id or fabric_id in self.absorbed
+
+
+def foreign(one: Position | None, other: Position | None) -> bool:
+    """Whether two switches are in fabrics that must not mix."""
+    return bool(one and other and not one.includes(other.fabric_id) and not other.includes(one.fabric_id))
+
+
+class Ledger:
+    def __init__(self, changes: tuple[Change, ...]) -> None:
+        first = changes[0]
+        if first.origin is None or first.settings is None or first.index != 0:
+            raise ValueError("a ledger must begin with its origin and settings")
+        self.origin = first.origin
+        self.settings = first.settings
+        self.changes: tuple[Change, ...] = ()
+        self.leases: dict[str, Lease] = {}
+        self.position = Position(self.origin.fabric_id, self.origin.epoch, first.group, 0, ())
+        self.extend(changes)
+
+    def extend(self, changes: Iterable[Change]) -> None:
+        """Append each change that is next in line. One worked out from any other state is passed over."""
+        at = self.position
+        taken: list[Change] = []
+        absorbed = at.absorbed
+        for change in changes:
+            if (change.group, change.index) == (at.group, at.length + len(taken)):
+                taken.append(change)
+                self.settings = change.settings or self.settings
+                self.leases.update((lease.chassis_id, lease) for lease in change.leases)
+                absorbed += change.absorbed
+        if taken:
+            self.changes += tuple(taken)
+            self.position = Position(at.fabric_id, at.epoch, at.group, len(self.changes), absorbed)
+
+    def next_change(self) -> Change:
+        return Change(self.position.group, self.position.length)

@@ -1,0 +1,43 @@
+"""Kinds of text in the model, each with the check that it must pass when it comes from a peer or a disk.
+
+A malformed address in a CONFIG_DB key ends intfmgrd, so nothing unchecked may get that far.
+"""
+
+import re
+from functools import lru_cache
+from typing import Annotated
+
+from netaddr import AddrFormatError, IPNetwork
+
+MAX_SLOT = 4095
+MAX_PORTS = 1024
+MAX_SWITCHES = 10_000
+
+
+def is_chassis_id(text: str) -> bool:
+    return re.fullmatch("[0-9a-f]{2}(:[0-9a-f]{2}){5}", text) is not None
+
+
+@lru_cache(maxsize=2 * MAX_PORTS)
+def slot_of(port: str) -> int | None:
+    """N of a front-panel port's name EthernetN, or None for any other name."""
+    match = re.fullmatch("Ethernet(0|[1-9][0-9]{0,3})", port)
+    return int(match[1]) if match and int(match[1]) <= MAX_SLOT else None
+
+
+@lru_cache(maxsize=4096)
+def _is_canonical(text: str, version: int) -> bool:
+    try:
+        return str(IPNetwork(text, version=version)) == text
+    except (AddrFormatError, ValueError):
+        return False
+
+
+ChassisId = Annotated[str, is_chassis_id]
+PortName = Annotated[str, lambda text: slot_of(text) is not None]
+AddressV4 = Annotated[str, lambda text: _is_canonical(f"{text}/32", 4)]
+PrefixV4 = Annotated[str, lambda text: _is_canonical(text, 4)]
+PrefixV6 = Annotated[str, lambda text: _is_canonical(text, 6)]
+Asn = Annotated[int, lambda number: 0 < number < 2**32 - 1]
+Layer = Annotated[int, lambda number: number <= MAX_SWITCHES]
+Counter = Annotated[int, lambda number: number < 2**62]  # leaves room to count on

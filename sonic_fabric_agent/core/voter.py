@@ -1,0 +1,175 @@
+"""This switch's part in the allocator: running its Raft node and, while it leads, granting leases."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import inf
+
+from .addressing import ASN_BASE, asn_of
+from .allocator import Allocator, Applicant
+from .gossip import Gossip
+from .graph import Graph
+from .ledger import Change, Ledger
+from .messages import Packet, RaftPacket
+from .model import Lease, SwitchRecord, SwitchState
+from .quorum import Move, find_leader, next_move
+from .raft import Raft, Seat, chassis_of
+from .relay import Relay
+
+VOTER_PATIENCE = 60.0  # how long a voter may be away before another takes its seat
+MAX_GRANTS = 2000  # in one change, to stay within Raft's payload
+
+
+@dataclass(frozen=True)
+class Codec:
+    encode: Callable[[Change], bytes]
+    decode: Callable[[bytes], Change]
+
+
+class Voter:
+    def __init__(self, raft: Raft, codec: Codec, gossip: Gossip, relay: Relay) -> None:
+        self.raft = raft
+        self.unserved: tuple[str, ...] = ()
+        self.error: OSError | None = None
+        self.next_tick = inf
+        self._codec = codec
+        self._gossip = gossip
+        self._relay = relay
+        self._graph: Graph | None = None  # set while the node may run
+        self._away_since: dict[str, float] = {}
+        self._senders: dict[str, str] = {}  # a new voter must answer a leader that its log does not name yet
+        self._planned: object = None
+        self._replan_at = inf
+
+    @property
+    def seat(self) -> Seat | None:
+        position = self._gossip.position
+        return self.raft.seat if self._graph and position and self.raft.group == position.group else None
+
+    def resume(self, graph: Graph | None) -> None:
+        """Run on this graph from now on. None stops the node, while its switch is not sure of its identity or epoch."""
+        self._graph = graph
+
+    def propose(self, change: Change) -> None:
+        self.raft.propose(self._codec.encode(change))
+        self.next_tick = -inf
+
+    def tick(self, now: float) -> None:
+        ledger, graph, raft = self._gossip.ledger, self._graph, self.raft
+        packets, self._relay.raft_packets = self._relay.raft_packets, []
+        packets = [packet for packet in packets if packet.recipient == raft.voter_id]
+        self.next_tick = inf
+        try:
+            if ledger is None or graph is None:
+                if raft.group is None:
+                    raft.tick(now)  # stores the voter id
+            else:
+                if raft.group != ledger.position.group and (packets or ledger.origin.founder == raft.voter_id):
+                    raft.join(ledger.position.group, ledger.origin.founder)
+                if raft.group in (None, ledger.position.group):
+                    self._run(ledger, graph, [packet for packet in packets if packet.group == raft.group], now)
+            self.error = None
+        except OSError as error:
+            self.error, self.next_tick = error, now + 1
+
+    def _run(self, ledger: Ledger, graph: Graph, packets: list[RaftPacket], now: float) -> None:
+        raft = self.raft
+        for packet in packets:
+            self._senders[chassis_of(packet.sender)] = packet.sender
+            raft.receive(packet.sender, packet.message)
+        self._exchange(ledger, graph, now)
+        if not (raft.seat and raft.seat.leader):
+            self.unserved, self._away_since, self._planned, self._replan_at = (), {}, None, inf
+        elif raft.idle_leader and self._lead(ledger, graph, raft.seat, now):
+            self._exchange(ledger, graph, now)
+        self.next_tick = min(raft.next_tick, self._replan_at if raft.idle_leader else inf)
+
+    def _exchange(self, ledger: Ledger, graph: Graph, now: float) -> None:
+        raft = self.raft
+        if raft.seat:
+            raft.set_reachable(self._reachable(ledger, graph, raft.seat))
+        messages, committed = raft.tick(now)
+        for payload in committed:
+            try:
+                ledger.extend([self._codec.decode(payload)])
+            except ValueError:
+                continue  # every voter passes over the same entry
+        for recipient, message in messages:
+            if (boot := self._boot_of(recipient, graph)) is not None:
+                packet = RaftPacket(ledger.position.group, raft.voter_id, recipient, message)
+                self._relay.route(Packet(graph.path(boot), packet))
+
+    def _boot_of(self, voter_id: str, graph: Graph) -> int | None:
+        record = self._gossip.table.records.get(chassis_of(voter_id))
+        return record.boot if record and record.voter_id == voter_id and record.boot in graph else None
+
+    def _reachable(self, ledger: Ledger, graph: Graph, seat: Seat) -> set[str]:
+        if not seat.leader:
+            # Raft never tells a voter that it was removed. The leader's record does.
+            leader = find_leader(self._gossip.table, graph, ledger)
+            if (
+                leader
+                and leader.seat
+                and leader.seat.term >= seat.term
+                and self.raft.voter_id not in leader.seat.voters
+            ):
+                return set()
+        others = {*seat.voters, *self._senders.values()} - {self.raft.voter_id}
+        return {voter for voter in others if self._boot_of(voter, graph) is not None}
+
+    def _lead(self, ledger: Ledger, graph: Graph, seat: Seat, now: float) -> bool:
+        """Ask Raft for the next thing that the fabric needs, if there is one."""
+        table = self._gossip.table
+        situation = table.hash, graph, ledger.position, seat
+        if situation == self._planned and now < self._replan_at:
+            return False
+        self._planned = situation
+        away = [voter for voter in seat.voters if self._boot_of(voter, graph) is None]
+        self._away_since = {voter: self._away_since.get(voter, now) for voter in away}
+        deadlines = {voter: since + VOTER_PATIENCE for voter, since in self._away_since.items()}
+        self._replan_at = min((moment for moment in deadlines.values() if moment > now), default=inf)
+
+        members = [r for r in table.by_boot.values() if r.boot in graph and ledger.position.includes(r.fabric_id)]
+        if leases := self._grants(ledger, graph, members) or _next_asn_change(ledger, members):
+            self.propose(replace(ledger.next_change(), leases=tuple(leases)))
+        elif move := next_move(
+            self.raft.voter_id, seat.voters, {v for v, due in deadlines.items() if due <= now}, table, graph, ledger
+        ):
+            act = {
+                Move.ADD: self.raft.add_voter,
+                Move.REMOVE: self.raft.remove_voter,
+                Move.HAND_OVER: self.raft.hand_over,
+            }
+            act[move[0]](move[1])
+        else:
+            return False
+        self._replan_at = now + 0.3  # Raft may decline, as when a successor has not caught up
+        return True
+
+    def _grants(self, ledger: Ledger, graph: Graph, members: list[SwitchRecord]) -> list[Lease]:
+        """A switch's record is its request: nobody has to ask, so nothing has to be retried."""
+        waiting = [record for record in members if record.chassis_id not in ledger.leases]
+        waiting.sort(key=lambda record: (not record.lease, graph.layers.get(record.boot, inf), record.chassis_id))
+        applicants = [
+            Applicant(record.chassis_id, record.name, record.subnet_length, record.top_spine, record.lease)
+            for record in waiting
+            if record.subnet_length and record.subnet_length in range(16, 31)
+        ]
+        if not applicants:
+            self.unserved = ()
+            return []
+        leases, unserved = Allocator(ledger.settings, ledger.leases.values()).grant(applicants)
+        self.unserved = tuple(applicant.chassis_id for applicant in unserved)
+        return leases[:MAX_GRANTS]
+
+
+def _next_asn_change(ledger: Ledger, members: list[SwitchRecord]) -> list[Lease]:
+    """Follow a changed spine flag under `shared_top_asn`. That restarts BGP, so it waits for a calm fabric."""
+    if not ledger.settings.shared_top_asn:
+        return []
+    leased = [(record, ledger.leases[record.chassis_id]) for record in members if record.chassis_id in ledger.leases]
+    if any(record.lease != lease or record.state is SwitchState.DEGRADED for record, lease in leased):
+        return []
+    for record, lease in leased:
+        if record.top_spine != (lease.asn == ASN_BASE):
+            return [replace(lease, asn=ASN_BASE if record.top_spine else asn_of(lease.loopback_v4))]
+    return []

@@ -1,0 +1,115 @@
+"""Storing a turn's decisions, then making CONFIG_DB and BGP follow them."""
+
+import logging
+from collections.abc import Callable
+
+from ..core.disk import Disk
+from ..core.facts import Outcome
+from ..core.model import Configuration, Reason, RowsState
+from ..core.reasons import Why
+from ..core.steps.ready import intent
+from ..core.steps.turn import Turn
+from ..sonic.bgp import BgpKeeper
+from ..sonic.database import Database, DatabaseDown, Db
+from ..sonic.mirror import Mirror
+from ..sonic.reconcile import Plan, reconcile
+from .state import State, save_state
+
+log = logging.getLogger(__name__)
+
+RETRY = 2.0
+
+
+class Applier:
+    def __init__(
+        self,
+        disk: Disk,
+        state: State,
+        database: Database,
+        mirror: Mirror,
+        bgp: BgpKeeper,
+        clock: Callable[[], str],
+        *,
+        on_disk: bool,
+    ) -> None:
+        self.state = state
+        self.last_check: str | None = None
+        self._disk = disk
+        self._on_disk = state if on_disk else None
+        self._database = database
+        self._mirror = mirror
+        self._bgp = bgp
+        self._clock = clock
+        self._planned: tuple[object, Plan] | None = None
+
+    def apply(self, turn: Turn, settings_data: bytes) -> Outcome:
+        """If the disk refuses the turn's memory, the turn goes back to the stored one, which is still restored."""
+        seen, paused = turn.seen, turn.local.paused
+        hands_off = Why.SONIC_BUSY(what=seen.busy) if seen.busy else None
+        if seen.unsupported:
+            hands_off = Why.UNSUPPORTED(what=seen.unsupported)
+        if hands_off:
+            return self._outcome(turn, RowsState.PENDING, self._store(turn, settings_data, None) or hands_off)
+
+        plan = self._plan(turn)
+        if trouble := self._store(turn, settings_data, None if paused else plan):
+            plan = self._plan(turn)
+        blocked = paused or (trouble is not None and plan.ownership != self.state.ownership)
+        if plan.writes and (blocked or not self._write(plan)):
+            waiting = Why.PAUSED(count=len(plan.writes)) if paused else Why.SONIC_BUSY(what="CONFIG_DB is being loaded")
+            return self._outcome(turn, RowsState.PENDING, trouble or waiting, plan)
+        self.checked()
+        lease = turn.memory.lease
+        if plan.conflict or lease is None:
+            rows = RowsState.CONFLICT if plan.conflict else RowsState.PENDING
+            return self._outcome(turn, rows, plan.conflict or trouble, plan)
+        if not paused:
+            self._bgp.keep(lease, turn.now)
+            turn.passed(self._bgp.next_check)
+            trouble = trouble or (Why.BGP_NOT_RUNNING(what=self._bgp.trouble) if self._bgp.trouble else None)
+        return self._outcome(turn, RowsState.APPLIED, trouble, plan)
+
+    def checked(self) -> None:
+        """CONFIG_DB has just been compared with the intent."""
+        self.last_check = self._clock()
+
+    def _outcome(self, turn: Turn, rows: RowsState, obstacle: Reason | None, plan: Plan | None = None) -> Outcome:
+        configuration = Configuration(not turn.local.paused, rows, self.last_check)
+        return Outcome(configuration, obstacle, plan.held_ports if plan else {})
+
+    def _plan(self, turn: Turn) -> Plan:
+        inputs = intent(turn), self._mirror.config, self.state.ownership
+        if self._planned is None or self._planned[0] != (inputs, turn.local.take_over):
+            self._planned = (inputs, turn.local.take_over), reconcile(*inputs, take_over=turn.local.take_over)
+        return self._planned[1]
+
+    def _store(self, turn: Turn, settings_data: bytes, plan: Plan | None) -> Reason | None:
+        state = State(turn.memory, plan.ownership if plan else self.state.ownership, settings_data)
+        if state != self._on_disk:
+            try:
+                save_state(self._disk, state)
+            except OSError as error:
+                turn.memory = self.state.memory
+                turn.passed(turn.now + RETRY)
+                return Why.DISK_ERROR(error=error.strerror or error)
+        self.state = self._on_disk = state
+        return None
+
+    def _write(self, plan: Plan) -> bool:
+        tables = {write.table for write in plan.writes}
+        for table in tables:
+            self._mirror.changed(Db.CONFIG, table)
+        self._planned = None
+        try:
+            if not self._database.config_loaded():
+                return False
+            self._database.write(Db.CONFIG, plan.writes)
+        except DatabaseDown:
+            return False
+        for repair in plan.repairs:
+            log.warning("Repaired %s", repair)
+        removed = sum(write.fields is None for write in plan.writes)
+        log.info("Wrote %d rows to CONFIG_DB and removed %d", len(plan.writes) - removed, removed)
+        if tables & {"DEVICE_METADATA", "LOOPBACK_INTERFACE"}:
+            self._bgp.doubt()
+        return True

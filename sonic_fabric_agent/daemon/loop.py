@@ -1,0 +1,144 @@
+"""The event loop that connects a Runtime to the real switch."""
+
+import asyncio
+import logging
+import os
+import random
+import signal
+import time
+from collections.abc import Callable, Mapping, Sequence, Set
+from concurrent.futures import Future
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from threading import Thread
+
+import grpc
+
+from ..core.messages import PeerMessage
+from ..sonic.bgp import SystemdBgp
+from ..sonic.connect import is_multi_asic, open_database
+from ..sonic.database import Db
+from ..sonic.observe import TABLES
+from ..transport.streams import Streams, arrival
+from ..wire.convert import encode
+from .admin import admin_service, from_server_port
+from .folder import Folder
+from .runtime import Done, Host, Runtime
+
+log = logging.getLogger(__name__)
+
+
+class Daemon:
+    """Both the Runtime's Network and the Streams' Listener. Everything runs on the loop's thread."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._woken = asyncio.Event()
+        self._stopping = False
+        self._database = open_database()
+        self._runtime = Runtime(
+            Host(
+                folder,
+                self._database,
+                self,
+                SystemdBgp(),
+                self._submit,
+                _time_of_day,
+                random.SystemRandom(),
+                is_multi_asic(),
+            )
+        )
+        self._streams = Streams(self, (), [admin_service(self._ask, self._may_administer)])
+
+    async def run(self, socket: Path) -> None:
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            self._loop.add_signal_handler(stop, self._stop)
+        local = grpc.aio.server(handlers=[admin_service(self._ask)])
+        local.add_insecure_port(f"unix:{socket}")
+        os.chmod(socket, 0o600)
+        await local.start()
+        await self._streams.start()
+        self._database.watch(TABLES, lambda db, table: self._from_thread(lambda: self._changed(db, table)))
+        try:
+            while not self._stopping:
+                self._woken.clear()
+                due = self._runtime.step(time.monotonic())
+                timer = self._loop.call_later(max(0.0, due - time.monotonic()), self._woken.set)
+                await asyncio.sleep(0)  # even when there is more to do, streams get their share
+                await self._woken.wait()
+                timer.cancel()
+        finally:
+            self._database.close()
+            await local.stop(0)
+            await self._streams.stop()
+        log.info("Stopped. CONFIG_DB stays as it is.")
+
+    def opened(self, session: int, port: str) -> None:
+        self._runtime.opened(session, port, time.monotonic())
+        self._woken.set()
+
+    def received(self, session: int, message: bytes) -> None:
+        self._runtime.received(session, message, time.monotonic())
+        self._woken.set()
+
+    def closed(self, session: int) -> None:
+        self._runtime.closed(session)
+        self._woken.set()
+
+    def dial_failed(self, port: str, wrong_key: bool) -> None:
+        self._runtime.dial_failed(port, wrong_key)
+        self._woken.set()
+
+    def set_keys(self, keys: Sequence[bytes]) -> None:
+        self._streams.set_keys(keys)
+
+    def set_ports(self, accept: Set[str], dial: Mapping[str, str | None]) -> None:
+        self._streams.set_ports(accept, dial)
+
+    def send(self, session: int, message: PeerMessage) -> None:
+        self._streams.send(session, encode(message))
+
+    def drop(self, session: int) -> None:
+        self._streams.drop(session)
+
+    def _changed(self, db: Db, table: str) -> None:
+        self._runtime.mirror.changed(db, table)
+
+    def _ask(self, request: object, done: Done) -> None:
+        self._runtime.ask(request, done)
+        self._woken.set()
+
+    async def _may_administer(self, peer: str) -> bool:
+        address, interface = await arrival(peer)
+        return self._runtime.agent is not None and not from_server_port(self._runtime.agent, address, interface)
+
+    def _submit(self, work: Callable[[], str | None]) -> "Future[str | None]":
+        """On a daemon thread, so that a slow BGP restart does not hold up our own stop."""
+        future: Future[str | None] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+            self._from_thread(lambda: None)
+
+        Thread(target=run, daemon=True).start()
+        return future
+
+    def _from_thread(self, action: Callable[[], None]) -> None:
+        def act() -> None:
+            action()
+            self._woken.set()
+
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(act)
+
+    def _stop(self) -> None:
+        self._stopping = True
+        self._woken.set()
+
+
+def _time_of_day() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

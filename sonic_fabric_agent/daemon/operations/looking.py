@@ -1,0 +1,35 @@
+"""The views."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ...core.errors import Refused
+from ...core.model import Configuration
+from ...core.relay import Task
+from ...core.requests import GetConfiguration
+from ...core.survey import Survey
+from ...core.views import FabricView, GetFabric, GetStatus, GetSwitch, StatusView, SwitchView
+from .context import Context
+
+
+def status(request: GetStatus, context: Context) -> StatusView:
+    return Survey(context.agent).status()
+
+
+def fabric(request: GetFabric, context: Context) -> FabricView:
+    return Survey(context.agent).fabric()
+
+
+def switch(request: GetSwitch, context: Context) -> Task[SwitchView]:
+    survey = Survey(context.agent)
+    record = survey.find(request.switch)
+    view = survey.switch(record)
+    with suppress(Refused):  # the gossiped one will do for a switch that cannot be asked
+        current = yield from context.call(record, GetConfiguration())
+        if isinstance(current, Configuration):
+            view = replace(view, configuration=current)
+    return view
+
+
+def configuration(request: GetConfiguration, context: Context) -> Configuration:
+    return replace(context.agent.record.configuration, last_check=context.applier.last_check)

@@ -1,0 +1,206 @@
+"""One running agent with its databases, disk and streams. The daemon and the simulator both drive this."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence, Set
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+from math import inf
+from random import Random
+from typing import Any, Protocol
+
+from ..consensus.node import RaftNode
+from ..core.agent import Agent
+from ..core.disk import Disk
+from ..core.errors import BadInput, Refused
+from ..core.facts import Memory, Outcome
+from ..core.ledger import Change
+from ..core.messages import Packet, PeerMessage, Reply
+from ..core.reasons import Why
+from ..core.relay import Task
+from ..core.voter import Codec
+from ..sonic.bgp import BgpKeeper, BgpService
+from ..sonic.database import Database
+from ..sonic.mirror import Mirror
+from ..wire.convert import decode, encode
+from .applier import Applier
+from .changes import log_changes
+from .files import OperatorFiles
+from .operations import Context, perform
+from .state import DAMAGED_FILE, State, load_state
+
+log = logging.getLogger(__name__)
+
+TURN_GAP = 0.02  # events that come closer together share a turn
+TASK_POLL = 0.05
+
+Done = Callable[[Any], None]  # given a result, or the BadInput or Refused that came instead
+
+
+class Network(Protocol):
+    def set_keys(self, keys: Sequence[bytes]) -> None: ...
+
+    def set_ports(self, accept: Set[str], dial: Mapping[str, str | None]) -> None: ...
+
+    def send(self, session: int, message: PeerMessage) -> None: ...
+
+    def drop(self, session: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class Host:
+    """All that an agent needs from the switch it runs on."""
+
+    disk: Disk
+    database: Database
+    network: Network
+    bgp: BgpService
+    submit: Callable[[Callable[[], str | None]], "Future[str | None]"]
+    clock: Callable[[], str]  # the time of day, only ever shown
+    rng: Random
+    multi_asic: bool = False
+
+
+class Runtime:
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.mirror = Mirror(host.database)
+        self.agent: Agent | None = None  # until CONFIG_DB has given a chassis id
+        self._stored, self._damaged = load_state(host.disk)
+        self.files = OperatorFiles(host.disk, self._stored.settings if self._stored else b"")
+        self._bgp = BgpKeeper(host.bgp, host.submit)
+        self._sessions: set[int] = set()
+        self._tasks: list[tuple[Task[object], Done]] = []
+        self._renewed_for: str | None = None
+        self._last_turn = -inf
+        self._next_reload = -inf
+        if self._stored:
+            self._begin(self._stored, new=False)
+
+    def opened(self, session: int, port: str, now: float) -> None:
+        if self.agent:
+            self._sessions.add(session)
+            self.agent.opened(session, port, now)
+
+    def closed(self, session: int) -> None:
+        self._sessions.discard(session)
+        if self.agent:
+            self.agent.closed(session)
+
+    def dial_failed(self, port: str, wrong_key: bool) -> None:
+        if self.agent:
+            self.agent.dial_failed(port, wrong_key)
+
+    def received(self, session: int, message: PeerMessage | bytes, now: float) -> None:
+        try:
+            if self.agent:
+                self.agent.received(
+                    session, decode(PeerMessage, message) if isinstance(message, bytes) else message, now
+                )
+        except ValueError as error:
+            log.warning("Dropping a neighbour that sent a malformed message: %s", error)
+            self._drop(session)
+
+    def ask(self, request: object, done: Done) -> None:
+        """Start on an operator's or another agent's request."""
+        if self.agent is None:
+            done(Refused(f"The agent has not started: {self.mirror.seen.busy or 'DEVICE_METADATA has no valid mac'}."))
+        else:
+            self._tasks.append((perform(request, Context(self.agent, self._applier, self.files, self.host.disk)), done))
+
+    def step(self, now: float) -> float:
+        """Do what is due, and return when to come again if nothing happens."""
+        may_turn = now >= self._last_turn + TURN_GAP
+        if may_turn:
+            self._look(now)
+        agent = self.agent
+        if agent is None:
+            return self.mirror.next_poll
+        agent.tick(now)
+        if may_turn and (now >= agent.next_turn or self._bgp.has_news):
+            self._turn(agent, now)
+            agent.tick(now)
+        self._work(agent)
+        outbox, agent.gossip.outbox = agent.gossip.outbox, []
+        for session, message in outbox:
+            self.host.network.send(session, message)
+        while agent.to_drop:
+            self._drop(agent.to_drop.pop())
+        if self._applier.state.memory.chassis_id != agent.record.chassis_id:
+            self._begin(self._applier.state, new=True)
+            return now
+        looking = now if self.mirror.due(now) or (self._bgp.has_news and not may_turn) else self.mirror.next_poll
+        next_turn = max(min(agent.next_turn, looking), self._last_turn + TURN_GAP)
+        return min(next_turn, agent.next_tick, now + TASK_POLL if self._tasks else inf)
+
+    def _begin(self, state: State, *, new: bool) -> None:
+        host, chassis_id = self.host, state.memory.chassis_id
+        for session in list(self._sessions):
+            self._drop(session)
+        raft = RaftNode(chassis_id, host.disk, host.rng)
+        self.agent = Agent(state.memory, raft, Codec(encode, partial(decode, Change)), host.rng)
+        self._applier = Applier(host.disk, state, host.database, self.mirror, self._bgp, host.clock, on_disk=not new)
+        if new:
+            raft.renew(chassis_id)  # a journal that outlived its state may have voted in a fabric we no longer know
+        log.info("Starting as chassis %s", chassis_id)
+
+    def _look(self, now: float) -> None:
+        changed = False
+        if now >= self._next_reload:
+            self._next_reload = now + 0.9
+            changed = self.files.reload()
+        if self.mirror.due(now):
+            changed |= self.mirror.refresh(now)
+            if self.agent and not changed and not self.mirror.seen.busy:
+                self._applier.checked()
+        if self.agent is None and (mac := self.mirror.seen.mac):
+            self._begin(State(Memory(mac, mac)), new=True)
+        if self.agent and changed:
+            self.agent.wake()
+
+    def _turn(self, agent: Agent, now: float) -> None:
+        self._last_turn = now
+        seen, files, network = self.mirror.seen, self.files, self.host.network
+        if self.host.multi_asic:
+            seen = replace(seen, unsupported="more than one ASIC")
+        if seen.mac not in (None, agent.memory.mac) and seen.mac != self._renewed_for:
+            self._renewed_for = seen.mac
+            agent.voter.raft.renew(agent.memory.chassis_id)  # the folder may be a copy of a live voter's
+        before = agent.record
+        turn = agent.decide(now, seen, files.settings, bool(files.keys))
+        agent.conclude(turn, self._with_warnings(agent, self._applier.apply(turn, files.settings_data)))
+        log_changes(before, agent.record)
+        network.set_keys(() if seen.unsupported else files.keys)
+        network.set_ports({port.name for port in seen.ports if port.up} - files.settings.exclude_ports, turn.dial)
+
+    def _with_warnings(self, agent: Agent, outcome: Outcome) -> Outcome:
+        warnings = [Why.BAD_FILE(error=error) for error in self.files.errors.values()]
+        if self._damaged:
+            warnings.append(Why.STATE_DAMAGED(name=DAMAGED_FILE))
+        if (error := agent.voter.error) and not outcome.obstacle:
+            outcome = replace(outcome, obstacle=Why.DISK_ERROR(error=error.strerror or error))
+        return replace(outcome, warnings=tuple(warnings)) if warnings else outcome
+
+    def _work(self, agent: Agent) -> None:
+        calls, agent.relay.calls = agent.relay.calls, []
+        for way_back, call in calls:
+            self.ask(call.request, partial(_reply, agent, way_back, call.id))
+        tasks, self._tasks = self._tasks, []
+        for task, done in tasks:
+            try:
+                next(task)
+            except StopIteration as finished:
+                done(finished.value)
+            except (BadInput, Refused) as error:
+                done(error)
+            else:
+                self._tasks.append((task, done))
+
+    def _drop(self, session: int) -> None:
+        self.host.network.drop(session)
+        self.closed(session)
+
+
+def _reply(agent: Agent, way_back: tuple[int, ...], call_id: int, answer: Any) -> None:
+    reply = Reply(call_id, str(answer), None) if isinstance(answer, Exception) else Reply(call_id, None, answer)
+    agent.relay.route(Packet(way_back, reply))

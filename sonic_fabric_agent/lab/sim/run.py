@@ -1,0 +1,26 @@
+"""`fabric-lab simulate`."""
+
+import logging
+from dataclasses import replace
+
+from ...core.errors import BadInput
+from ...core.survey import Survey
+from ...core.views import FabricView
+from ...topology.model import Topology
+from .world import World
+
+
+def simulate(topology: Topology, seed: int) -> tuple[FabricView, list[str]]:
+    """Boot a topology. Return the fabric as its agents see it, and whatever kept it from converging."""
+    logging.getLogger("sonic_fabric_agent").setLevel(logging.CRITICAL)  # all agents would share one log
+    world = World(topology, seed)
+    world.power_on(spread=1.0)
+    problems = world.settle()
+    agents = [switch.runtime.agent for switch in world.switches.values() if switch.runtime and switch.runtime.agent]
+    if not agents:
+        raise BadInput("the topology has no switch that is powered on.")
+    fabric = Survey(max(agents, key=lambda agent: len(agent.graph.boot_of))).fabric()
+    # Switches that are cut off from the rest speak for themselves.
+    known = {view.chassis_id for view in fabric.switches}
+    apart = tuple(Survey(agent).switch(agent.record) for agent in agents if agent.record.chassis_id not in known)
+    return replace(fabric, switches=fabric.switches + apart), problems

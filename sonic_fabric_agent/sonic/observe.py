@@ -1,0 +1,108 @@
+"""Ports, LLDP and the switch's condition, read from SONiC's tables. Any field may be missing or malformed."""
+
+import re
+
+from ..core.facts import Device, Lldp, Observation, Port
+from ..core.text import parse_mac, printable
+from ..core.values import MAX_PORTS, slot_of
+from .database import Db, Row, Tables
+
+TABLES = {
+    Db.CONFIG: (
+        "BGP_NEIGHBOR",
+        "BGP_PEER_RANGE",
+        "DEVICE_METADATA",
+        "INTERFACE",
+        "LOOPBACK_INTERFACE",
+        "PORT",
+        "PORTCHANNEL_INTERFACE",
+        "PORTCHANNEL_MEMBER",
+        "STATIC_ROUTE",
+        "VLAN_INTERFACE",
+        "VLAN_MEMBER",
+        "VLAN_SUB_INTERFACE",
+        "ZTP",
+    ),
+    Db.APPL: ("LLDP_ENTRY_TABLE", "LLDP_LOC_CHASSIS", "PORT_TABLE"),
+    Db.STATE: ("FAST_RESTART_ENABLE_TABLE", "NEIGH_STATE_TABLE", "WARM_RESTART_ENABLE_TABLE"),
+}
+_BRIDGE_OR_ROUTER = 0x28
+_MAX_LANES = 64
+
+
+def observe(tables: Tables) -> Observation:
+    metadata = tables["DEVICE_METADATA"].get("localhost", {})
+    ports = [_port(name, slot, row, tables) for name, row in tables["PORT"].items() if (slot := _slot(name, row)) >= 0]
+    sessions = tables["NEIGH_STATE_TABLE"]
+    return Observation(
+        mac=parse_mac(metadata.get("mac", "")),
+        hostname=printable(metadata.get("hostname", ""), 64) or "sonic",
+        lldp_chassis_id=_chassis_id(tables["LLDP_LOC_CHASSIS"].get("", {}).get("lldp_loc_chassis_id", "")) or None,
+        ports=tuple(sorted(ports, key=lambda port: port.slot)[:MAX_PORTS]),
+        established=frozenset(peer for peer, row in sessions.items() if row.get("state") == "Established"),
+        unsupported=_unsupported(metadata),
+        busy=_busy(tables),
+    )
+
+
+def read_lldp(row: Row) -> Lldp | None:
+    """None for a partial row: after a restart of lldp_syncd, one may hold nothing but its time mark."""
+    chassis_id = _chassis_id(row.get("lldp_rem_chassis_id", ""))
+    if not chassis_id or "lldp_rem_port_id" not in row or "lldp_rem_sys_desc" not in row:
+        return None
+    name, port = (
+        printable(row.get(field, ""), 64).strip() or None for field in ("lldp_rem_sys_name", "lldp_rem_port_id")
+    )
+    return Lldp(_device(row), chassis_id, name, port)
+
+
+def _device(row: Row) -> Device:
+    description = row["lldp_rem_sys_desc"][:255]
+    if "sonic" in description.lower():
+        return Device.SONIC
+    # A Linux host calls itself a bridge or a router as soon as it runs containers. Its kernel version gives it away.
+    if re.search(r"\bLinux \d+\.\d+", description):
+        return Device.HOST
+    enabled = re.match("[0-9a-fA-F]{2}", row.get("lldp_rem_sys_cap_enabled", ""))
+    return Device.SWITCH if enabled and int(enabled[0], 16) & _BRIDGE_OR_ROUTER else Device.HOST
+
+
+def _chassis_id(text: str) -> str:
+    return parse_mac(text[:64]) or printable(text, 64).strip()
+
+
+def _slot(name: str, row: Row) -> int:
+    """Negative for recirculation, in-band and backplane ports."""
+    slot = slot_of(name)
+    return slot if slot is not None and row.get("role", "Ext") == "Ext" else -1
+
+
+def _port(name: str, slot: int, row: Row, tables: Tables) -> Port:
+    admin_status = row.get("admin_status")
+    admin_up = None if admin_status is None else admin_status == "up"
+    lldp_row = tables["LLDP_ENTRY_TABLE"].get(name)
+    lldp = None if lldp_row is None else read_lldp(lldp_row)
+    return Port(
+        name=name,
+        slot=slot,
+        lanes=min(len(re.findall(r"\d+", row.get("lanes", ""))), _MAX_LANES) or 1,
+        admin_up=admin_up,
+        up=bool(admin_up) and tables["PORT_TABLE"].get(name, {}).get("oper_status") == "up",
+        lldp=lldp,
+        lldp_incomplete=lldp_row is not None and lldp is None,
+    )
+
+
+def _unsupported(metadata: Row) -> str | None:
+    if metadata.get("frr_mgmt_framework_config", "").lower() == "true":
+        return "frrcfgd (frr_mgmt_framework_config in DEVICE_METADATA)"
+    if metadata.get("docker_routing_config_mode", "").startswith("split"):
+        return "split FRR configuration (docker_routing_config_mode in DEVICE_METADATA)"
+    return None
+
+
+def _busy(tables: Tables) -> str | None:
+    for kind in ("fast", "warm"):
+        if tables[f"{kind.upper()}_RESTART_ENABLE_TABLE"].get("system", {}).get("enable") == "true":
+            return f"a {kind} reboot is under way"
+    return "ZTP is running" if tables["ZTP"].get("mode", {}).get("profile") == "active" else None

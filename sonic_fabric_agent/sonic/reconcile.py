@@ -1,0 +1,144 @@
+"""The writes that take CONFIG_DB from what it holds to what is intended, touching only what the agent owns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from ..core.facts import Intent
+from ..core.model import Reason
+from ..core.text import printable
+from .conflicts import find_conflicts
+from .database import Row, Tables, Write
+from .factory import sample_rows
+from .render import METADATA, RowId, Wanted, render
+
+MAX_FORMER = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class OwnedRow:
+    table: str
+    key: str
+    fields: Mapping[str, str]
+    port: str | None
+
+
+@dataclass(frozen=True)
+class Ownership:
+    """SONiC's tables allow no tags, so the agent keeps its own list."""
+
+    rows: tuple[OwnedRow, ...] = ()  # ours whatever they now hold
+    former: tuple[OwnedRow, ...] = ()  # ours only if unchanged; an old `config save` brings them back
+
+
+@dataclass(frozen=True)
+class Plan:
+    ownership: Ownership  # to be stored before the writes are made
+    writes: tuple[Write, ...] = ()
+    repairs: tuple[str, ...] = ()  # what was wrong with rows that had been written before
+    conflict: Reason | None = None
+    held_ports: Mapping[str, Reason] = field(default_factory=dict)
+
+
+def reconcile(intent: Intent, config: Tables, ownership: Ownership, *, take_over: bool = False) -> Plan:
+    wanted = render(intent)
+    owned = {(row.table, row.key): row for row in ownership.rows}
+    replaceable = _replaceable(intent, config, ownership, take_over)
+    samples = {row_id: port for row_id, port in sample_rows(config).items() if port not in intent.excluded_ports}
+    conflicts = find_conflicts(wanted, config, replaceable.keys() | samples.keys())
+    if intent.lease:  # a switch that never joins keeps its factory configuration
+        replaceable = samples | replaceable
+    conflict = conflicts.pop(None, None)
+    held_ports = {port: reason for port, reason in conflicts.items() if port}
+
+    def frozen(row_id: RowId, port: str | None) -> bool:
+        """Neither written nor removed. A held switch still gets link-local rows, so that it can say why it is held."""
+        return port in held_ports or port in intent.shut_ports or bool(conflict and row_id != ("INTERFACE", port))
+
+    kept = {row_id: row for row_id, row in owned.items() if frozen(row_id, row.port) or row_id == METADATA}
+    to_hold = {row_id: row for row_id, row in wanted.items() if not frozen(row_id, row.port)}
+    stale = [
+        row_id
+        for row_id, port in replaceable.items()
+        if row_id not in wanted and _actual(config, row_id) is not None and not frozen(row_id, port)
+    ]
+    rows = kept | {row_id: OwnedRow(*row_id, row.fields, row.port) for row_id, row in to_hold.items()}
+    retired = [row for row_id, row in owned.items() if rows.get(row_id) != row and row not in ownership.former]
+
+    writes = [*_deletions(stale, config), *_upserts(to_hold, config)]
+    writes += [Write("PORT", port, {"admin_status": "up"}) for port in intent.raise_ports]
+    repairs = [
+        fault
+        for row_id, row in to_hold.items()
+        if row_id in owned and owned[row_id].fields == row.fields and (fault := _fault(row_id, row, config))
+    ]
+    return Plan(
+        Ownership(tuple(rows[row_id] for row_id in sorted(rows)), (*ownership.former, *retired)[-MAX_FORMER:]),
+        tuple(sorted(writes, key=_order)),
+        tuple(repairs),
+        conflict,
+        held_ports,
+    )
+
+
+def _actual(config: Tables, row_id: RowId) -> Row | None:
+    return config[row_id[0]].get(row_id[1])
+
+
+def _replaceable(intent: Intent, config: Tables, ownership: Ownership, take_over: bool) -> dict[RowId, str | None]:
+    """The rows that the agent may change or remove, each with its port."""
+    found: dict[RowId, str | None] = {}
+    for row in ownership.former:
+        # A bare row looks the same whoever wrote it.
+        if ("|" in row.key or row.table == "BGP_NEIGHBOR") and _actual(config, (row.table, row.key)) == row.fields:
+            found[row.table, row.key] = row.port
+    if take_over and intent.lease:
+        loopbacks = [
+            ("LOOPBACK_INTERFACE", key) for key in config["LOOPBACK_INTERFACE"] if key.startswith("Loopback0|")
+        ]
+        found |= dict.fromkeys([METADATA, *loopbacks])
+    return found | {(row.table, row.key): row.port for row in ownership.rows}
+
+
+def _deletions(stale: list[RowId], config: Tables) -> Iterator[Write]:
+    staying = {
+        (table, key.partition("|")[0])
+        for table in ("INTERFACE", "LOOPBACK_INTERFACE")
+        for key in config[table]
+        if "|" in key and (table, key) not in stale
+    }
+    for table, key in stale:
+        # An address needs its interface's bare row. An ASN with no peers does no harm, so it stays.
+        if (table, key) not in staying and (table, key) != METADATA:
+            yield Write(table, key, None)
+
+
+def _upserts(rows: Mapping[RowId, Wanted], config: Tables) -> Iterator[Write]:
+    for (table, key), row in rows.items():
+        actual = _actual(config, (table, key))
+        wrong = {name: value for name, value in row.fields.items() if (actual or {}).get(name) != value}
+        if (table, key) == METADATA and "type" not in (actual or {}):
+            wrong["type"] = "LeafRouter"  # bgpcfgd creates no peer without a type; any other is left alone
+        if table == "BGP_NEIGHBOR" and actual is not None and wrong.keys() - {"admin_status", "name"}:
+            # bgpcfgd ignores edits to a peer. A new name alone is not worth a session.
+            yield Write(table, key, None)
+            yield Write(table, key, row.fields)
+        elif wrong or actual is None:
+            yield Write(table, key, wrong)
+
+
+def _order(write: Write) -> tuple[int, int]:
+    """Deletions first, peers before addresses before interfaces; then additions the other way round."""
+    depth = 3 if write.table == "BGP_NEIGHBOR" else 2 if write.table == "STATIC_ROUTE" else int("|" in write.key)
+    return (0, -depth) if write.fields is None else (1, depth)
+
+
+def _fault(row_id: RowId, row: Wanted, config: Tables) -> str | None:
+    actual = _actual(config, row_id)
+    if actual is None:
+        return f"{'|'.join(row_id)} was missing"
+    wrong = [
+        f"{name} was {printable(actual[name], 60)!r}, not {value!r}" if name in actual else f"{name} was missing"
+        for name, value in row.fields.items()
+        if actual.get(name) != value
+    ]
+    return f"{'|'.join(row_id)}: {'; '.join(wrong)}" if wrong else None

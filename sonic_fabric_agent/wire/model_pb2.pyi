@@ -1,0 +1,225 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Seat(_message.Message):
+    __slots__ = ("term", "leader", "voters")
+    TERM_FIELD_NUMBER: _ClassVar[int]
+    LEADER_FIELD_NUMBER: _ClassVar[int]
+    VOTERS_FIELD_NUMBER: _ClassVar[int]
+    term: int
+    leader: bool
+    voters: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, term: _Optional[int] = ..., leader: _Optional[bool] = ..., voters: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Reason(_message.Message):
+    __slots__ = ("code", "message")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    code: str
+    message: str
+    def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+
+class Settings(_message.Message):
+    __slots__ = ("pools_v4", "loopback_pools", "ipv6", "pool_v6", "shared_top_asn", "bgp_keepalive", "bgp_holdtime")
+    POOLS_V4_FIELD_NUMBER: _ClassVar[int]
+    LOOPBACK_POOLS_FIELD_NUMBER: _ClassVar[int]
+    IPV6_FIELD_NUMBER: _ClassVar[int]
+    POOL_V6_FIELD_NUMBER: _ClassVar[int]
+    SHARED_TOP_ASN_FIELD_NUMBER: _ClassVar[int]
+    BGP_KEEPALIVE_FIELD_NUMBER: _ClassVar[int]
+    BGP_HOLDTIME_FIELD_NUMBER: _ClassVar[int]
+    pools_v4: _containers.RepeatedScalarFieldContainer[str]
+    loopback_pools: _containers.RepeatedScalarFieldContainer[str]
+    ipv6: bool
+    pool_v6: str
+    shared_top_asn: bool
+    bgp_keepalive: int
+    bgp_holdtime: int
+    def __init__(self, pools_v4: _Optional[_Iterable[str]] = ..., loopback_pools: _Optional[_Iterable[str]] = ..., ipv6: _Optional[bool] = ..., pool_v6: _Optional[str] = ..., shared_top_asn: _Optional[bool] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ...) -> None: ...
+
+class Lease(_message.Message):
+    __slots__ = ("chassis_id", "name", "loopback_v4", "subnet_v4", "subnet_v6", "asn", "bgp_keepalive", "bgp_holdtime")
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LOOPBACK_V4_FIELD_NUMBER: _ClassVar[int]
+    SUBNET_V4_FIELD_NUMBER: _ClassVar[int]
+    SUBNET_V6_FIELD_NUMBER: _ClassVar[int]
+    ASN_FIELD_NUMBER: _ClassVar[int]
+    BGP_KEEPALIVE_FIELD_NUMBER: _ClassVar[int]
+    BGP_HOLDTIME_FIELD_NUMBER: _ClassVar[int]
+    chassis_id: str
+    name: str
+    loopback_v4: str
+    subnet_v4: str
+    subnet_v6: str
+    asn: int
+    bgp_keepalive: int
+    bgp_holdtime: int
+    def __init__(self, chassis_id: _Optional[str] = ..., name: _Optional[str] = ..., loopback_v4: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., asn: _Optional[int] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ...) -> None: ...
+
+class Peer(_message.Message):
+    __slots__ = ("type", "name", "chassis_id", "port")
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    type: str
+    name: str
+    chassis_id: str
+    port: str
+    def __init__(self, type: _Optional[str] = ..., name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+
+class Link(_message.Message):
+    __slots__ = ("port", "peer", "upper", "generation", "address_v4", "address_v6", "peer_asn", "uplink_layer")
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    PEER_FIELD_NUMBER: _ClassVar[int]
+    UPPER_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_V4_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_V6_FIELD_NUMBER: _ClassVar[int]
+    PEER_ASN_FIELD_NUMBER: _ClassVar[int]
+    UPLINK_LAYER_FIELD_NUMBER: _ClassVar[int]
+    port: str
+    peer: Peer
+    upper: str
+    generation: int
+    address_v4: str
+    address_v6: str
+    peer_asn: int
+    uplink_layer: int
+    def __init__(self, port: _Optional[str] = ..., peer: _Optional[_Union[Peer, _Mapping]] = ..., upper: _Optional[str] = ..., generation: _Optional[int] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer_asn: _Optional[int] = ..., uplink_layer: _Optional[int] = ...) -> None: ...
+
+class Ballot(_message.Message):
+    __slots__ = ("voter_id", "round")
+    VOTER_ID_FIELD_NUMBER: _ClassVar[int]
+    ROUND_FIELD_NUMBER: _ClassVar[int]
+    voter_id: str
+    round: int
+    def __init__(self, voter_id: _Optional[str] = ..., round: _Optional[int] = ...) -> None: ...
+
+class Configuration(_message.Message):
+    __slots__ = ("managed", "state", "last_check")
+    MANAGED_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    LAST_CHECK_FIELD_NUMBER: _ClassVar[int]
+    managed: bool
+    state: str
+    last_check: str
+    def __init__(self, managed: _Optional[bool] = ..., state: _Optional[str] = ..., last_check: _Optional[str] = ...) -> None: ...
+
+class PortRecord(_message.Message):
+    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "stranger")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LANES_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    LINK_FIELD_NUMBER: _ClassVar[int]
+    LIVE_FIELD_NUMBER: _ClassVar[int]
+    STRANGER_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    lanes: int
+    state: str
+    reason: Reason
+    link: Link
+    live: bool
+    stranger: Peer
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., stranger: _Optional[_Union[Peer, _Mapping]] = ...) -> None: ...
+
+class SwitchRecord(_message.Message):
+    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "borders", "subnet_length", "lease", "voter_id", "journal_size", "seat", "unserved", "round", "endorses")
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    BOOT_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TOP_SPINE_FIELD_NUMBER: _ClassVar[int]
+    ONCE_TOP_SPINE_FIELD_NUMBER: _ClassVar[int]
+    TOP_SPINE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    NEIGHBOURS_FIELD_NUMBER: _ClassVar[int]
+    PORTS_FIELD_NUMBER: _ClassVar[int]
+    LAYER_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
+    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    BORDERS_FIELD_NUMBER: _ClassVar[int]
+    SUBNET_LENGTH_FIELD_NUMBER: _ClassVar[int]
+    LEASE_FIELD_NUMBER: _ClassVar[int]
+    VOTER_ID_FIELD_NUMBER: _ClassVar[int]
+    JOURNAL_SIZE_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    UNSERVED_FIELD_NUMBER: _ClassVar[int]
+    ROUND_FIELD_NUMBER: _ClassVar[int]
+    ENDORSES_FIELD_NUMBER: _ClassVar[int]
+    chassis_id: str
+    boot: int
+    version: int
+    name: str
+    top_spine: bool
+    once_top_spine: bool
+    top_spine_count: int
+    neighbours: _containers.RepeatedScalarFieldContainer[int]
+    ports: _containers.RepeatedCompositeFieldContainer[PortRecord]
+    layer: int
+    state: str
+    reason: Reason
+    warnings: _containers.RepeatedCompositeFieldContainer[Reason]
+    configuration: Configuration
+    fabric_id: str
+    group: str
+    borders: _containers.RepeatedScalarFieldContainer[str]
+    subnet_length: int
+    lease: Lease
+    voter_id: str
+    journal_size: int
+    seat: Seat
+    unserved: _containers.RepeatedScalarFieldContainer[str]
+    round: int
+    endorses: Ballot
+    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., borders: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., seat: _Optional[_Union[Seat, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ...) -> None: ...
+
+class Origin(_message.Message):
+    __slots__ = ("fabric_id", "epoch", "founder")
+    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    FOUNDER_FIELD_NUMBER: _ClassVar[int]
+    fabric_id: str
+    epoch: int
+    founder: str
+    def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., founder: _Optional[str] = ...) -> None: ...
+
+class Change(_message.Message):
+    __slots__ = ("group", "index", "origin", "settings", "leases", "absorbed")
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    LEASES_FIELD_NUMBER: _ClassVar[int]
+    ABSORBED_FIELD_NUMBER: _ClassVar[int]
+    group: str
+    index: int
+    origin: Origin
+    settings: Settings
+    leases: _containers.RepeatedCompositeFieldContainer[Lease]
+    absorbed: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, group: _Optional[str] = ..., index: _Optional[int] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[Lease, _Mapping]]] = ..., absorbed: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Position(_message.Message):
+    __slots__ = ("fabric_id", "epoch", "group", "length", "absorbed")
+    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    LENGTH_FIELD_NUMBER: _ClassVar[int]
+    ABSORBED_FIELD_NUMBER: _ClassVar[int]
+    fabric_id: str
+    epoch: int
+    group: str
+    length: int
+    absorbed: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., group: _Optional[str] = ..., length: _Optional[int] = ..., absorbed: _Optional[_Iterable[str]] = ...) -> None: ...

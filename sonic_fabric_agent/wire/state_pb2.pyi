@@ -1,0 +1,69 @@
+from sonic_fabric_agent.wire import model_pb2 as _model_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class State(_message.Message):
+    __slots__ = ("memory", "ownership", "settings")
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
+    OWNERSHIP_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    memory: Memory
+    ownership: Ownership
+    settings: bytes
+    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., ownership: _Optional[_Union[Ownership, _Mapping]] = ..., settings: _Optional[bytes] = ...) -> None: ...
+
+class Memory(_message.Message):
+    __slots__ = ("chassis_id", "mac", "duplicate", "once_top_spine", "round", "endorses", "changes", "lease", "links", "link_local")
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    MAC_FIELD_NUMBER: _ClassVar[int]
+    DUPLICATE_FIELD_NUMBER: _ClassVar[int]
+    ONCE_TOP_SPINE_FIELD_NUMBER: _ClassVar[int]
+    ROUND_FIELD_NUMBER: _ClassVar[int]
+    ENDORSES_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    LEASE_FIELD_NUMBER: _ClassVar[int]
+    LINKS_FIELD_NUMBER: _ClassVar[int]
+    LINK_LOCAL_FIELD_NUMBER: _ClassVar[int]
+    chassis_id: str
+    mac: str
+    duplicate: bool
+    once_top_spine: bool
+    round: int
+    endorses: _model_pb2.Ballot
+    changes: _containers.RepeatedCompositeFieldContainer[_model_pb2.Change]
+    lease: _model_pb2.Lease
+    links: _containers.RepeatedCompositeFieldContainer[_model_pb2.Link]
+    link_local: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[_model_pb2.Change, _Mapping]]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Ownership(_message.Message):
+    __slots__ = ("rows", "former")
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    FORMER_FIELD_NUMBER: _ClassVar[int]
+    rows: _containers.RepeatedCompositeFieldContainer[OwnedRow]
+    former: _containers.RepeatedCompositeFieldContainer[OwnedRow]
+    def __init__(self, rows: _Optional[_Iterable[_Union[OwnedRow, _Mapping]]] = ..., former: _Optional[_Iterable[_Union[OwnedRow, _Mapping]]] = ...) -> None: ...
+
+class OwnedRow(_message.Message):
+    __slots__ = ("table", "key", "fields", "port")
+    class FieldsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    table: str
+    key: str
+    fields: _containers.ScalarMap[str, str]
+    port: str
+    def __init__(self, table: _Optional[str] = ..., key: _Optional[str] = ..., fields: _Optional[_Mapping[str, str]] = ..., port: _Optional[str] = ...) -> None: ...
