@@ -21,9 +21,9 @@ VERSION = "1"
 GREETING_TIMEOUT = 10.0  # a slow CPU may have a handshake under way on every port
 
 # Pings are sent and answered by gRPC's own threads, so a busy event loop does not look like a dead switch.
-_PING_EVERY_MS, _PING_TIMEOUT_MS = 3000, 3500
+# The server waits longer, so it hears the caller's ping first and sends none: that nearly halves the idle load.
+_CALLER_PING_MS, _SERVER_PING_MS, _PING_TIMEOUT_MS = 2500, 2900, 3500
 _STREAM_OPTIONS: tls.Options = [
-    ("grpc.keepalive_time_ms", _PING_EVERY_MS),
     ("grpc.keepalive_timeout_ms", _PING_TIMEOUT_MS),
     ("grpc.http2.ping_timeout_ms", _PING_TIMEOUT_MS),
     ("grpc.keepalive_permit_without_calls", 1),
@@ -53,8 +53,14 @@ def new_server(
         await answer(context)
 
     peer = grpc.method_handlers_generic_handler(SERVICE, {METHOD: grpc.stream_stream_rpc_method_handler(link)})
-    welcome_pings = [("grpc.http2.min_ping_interval_without_data_ms", 500), ("grpc.http2.max_ping_strikes", 0)]
-    server = grpc.aio.server(handlers=[peer, *services], options=tls.server_options() + _STREAM_OPTIONS + welcome_pings)
+    options = [
+        *tls.server_options(),
+        *_STREAM_OPTIONS,
+        ("grpc.keepalive_time_ms", _SERVER_PING_MS),
+        ("grpc.http2.min_ping_interval_without_data_ms", 500),
+        ("grpc.http2.max_ping_strikes", 0),  # by default, pings this frequent get a caller thrown out
+    ]
+    server = grpc.aio.server(handlers=[peer, *services], options=options)
     # Only the wildcard covers interfaces that are created later.
     server.add_secure_port(f"[::]:{PORT}", credentials)
     return server
@@ -65,8 +71,13 @@ async def dial(
     credentials: grpc.ChannelCredentials, address: str, index: int, token: bytes
 ) -> AsyncIterator[tuple[Stream, bytes]]:
     """A greeted call, and the far end's token. Each gets a new channel, as a channel outlives its interface badly."""
-    options = [*tls.channel_options(), *_STREAM_OPTIONS, ("grpc.use_local_subchannel_pool", 1)]
-    options.append(("grpc.enable_retries", 0))  # it would keep copies of what we send
+    options = [
+        *tls.channel_options(),
+        *_STREAM_OPTIONS,
+        ("grpc.keepalive_time_ms", _CALLER_PING_MS),
+        ("grpc.use_local_subchannel_pool", 1),
+        ("grpc.enable_retries", 0),  # it would keep copies of what we send
+    ]
     # In TLS 1.3 our handshake ends before the far end checks our certificate, and its refusal is a bare hang-up.
     # An agent that is stopping hangs up too, but only once.
     for _ in range(2):

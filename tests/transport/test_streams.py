@@ -40,6 +40,11 @@ def firewall(switch, rule):
     switch.run("nft", f"add table inet test; add chain inet test in {{ type filter hook input priority 0; {rule}; }}")
 
 
+def without_pings(switch):
+    for name in ("_CALLER_PING_MS", "_SERVER_PING_MS"):
+        switch.tune("transport.calls", name, 1_000_000)
+
+
 def without_retries(*switches):
     """Whatever connects after this does so because of an event, and so at once."""
     for switch in switches:
@@ -163,7 +168,7 @@ def test_the_far_address_may_change_in_a_flap(network):
 
 def test_a_neighbour_that_lost_power_replaces_its_old_session(pair):
     a, b = pair
-    a.tune("transport.calls", "_STREAM_OPTIONS", [])  # no pings, so only the new stream can end the old
+    without_pings(a)  # so only the new stream can end the old
     without_retries(a)
     old, _ = connect(a, b)
     firewall(a, "meta l4proto tcp drop")
@@ -208,7 +213,7 @@ def test_stop_does_not_wait_for_a_hung_neighbour(network):
     a, b = network.switch(), network.switch()
     for port in PORTS:
         network.cable(a, b, port)
-    a.tune("transport.calls", "_STREAM_OPTIONS", [])  # no pings to come to the rescue
+    without_pings(a)
     a.serve(*PORTS)
     b.serve(*PORTS)
     sessions = [talk(a, b, port)[0] for port in PORTS]
