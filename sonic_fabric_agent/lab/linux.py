@@ -70,14 +70,19 @@ def _joined(lines: Iterable[str]) -> bytes:
     return "".join(printable(line, 1024) + "\n" for line in lines).encode()
 
 
-def netlink(groups: int, pid: int | str = "self") -> socket.socket:
-    """A socket that hears of changes in the network namespace of a process."""
-    with open("/proc/self/ns/net") as ours, open(f"/proc/{pid}/ns/net") as theirs:
+def socket_in(pid: int | str, family: int, kind: int, protocol: int) -> socket.socket:
+    """A socket in the network namespace of a process."""
+    with open("/proc/thread-self/ns/net") as ours, open(f"/proc/{pid}/ns/net") as theirs:
         system_call("setns", theirs.fileno(), CLONE_NEWNET)
         try:
-            listener = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW | socket.SOCK_NONBLOCK, socket.NETLINK_ROUTE)
+            return socket.socket(family, kind | socket.SOCK_NONBLOCK, protocol)
         finally:
             system_call("setns", ours.fileno(), CLONE_NEWNET)
+
+
+def netlink(groups: int, pid: int | str = "self") -> socket.socket:
+    """A socket that hears of changes to interfaces."""
+    listener = socket_in(pid, socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE)
     listener.bind((0, groups))
     return listener
 

@@ -1,4 +1,4 @@
-"""The `fabric-lab` command."""
+"""The `fabric-lab` command. What only one command needs is imported there, to keep `exec` quick."""
 
 import functools
 import os
@@ -14,7 +14,6 @@ from ..core.errors import BadInput, Refused
 from ..topology.containerlab import read_containerlab
 from ..topology.model import Topology, flag_top_spines, leaf_spine
 from .lab import DEFAULT_NAME, DEFAULT_TIMEOUT, Lab
-from .ping import ping_all
 from .progress import Ticker
 from .timing import TIMINGS
 
@@ -114,7 +113,7 @@ def _interrupt_once(number: int, frame: object) -> None:
 @click.option("-o", "--output", type=click.Choice(["table", "json", "yaml"]), default="table", show_default=True)
 def simulate(topology: Topology, seed: int, output: str) -> None:
     """Bring a fabric up in the simulator, without root, and show its switches."""
-    from ..cli.output import show_switches  # slow to import, and no other command needs them
+    from ..cli.output import show_switches
     from .sim import run
 
     fabric, problems = run.simulate(topology, seed)
@@ -137,6 +136,8 @@ def wait(lab: Lab, timeout: float) -> None:
 @with_lab
 def ping(lab: Lab) -> None:
     """Ping over every link, and from every node to every other by every path."""
+    from .ping import ping_all
+
     report = ping_all(lab)
     for line in report.summary():
         click.echo(line)

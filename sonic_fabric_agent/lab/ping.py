@@ -1,18 +1,15 @@
 """Pings across a lab. The targets come from the kernels, so this works with the agents stopped."""
 
-import os
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from ipaddress import ip_network
 
 from ..topology.model import Cable, Node
+from .echo import echo
 from .factory import SAMPLE_LOOPBACK
 from .kernel import Address, Kernel
 from .lab import Lab
-
-PATIENCE = 3  # seconds for one echo; none is sent twice
 
 
 @dataclass(frozen=True)
@@ -59,15 +56,17 @@ def ping_all(lab: Lab) -> Report:
     cabled = {end.node for cable in cables for end in cable.ends}
     kernels = {name: lab.kernel(name) for name in running if name in cabled or not nodes[name].server}
     targets = {name: _own_addresses(nodes[name], kernel) for name, kernel in kernels.items()}
-    pings = (*_over_links(cables, kernels), *_between_nodes(targets, kernels, _asns(lab, kernels)))
+    asns = _asns(lab, [name for name in kernels if not nodes[name].server])
+    pings = (*_over_links(cables, kernels), *_between_nodes(targets, kernels, asns))
 
-    def lost(ping: Ping) -> bool:
-        command = ["nsenter", f"--net=/proc/{running[ping.source]}/ns/net", "ping", "-n", "-c1", f"-W{PATIENCE}"]
-        command += ["-I", ping.port] if ping.port else []
-        return subprocess.run([*command, str(ping.address.ip)], capture_output=True, check=False).returncode != 0
+    def lost(source: str, version: int) -> list[Ping]:
+        own = [ping for ping in pings if ping.source == source and ping.address.version == version]
+        answers = echo(running[source], version, [(str(ping.address.ip), ping.port) for ping in own])
+        return [ping for ping, answered in zip(own, answers, strict=True) if not answered]
 
-    with ThreadPoolExecutor(8 * (os.cpu_count() or 1)) as pool:
-        losses = tuple(ping for ping, gone in zip(pings, pool.map(lost, pings), strict=True) if gone)
+    with ThreadPoolExecutor(16) as pool:
+        jobs = [pool.submit(lost, source, version) for source in kernels for version in (4, 6)]
+    losses = tuple(ping for job in jobs for ping in job.result())
     bare = [str(cable) for cable in cables if not all(kernels[e.node].link_addresses(e.port) for e in cable.ends)]
     return Report(pings, losses, (*(name for name in targets if not targets[name]), *bare))
 
@@ -78,13 +77,12 @@ def _own_addresses(node: Node, kernel: Kernel) -> list[Address]:
     return [address for address in kernel.addresses.get("Loopback0", ()) if str(address) != SAMPLE_LOOPBACK]
 
 
-def _asns(lab: Lab, kernels: Mapping[str, Kernel]) -> dict[str, str | None]:
+def _asns(lab: Lab, switches: Sequence[str]) -> dict[str, str]:
     """Top spines that share an ASN have no routes to each other."""
     asns = {}
-    for name, node in lab.nodes.items():
-        if name in kernels and not node.server:
-            answer = lab.run(name, "redis-cli", "-n", "4", "hget", "DEVICE_METADATA|localhost", "bgp_asn")
-            asns[name] = answer.stdout.strip() or None
+    for switch in switches:
+        answer = lab.run(switch, "redis-cli", "-n", "4", "hget", "DEVICE_METADATA|localhost", "bgp_asn")
+        asns[switch] = answer.stdout.strip()
     return asns
 
 
@@ -96,7 +94,7 @@ def _over_links(cables: Sequence[Cable], kernels: Mapping[str, Kernel]) -> Itera
 
 
 def _between_nodes(
-    targets: Mapping[str, list[Address]], kernels: Mapping[str, Kernel], asns: Mapping[str, str | None]
+    targets: Mapping[str, list[Address]], kernels: Mapping[str, Kernel], asns: Mapping[str, str]
 ) -> Iterator[Ping]:
     for source in (name for name in targets if targets[name]):
         routes = [

@@ -57,10 +57,14 @@ def parse_address(text: str) -> Address | None:
 
 
 def startup_commands(metadata: Row, loopback_keys: Iterable[str]) -> list[str]:
-    commands = ["ip nht resolve-via-default", "ipv6 nht resolve-via-default"]
+    loopbacks = loopback_addresses(sorted(loopback_keys))
+    lengths = {4: 32, 6: 128 if metadata.get("bgp_adv_lo_prefix_as_128") == "true" else 64}
+    networks = {version: ip_interface((ours.ip, lengths[version])).network for version, ours in loopbacks.items()}
+    commands = ["no zebra nexthop kernel enable", "ip nht resolve-via-default", "ipv6 nht resolve-via-default"]
+    if 6 in networks:
+        commands.append(f"ipv6 route {networks[6]} Loopback0")  # bgpd announces only what has a route
     if metadata.get("bgp_asn", "none").lower() in ("none", "null"):
         return commands
-    loopbacks = loopback_addresses(sorted(loopback_keys))
     commands += [
         f"router bgp {metadata['bgp_asn']}",
         "bgp log-neighbor-changes",
@@ -73,10 +77,9 @@ def startup_commands(metadata: Row, loopback_keys: Iterable[str]) -> list[str]:
         commands += [f"bgp graceful-restart {option}" for option in ("restart-time 240", "", "preserve-fw-state")]
     if router_id := metadata.get("bgp_router_id") or (4 in loopbacks and loopbacks[4].ip):
         commands.append(f"bgp router-id {router_id}")
-    lengths = {4: 32, 6: 128 if metadata.get("bgp_adv_lo_prefix_as_128") == "true" else 64}
-    for version, length in lengths.items():
+    for version in (4, 6):
         commands += [f"address-family ipv{version}", "maximum-paths 64"]
-        if version in loopbacks:
-            commands.append(f"network {loopbacks[version].ip}/{length}")
+        if version in networks:
+            commands.append(f"network {networks[version]}")
         commands.append("exit-address-family")
     return commands
