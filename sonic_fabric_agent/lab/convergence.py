@@ -22,6 +22,7 @@ class Survey:
     ready: int
     cables: int
     cables_up: int
+    held: tuple[str, ...]  # what only an operator can help, and so does not stand in the way
     problems: tuple[str, ...]  # none once converged
 
     def summary(self) -> str:
@@ -76,6 +77,14 @@ def judge_agents(
         ready=sum(switch.state is SwitchState.READY for switch in own.values()),
         cables=len(switch_ends),
         cables_up=len(up),
+        held=(
+            *(_state(name, switch.state, switch.reason) for name, switch in own.items() if name in held),
+            *(
+                _state(end, p.state, p.reason)
+                for end, p in ports.items()
+                if p.state is PortState.HELD and end.node not in held
+            ),
+        ),
         problems=tuple(problems or _stale_views(views, links, held)),
     )
 

@@ -97,7 +97,7 @@ def up(lab: Lab, topology: Topology, timing: str, timeout: float, keep: bool) ->
     if not any(node.top_spine for node in topology.nodes.values()):
         ticker.say("warning: no top spine is flagged. Use --top-spine GLOB, or the label fabric.top-spine")
     lab.up(topology, timing, timeout, ticker, keep)
-    ticker.say("converged")
+    ticker.converged()
 
 
 def _interrupt_once(number: int, frame: object) -> None:
@@ -129,7 +129,7 @@ def wait(lab: Lab, timeout: float) -> None:
     """Wait until the lab has converged, or say why it has not."""
     ticker = Ticker()
     lab.wait(timeout, ticker)
-    ticker.say("converged")
+    ticker.converged()
 
 
 @main.command()

@@ -3,6 +3,7 @@
 import sys
 import time
 
+from ..core.text import printable
 from .convergence import Survey
 
 QUIET_SPELL = 15  # seconds with no progress, after which the first thing waited for is shown
@@ -14,12 +15,19 @@ class Ticker:
     def __init__(self) -> None:
         self._began = self._printed = time.monotonic()
         self._summary = ""
+        self._held: tuple[str, ...] = ()
 
     def say(self, text: str) -> None:
         self._printed = time.monotonic()
         print(f"{self._printed - self._began:6.1f} s  {text}", file=sys.stderr, flush=True)
 
+    def converged(self) -> None:
+        for line in self._held:
+            self.say(printable(line, 500))
+        self.say("converged, apart from what is held" if self._held else "converged")
+
     def __call__(self, survey: Survey) -> None:
+        self._held = survey.held
         if survey.summary() != self._summary:
             self._summary = survey.summary()
             self.say(self._summary)

@@ -14,6 +14,8 @@ from .files import mistake, read_text
 NULL = "tag:yaml.org,2002:null"
 MERGE = "tag:yaml.org,2002:merge"
 
+FIXES = {"'\\t'": "Use spaces, not tabs.", "'`'": "Remove the ``` lines that were pasted with it."}
+
 
 @dataclass(frozen=True)
 class Value:
@@ -81,8 +83,8 @@ def read_yaml(path: Path) -> Value:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         problem = str(error.problem)
-        fix = (
-            "Use spaces, not tabs." if "'\\t'" in problem else "Check the indentation, quotes and brackets up to here."
+        fix = next(
+            (fix for sign, fix in FIXES.items() if sign in problem), "Check the indentation and quotes up to here."
         )
         raise mistake(path, mark.line + 1 if mark else 1, f"this is not valid YAML ({problem}). {fix}") from None
     except yaml.reader.ReaderError as error:

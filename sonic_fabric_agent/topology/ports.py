@@ -78,8 +78,8 @@ def _header(line: str) -> tuple[str, ...] | None:
 
 def _cells(line: str) -> list[str]:
     line = re.sub(r"(^|\s)[#;].*", "", line)
-    # "1, 2, 3, 4" is one cell. A stray comma at a list's end, which vendors ship, is followed by padding.
-    return re.sub(r"(?<=[0-9]) ?, ?(?=[0-9])", ",", line).split()
+    # "1, 2, 3, 4" is one cell. In "1,2,3,4, 5" the last comma is a stray one, as vendors ship.
+    return line.split() if re.search("[0-9],[0-9]", line) else re.sub(r"(?<=[0-9]) ?, (?=[0-9])", ",", line).split()
 
 
 def _port(columns: tuple[str, ...], cells: list[str]) -> PortSpec:
@@ -97,6 +97,9 @@ def _port(columns: tuple[str, ...], cells: list[str]) -> PortSpec:
     numbers = tuple(int(lane) for lane in lanes.rstrip(",").split(","))
     if len(set(numbers)) < len(numbers):
         raise ValueError(f"{name} lists a lane twice. Remove the repeat.")
+    for column in ("index", "speed"):
+        if not re.fullmatch("-?[0-9]+", row.get(column, "0")):
+            raise ValueError(f"the {column} of {name} is '{row[column]}'. Write a number, in the header's order.")
     if not "".join(cells).isprintable():
         raise ValueError(f"the line of {name} holds a control character. Type it again.")
     return PortSpec(name, numbers, row.pop("alias", name), row)

@@ -39,12 +39,13 @@ def test_a_wrong_key_or_none_gets_no_lease_until_the_key_is_installed():
         eventually(lambda: len(established(lab, "spine1")), 2)
         assert has_no_lease(lab, "leaf2") and has_no_lease(lab, "leaf3")
         assert addresses(lab, "spine1", "Ethernet4") == addresses(lab, "spine1", "Ethernet8") == []
-        waited = fabric_lab(lab, "wait", "--timeout", "0")
-        assert (waited.returncode, "(no-key)" in waited.stderr) == (1, True)
+        waited = fabric_lab(lab, "wait")
+        assert (waited.returncode, "leaf3 is held: This switch has no fabric key" in waited.stderr) == (0, True)
 
         for leaf in ("leaf2", "leaf3"):
             (lab.agent_folder(leaf) / "fabric.key").touch(0o600)
             (lab.agent_folder(leaf) / "fabric.key").write_text((lab.agent_folder("leaf1") / "fabric.key").read_text())
+        eventually(lambda: len(established(lab, "spine1")), 6)  # until then, held counts as converged
         lab.wait(PATIENCE)
         assert ping_all(lab).clean
 
@@ -57,6 +58,8 @@ def test_with_no_spine_flagged_status_says_so():
         eventually(lambda: {("leaf1", None, "no-top-spine"), ("spine1", None, "no-top-spine")} <= status(lab, "leaf1"))
         assert lab.run("leaf1", "fabricctl", "status").returncode == 1
         assert has_no_lease(lab, "leaf1") and has_no_lease(lab, "spine1")
+        waited = fabric_lab(lab, "wait", "--timeout", "0")
+        assert (waited.returncode, "(no-top-spine)" in waited.stderr) == (1, True)
 
         output(lab, "spine1", "fabricctl", "spine", "on", "--count", "1")
         lab.wait(PATIENCE)

@@ -122,6 +122,8 @@ def test_globs_flag_switches_only(read):
     ("content", "says"),
     [
         ("", "line 1: there are no nodes"),
+        (f"```yaml\n{PLAIN}```", "Remove the ``` lines"),
+        (PLAIN.replace("  ", "\t"), "Use spaces, not tabs"),
         ("- a\n", "line 1: the file must hold"),
         (PLAIN.replace("    leaf1:", "\tleaf1:"), "line 6: this is not valid YAML"),
         (PLAIN.replace("    leaf1:", "    spine1:"), "line 6: 'spine1' is already on line 3"),

@@ -44,6 +44,12 @@ def test_a_short_row_has_its_name_as_its_alias(read):
     assert read("# name lanes alias\nEthernet4 9\n") == (PortSpec("Ethernet4", (9,), "Ethernet4", {}),)
 
 
+def test_a_stray_comma_does_not_swallow_the_next_column(read):
+    assert read("# name lanes index\nEthernet4 1,2, 5\n") == (
+        PortSpec("Ethernet4", (1, 2), "Ethernet4", {"index": "5"}),
+    )
+
+
 def test_only_front_panel_ports_have_numbers(read):
     ports = read("# name lanes role\nEthernet8 1 Ext\nEthernet9 2 Dpc\nEthernet-Rec0 3 Rec\nEthernet10 4\n")
     assert [port.number for port in ports] == [8, None, None, 10]
@@ -60,6 +66,7 @@ def test_only_front_panel_ports_have_numbers(read):
         (PLAIN + "Ethernet4 3 etp3 3 100000", "line 4: Ethernet4 has 5 values"),
         (PLAIN + "eth\x1b[0m 3", "line 4: 'eth?[0m' is not a port name"),
         (PLAIN + "Ethernet4 3 a\x07", "line 4: the line of Ethernet4 holds a control character"),
+        (PLAIN + "Ethernet4 3 3 etp3", "line 4: the index of Ethernet4 is 'etp3'"),
         ("# name lanes lanes\n", "line 1: the header names a column twice"),
     ],
 )
