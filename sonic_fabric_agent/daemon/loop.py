@@ -8,7 +8,7 @@ import signal
 import time
 from collections.abc import Callable, Mapping, Sequence, Set
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from threading import Thread
@@ -25,14 +25,18 @@ from ..wire.convert import encode
 from .admin import admin_service, from_server_port
 from .folder import Folder
 from .runtime import Done, Host, Runtime
+from .systemd import Systemd
 
 log = logging.getLogger(__name__)
+
+RESTORE_PATIENCE = 10.0  # the longest that BGP's start waits for CONFIG_DB to become readable
 
 
 class Daemon:
     """Both the Runtime's Network and the Streams' Listener. Everything runs on the loop's thread."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, systemd: Systemd) -> None:
+        self._systemd = systemd
         self._loop = asyncio.get_running_loop()
         self._woken = asyncio.Event()
         self._stopping = False
@@ -54,25 +58,32 @@ class Daemon:
     async def run(self, socket: Path) -> None:
         for stop in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(stop, self._stop)
-        local = grpc.aio.server(handlers=[admin_service(self._ask)])
-        local.add_insecure_port(f"unix:{socket}")
-        os.chmod(socket, 0o600)
-        await local.start()
-        await self._streams.start()
-        self._database.watch(TABLES, lambda db, table: self._from_thread(lambda: self._changed(db, table)))
-        try:
-            while not self._stopping:
-                self._woken.clear()
-                due = self._runtime.step(time.monotonic())
-                timer = self._loop.call_later(max(0.0, due - time.monotonic()), self._woken.set)
-                await asyncio.sleep(0)  # even when there is more to do, streams get their share
-                await self._woken.wait()
-                timer.cancel()
-        finally:
-            self._database.close()
-            await local.stop(0)
-            await self._streams.stop()
+        async with AsyncExitStack() as cleanup:  # after a failure, the next Daemon needs the socket and the port
+            cleanup.callback(self._database.close)
+            local = grpc.aio.server(handlers=[admin_service(self._ask)])
+            local.add_insecure_port(f"unix:{socket}")
+            os.chmod(socket, 0o600)
+            await local.start()
+            cleanup.push_async_callback(local.stop, 0)
+            await self._streams.start()
+            cleanup.push_async_callback(self._streams.stop)
+            self._database.watch(TABLES, lambda db, table: self._from_thread(lambda: self._changed(db, table)))
+            await self._work()
         log.info("Stopped. CONFIG_DB stays as it is.")
+
+    async def _work(self) -> None:
+        patience_ends = time.monotonic() + RESTORE_PATIENCE
+        while not self._stopping:
+            self._woken.clear()
+            due = self._runtime.step(time.monotonic())
+            self._systemd.alive()
+            # The step that first reads CONFIG_DB also restores the rows, if they can be restored.
+            if self._runtime.mirror.config or time.monotonic() >= patience_ends:
+                self._systemd.ready("Running")
+            timer = self._loop.call_later(max(0.0, due - time.monotonic()), self._woken.set)
+            await asyncio.sleep(0)  # even when there is more to do, streams get their share
+            await self._woken.wait()
+            timer.cancel()
 
     def opened(self, session: int, port: str) -> None:
         self._runtime.opened(session, port, time.monotonic())

@@ -6,6 +6,7 @@ import fcntl
 import logging
 import os
 import sys
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,27 +14,37 @@ from ..core.errors import BadInput, Refused
 from ..wire.admin import SOCKET
 from .files import read_keys, read_settings
 from .folder import Folder
+from .logs import start_logging
+from .retry import keep_trying
 from .settings import FOLDER, KEY_FILE, SETTINGS_FILE
 from .state import load_state
+from .systemd import Systemd
 
 log = logging.getLogger(__name__)
 
 
-def main() -> None:
+def command_line() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sonic-fabric-agent", description="Address this switch and keep its BGP up.")
     parser.add_argument("--folder", default=FOLDER, help="settings, key and state (default: %(default)s)")
     parser.add_argument("--socket", default=SOCKET, type=Path, help="for fabricctl (default: %(default)s)")
     parser.add_argument("--check", action="store_true", help=f"check {SETTINGS_FILE} and the key, and exit")
+    parser.add_argument("--service", action="store_true", help="log to syslog, and wait for a mistake to be corrected")
     parser.add_argument("--version", action="version", version=version("sonic-fabric-agent"))
-    options = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("pyroute2").setLevel(logging.WARNING)
-    folder = Folder(options.folder)
+    return parser
+
+
+def main() -> None:
+    options = command_line().parse_args()
+    start_logging(syslog=options.service)
+    folder, systemd = Folder(options.folder), Systemd()
     try:
         if options.check:
-            _check(folder)
+            return _check(folder)
+        if options.service:
+            keep_trying(partial(_prepare, folder), systemd)
         else:
-            _start(folder, options.socket)
+            _prepare(folder)  # whoever typed the command can act on a refusal
+        keep_trying(lambda: asyncio.run(_serve(folder, options.socket, systemd)), systemd)
     except (BadInput, Refused, OSError) as error:
         print(f"sonic-fabric-agent: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, BadInput) else 1)
@@ -46,30 +57,32 @@ def _check(folder: Folder) -> None:
     print(f"The files are sound. This switch is {role}, and has {'a' if keys else 'no'} fabric key.")
 
 
-def _start(folder: Folder, socket: Path) -> None:
+def _prepare(folder: Folder) -> None:
+    """Check the folder, and hold it for as long as this process lives."""
+    folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         read_settings(folder.read(SETTINGS_FILE) or b"", str(folder.path / SETTINGS_FILE))
     except BadInput as error:
         if load_state(folder)[0] is None:
             raise
         log.error("%s Going on with the last good settings.", error)  # a typo must not keep the rows from coming back
-    folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        fcntl.flock(os.open(folder.path, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise Refused(f"Another agent is running on {folder.path}.") from None
     key_file = folder.path / KEY_FILE
     if key_file.exists() and key_file.stat().st_mode & 0o077:
         key_file.chmod(0o600)
         log.warning("Others could read %s. Now only root can; consider `fabricctl key rotate`.", key_file)
-    socket.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    asyncio.run(_serve(folder, socket))
+    lock = os.open(folder.path, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(lock)
+        raise Refused(f"Another agent is running on {folder.path}.") from None
 
 
-async def _serve(folder: Folder, socket: Path) -> None:
+async def _serve(folder: Folder, socket: Path, systemd: Systemd) -> None:
     from .loop import Daemon  # --check and --help need no gRPC
 
-    await Daemon(folder).run(socket)
+    socket.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    await Daemon(folder, systemd).run(socket)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ FRR itself is asked what it runs with, so a reboot with a saved configuration, o
 
 import logging
 import re
-import subprocess
 from collections.abc import Callable
 from concurrent.futures import Future
 from math import inf
@@ -13,7 +12,7 @@ from typing import Protocol
 
 from ..core.addressing import loopback_v6
 from ..core.model import Lease
-from ..core.text import printable
+from .host import run_on_host
 
 log = logging.getLogger(__name__)
 
@@ -33,26 +32,14 @@ class BgpService(Protocol):
 
 class SystemdBgp:
     def running_config(self) -> str:
-        shown = _run("vtysh", "-c", "show daemons", "-c", "show running-config", timeout=20)
+        shown = run_on_host("vtysh", "-c", "show daemons", "-c", "show running-config", timeout=20)
         if not re.search(r"^[a-z0-9 ]*\bbgpd\b", shown, re.MULTILINE):
             raise OSError("bgpd is not up")
         return shown
 
     def restart(self) -> None:
-        _run("systemctl", "reset-failed", "bgp", timeout=20)  # the unit allows three starts in 20 minutes
-        _run("systemctl", "restart", "bgp", timeout=300)
-
-
-def _run(*command: str, timeout: float) -> str:
-    try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=timeout
-        )
-    except subprocess.TimeoutExpired as error:
-        raise OSError(f"{command[0]} did not answer") from error
-    if done.returncode:
-        raise OSError(f"{command[0]}: {printable((done.stderr or done.stdout).strip(), 120)}")
-    return done.stdout
+        run_on_host("systemctl", "reset-failed", "bgp", timeout=20)  # the unit allows three starts in 20 minutes
+        run_on_host("systemctl", "restart", "bgp", timeout=300)
 
 
 def runs_with(lease: Lease, running_config: str) -> bool:
