@@ -1,0 +1,56 @@
+"""SONiC's own programs, in a folder that is laid out like the root of a switch."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.errors import Refused
+
+VARIABLE = "FABRIC_SONIC_ROOT"
+LINK = "sonic"  # on the disk of a switch that runs them
+
+PYTHON = "usr/lib/python3/dist-packages"
+INTFMGRD = "usr/bin/intfmgrd"
+BGPCFGD = "usr/local/bin/bgpcfgd"
+BGPMON = "usr/local/bin/bgpmon"
+CFGGEN = "usr/local/bin/sonic-cfggen"
+TEMPLATES = "usr/share/sonic/templates"
+LUA_SCRIPTS = "usr/share/swss"
+CONSTANTS = "etc/sonic/constants.yml"
+YANG_MODELS = "usr/local/yang-models"
+
+DAEMONS = (
+    *(INTFMGRD, BGPCFGD, BGPMON, CFGGEN, TEMPLATES, LUA_SCRIPTS, CONSTANTS),
+    *(f"{PYTHON}/{package}" for package in ("swsscommon", "sonic_py_common", "bgpcfgd", "bgpmon", "lldp_syncd")),
+)
+YANG = (YANG_MODELS, f"{PYTHON}/sonic_yang.py")
+
+
+@dataclass(frozen=True)
+class SonicRoot:
+    path: Path
+
+    @classmethod
+    def find(cls, needed: tuple[str, ...]) -> "SonicRoot":
+        """The folder that the environment names, provided that it holds all of `needed`."""
+        named = os.environ.get(VARIABLE)
+        if not named:
+            raise Refused(f"{VARIABLE} is not set. Set it to a folder with SONiC's programs; see docs/verification.md.")
+        path = Path(named).resolve()
+        if not path.is_dir():
+            raise Refused(f"{VARIABLE} is {named}, which is not a folder.")
+        if missing := [name for name in needed if not (path / name).exists()]:
+            raise Refused(f"{VARIABLE} is {named}, which lacks {', '.join(missing)}. See docs/verification.md.")
+        return cls(path)
+
+    @classmethod
+    def installed_on(cls, disk: Path) -> "SonicRoot | None":
+        return cls((disk / LINK).readlink()) if (disk / LINK).is_symlink() else None
+
+    def install_on(self, disk: Path) -> None:
+        (disk / LINK).symlink_to(self.path)
+
+    def python_environment(self) -> dict[str, str]:
+        """What lets a Python program import SONiC's packages."""
+        folders = (str(self.path / PYTHON), os.environ.get("PYTHONPATH"))
+        return {"PYTHONPATH": os.pathsep.join(filter(None, folders))}

@@ -1,0 +1,125 @@
+"""Every CONFIG_DB that the agent leaves behind, checked by SONiC's own YANG models and validator."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from sonic_fabric_agent.core.errors import Refused
+from sonic_fabric_agent.daemon.settings import SETTINGS_FILE
+from sonic_fabric_agent.lab.sim.world import World
+from sonic_fabric_agent.lab.sonic_root import VARIABLE, YANG, YANG_MODELS, SonicRoot
+from sonic_fabric_agent.topology.model import Cable, End, Node, Topology, leaf_spine
+from sonic_fabric_agent.topology.ports import DEFAULT_PORTS, PortSpec
+
+SPLIT = tuple(
+    PortSpec(f"Ethernet{8 + n}", (9 + n,), f"etp3{letter}", {"index": "3", "speed": "25000", "subport": str(n + 1)})
+    for n, letter in enumerate("abcd")
+)
+
+
+@pytest.fixture(scope="module")
+def objection():
+    """What the models have against a CONFIG_DB, or None. They load once, in a process with SONiC's packages."""
+    if not os.environ.get(VARIABLE):
+        pytest.skip(f"SONiC's YANG models are absent: {VARIABLE} is not set")
+    try:
+        root = SonicRoot.find(YANG)
+    except Refused as why:
+        pytest.skip(str(why))
+    command = [sys.executable, "-P", Path(__file__).with_name("yang_check.py"), root.path / YANG_MODELS]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=os.environ | root.python_environment(), text=True, **pipes) as checker:
+
+        def ask(config):
+            print(json.dumps(as_saved(config)), file=checker.stdin, flush=True)
+            return json.loads(checker.stdout.readline())
+
+        yield ask
+
+
+def as_saved(config):
+    """As `config save` writes it: a field@ is a list, and an empty table is not there."""
+
+    def fields(row):
+        return {name.removesuffix("@"): text.split(",") if name.endswith("@") else text for name, text in row.items()}
+
+    return {table: {key: fields(row) for key, row in rows.items()} for table, rows in config.items() if rows}
+
+
+def racked(fabric_settings=""):
+    """Two spines and two leaves, with a port of leaf1 split in four and a server on two of those."""
+    topology = leaf_spine(2, 2)
+    nodes = dict(topology.nodes)
+    nodes["leaf1"] = replace(nodes["leaf1"], ports=(*DEFAULT_PORTS[:2], *SPLIT, *DEFAULT_PORTS[3:]))
+    nodes["leaf2"] = replace(nodes["leaf2"], hostname="leaf-2.rack7")
+    cables = list(topology.cables)
+    for n in (1, 2):
+        nodes[f"server{n}"] = Node(f"server{n}", True, False, f"02:00:00:01:00:0{n}", f"server{n}", (), True)
+        cables.append(Cable(End("leaf1", f"Ethernet{8 + n}"), End(f"server{n}", "eth1")))
+    world = World(Topology(nodes, tuple(cables)))
+    for spine in ("spine1", "spine2"):
+        world.switches[spine].disk.files[SETTINGS_FILE] += f"[fabric]\n{fabric_settings}\n".encode()
+    return world
+
+
+def every_config(world):
+    """Boots the fabric. Returns each CONFIG_DB that a switch held between two turns of its agent."""
+    seen = {}
+    world.after_step = lambda switch: seen.setdefault(json.dumps(switch.database.config), switch.name)
+    world.power_on(spread=1.0)
+    assert world.settle() == []
+    return [(name, json.loads(text)) for text, name in seen.items()]
+
+
+def objections(objection, world):
+    return {name: why for name, config in every_config(world) if (why := objection(config))}
+
+
+def addresses(world, switch, port):
+    return [key for key in world.switches[switch].database.config["INTERFACE"] if key.startswith(f"{port}|")]
+
+
+@pytest.mark.parametrize(
+    ("settings", "families"),
+    [("", 2), ("ipv6 = false", 1), ("shared_top_asn = true\nbgp_keepalive = 21845\nbgp_holdtime = 65535", 2)],
+    ids=["defaults", "no IPv6", "shared ASN and longest timers"],
+)
+def test_every_step_from_the_factory_to_ready_is_valid(objection, settings, families):
+    world = racked(settings)
+    assert objections(objection, world) == {}
+    assert [len(addresses(world, "leaf1", port)) for port in ("Ethernet0", "Ethernet9", "Ethernet10")] == 3 * [families]
+    assert len(world.switches["leaf1"].database.config["BGP_NEIGHBOR"]) == 2 * families
+
+
+def test_a_switch_that_had_only_ports_is_valid(objection):
+    world = racked()
+    leaf = world.switches["leaf2"]
+    identity = {name: leaf.saved["DEVICE_METADATA"]["localhost"][name] for name in ("hostname", "hwsku", "mac")}
+    ports = {name: {k: v for k, v in row.items() if k != "admin_status"} for name, row in leaf.saved["PORT"].items()}
+    leaf.saved = {"DEVICE_METADATA": {"localhost": identity}, "PORT": ports}
+    assert objections(objection, world) == {}
+    assert {"type", "bgp_asn"} <= leaf.database.config["DEVICE_METADATA"]["localhost"].keys()
+    assert leaf.database.config["PORT"]["Ethernet0"]["admin_status"] == "up"
+
+
+@pytest.mark.parametrize(
+    ("table", "key", "row", "named"),
+    [
+        ("INTERFACE", "Ethernet0", {"owner": "fabric-agent"}, "INTERFACE"),
+        ("INTERFACE", "Ethernet64|10.9.0.1/30", {}, "Ethernet64"),
+        ("INTERFACE", "Ethernet1", {}, "Ethernet1"),
+        ("BGP_NEIGHBOR", "10.9.0.2", {"asn": "64086.59905"}, "64086.59905"),
+        ("STATIC_ROUTE", "10.9.0.0/24", {"blackhole": "true"}, "10.9.0.0/24"),
+        ("FABRIC_AGENT", "settings", {"top_spine": "true"}, "FABRIC_AGENT"),
+    ],
+    ids=["own field", "no bare row", "no such port", "dotted ASN", "route without a VRF", "own table"],
+)
+def test_one_wrong_row_is_noticed(objection, table, key, row, named):
+    config = dict(every_config(racked()))["leaf1"]
+    assert objection(config) is None
+    assert named in objection(config | {table: config.get(table, {}) | {key: row}})
