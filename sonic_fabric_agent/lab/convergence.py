@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.model import PeerType, PortState, Reason, SwitchState
+from ..core.reasons import Why
 from ..core.text import natural, printable
 from ..core.views import FabricView, PortView, SwitchView
 from ..topology.model import Cable, End, Node
@@ -11,7 +12,8 @@ from .kernel import Kernel, lower_end
 from .paths import next_hops
 
 SETTLED = (SwitchState.READY, SwitchState.HELD)
-SET_ASIDE = (PortState.HELD, PortState.EXCLUDED)
+# A port held for one of these only reflects its far end. If all is well there, it has yet to catch up.
+REFLECTED = (Why.NO_AGENT.code, Why.FAR_END_HELD.code)
 
 
 @dataclass(frozen=True)
@@ -55,12 +57,12 @@ def judge_agents(
     ]
     for end, port in ports.items():
         far = far_ends.get(end)
-        if end.node in held or port.state in SET_ASIDE:
+        if end.node in held or _set_aside(port):
             continue
         if far is None:
             if port.state is PortState.UP:
                 problems.append(f"{end} is still reported up, with nothing running at the far end.")
-        elif far.node in held or (far in ports and ports[far].state in SET_ASIDE):
+        elif far.node in held or (far in ports and _set_aside(ports[far])):
             continue
         elif port.state is not PortState.UP:
             problems.append(_state(end, port.state, port.reason))
@@ -87,6 +89,22 @@ def judge_agents(
         ),
         problems=tuple(problems or _stale_views(views, links, held)),
     )
+
+
+def judge_by_one(
+    nodes: Mapping[str, Node], cables: Sequence[Cable], running: Sequence[Node], view: FabricView
+) -> Survey | None:
+    """A survey from one agent's gossip, if that shows a switch still at work. Asking all would only slow them down."""
+    heard = {switch.chassis_id: switch for switch in view.switches if switch.state is not SwitchState.UNREACHABLE}
+    views = {node.name: replace(view, local=heard[node.mac]) for node in running if node.mac in heard}
+    if all(other.local.state in SETTLED for other in views.values()):
+        return None
+    return judge_agents(nodes, cables, views, {node.name: "" for node in running if node.name not in views})
+
+
+def _set_aside(port: PortView) -> bool:
+    reflected = port.reason is not None and port.reason.code in REFLECTED
+    return port.state is PortState.EXCLUDED or (port.state is PortState.HELD and not reflected)
 
 
 def _state(what: object, state: str, reason: Reason | None) -> str:

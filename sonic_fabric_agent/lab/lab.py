@@ -20,7 +20,7 @@ from ..core.text import printable
 from ..core.views import FabricView
 from ..topology.model import Cable, End, Node, Topology, find_end, find_node
 from . import control, provision
-from .convergence import Survey, judge_agents, judge_kernels
+from .convergence import Survey, judge_agents, judge_by_one, judge_kernels
 from .folder import LABS, Folder
 from .kernel import QUERY, QUESTIONS, Kernel
 from .node.environment import node_environment
@@ -196,17 +196,22 @@ class Lab:
 
     # Convergence
 
-    def survey(self) -> Survey:
+    def survey(self, hasty: bool = False) -> Survey:
+        """Asks every agent and kernel. In haste, the word of one agent that the fabric is not ready is enough."""
         nodes, running = self.nodes, self.running()
         cables = [cable for cable in self.cables() if cable.a.node in running and cable.b.node in running]
-        views = {}
+        switches = [nodes[name] for name in running if not nodes[name].server]
+        views: dict[str, FabricView] = {}
         silent = {}
-        for name in (name for name in running if not nodes[name].server):
+        for switch in reversed(switches):  # the spines, which come first, are the busiest
             try:
-                views[name] = self.fabric(name)
+                views[switch.name] = view = self.fabric(switch.name)
             except Refused:
-                silent[name] = provision.last_words(self.folder, nodes[name])
-        survey = judge_agents(nodes, cables, views, silent)
+                silent[switch.name] = provision.last_words(self.folder, switch)
+            else:
+                if hasty and (survey := judge_by_one(nodes, cables, switches, view)):
+                    return survey
+        survey = judge_agents(nodes, cables, dict(reversed(views.items())), silent)
         if survey.problems:
             return survey
         return judge_kernels(survey, cables, views, {name: self.kernel(name) for name in running})
@@ -217,13 +222,13 @@ class Lab:
         was_clean = False
         while True:
             began = time.monotonic()
-            survey = self.survey()
+            survey = self.survey(hasty=began < deadline)
             if progress:
                 progress(survey)
             # Twice, since a change made a moment ago may not have shown the first time.
             if was_clean and not survey.problems:
                 return
-            if survey.problems and time.monotonic() >= deadline:
+            if survey.problems and began >= deadline:
                 raise Refused(f"Lab '{self.name}' has not converged after {timeout:g} s:\n{survey.explain()}")
             was_clean = not survey.problems
             # Asking a large fabric must leave it most of the processor.

@@ -13,6 +13,6 @@ class Timing:
 
 
 TIMINGS = {
-    "quick": Timing(lldp_send=2, lldp_hold=30, lldp_poll=3, lldp_poll_on_change=True, bgp_poll=0.5),
+    "quick": Timing(lldp_send=2, lldp_hold=30, lldp_poll=10, lldp_poll_on_change=True, bgp_poll=0.5),
     "sonic": Timing(lldp_send=30, lldp_hold=120, lldp_poll=10, lldp_poll_on_change=False, bgp_poll=15),
 }

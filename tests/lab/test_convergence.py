@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from sonic_fabric_agent.core.model import SwitchState
-from sonic_fabric_agent.lab.convergence import judge_agents
+from sonic_fabric_agent.core.model import PortState, Reason, SwitchState
+from sonic_fabric_agent.lab.convergence import judge_agents, judge_by_one
 from sonic_fabric_agent.lab.sim.run import simulate
 from sonic_fabric_agent.topology.model import Cable, leaf_spine
 
@@ -55,6 +55,21 @@ def test_gossip_that_has_not_arrived(views):
     assert problems(views | {"leaf2": replace(views["leaf2"], switches=old)}) == (
         "leaf2 has not heard the latest from leaf1.",
     )
+
+
+def test_one_agents_word_can_only_postpone(views):
+    view, nodes = views["leaf1"], TOPOLOGY.nodes
+    assert judge_by_one(nodes, TOPOLOGY.cables, list(nodes.values()), view) is None
+    busy = replace(view, switches=tuple(replace(switch, state=SwitchState.WAITING) for switch in view.switches))
+    assert "spine1 is waiting." in judge_by_one(nodes, TOPOLOGY.cables, list(nodes.values()), busy).problems
+
+
+@pytest.mark.parametrize(("code", "blocks"), [("same-layer-link", False), ("no-agent", True), ("far-end-held", True)])
+def test_a_port_held_for_a_cause_that_has_gone_blocks(views, code, blocks):
+    leaf = views["leaf1"].local
+    port = replace(leaf.ports[0], state=PortState.HELD, reason=Reason(code, "Why."))
+    found = problems(views | {"leaf1": replace(views["leaf1"], local=replace(leaf, ports=(port, *leaf.ports[1:])))})
+    assert (f"leaf1:Ethernet0 is held: Why. ({code})" in found) == blocks
 
 
 def test_a_degraded_switch_blocks_and_a_held_one_does_not(views):

@@ -31,7 +31,8 @@ class Database:
             db=self.number,
             decode_responses=True,
             encoding_errors="replace",
-            socket_timeout=None,
+            socket_timeout=None,  # a busy machine is no reason to restart a unit
+            socket_connect_timeout=None,
             retry=None,  # type: ignore[arg-type,unused-ignore]
         )
 

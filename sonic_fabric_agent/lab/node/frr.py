@@ -31,7 +31,7 @@ async def start_frr(parts: Parts) -> None:
             *(str(DAEMONS / daemon), "--vty_port=0", "--log=stdout", "--log-level=info"),
             stop=signal.SIGKILL if daemon == "bgpd" else signal.SIGTERM,
         )
-        await parts.wait_for(f"{SOCKETS}/{daemon}.vty")
+        await parts.until((SOCKETS / f"{daemon}.vty").exists)
     await configure(startup)
 
 

@@ -20,7 +20,7 @@ async def start_lldpd(parts: Parts, timing: Timing, description: str, *options: 
     Path(SOCKET).unlink(missing_ok=True)
     # With no lldpcli of its own to run, lldpd stays paused until it is configured here.
     await parts.program("lldpd", "lldpd", "-d", "-L", "/bin/true", "-S", description, *options)
-    await parts.wait_for(SOCKET)
+    await parts.until(Path(SOCKET).exists)
     await _configure(settings if paused else [*settings, "resume"])
 
 

@@ -16,7 +16,7 @@ class Ports:
     def __init__(self) -> None:
         self._reported: dict[str, str | None] = {}  # the oper_status of each configured port
         self._writing = asyncio.Lock()
-        self.initialised = asyncio.Event()
+        self.initialised = False
 
     async def portmgrd(self) -> None:
         fitted = front_ports()
@@ -44,10 +44,10 @@ class Ports:
                     await to_state.execute()
                 await linux.attempt(*linux.IP_BATCH, lines=commands)
                 await self._report()
-                if not self.initialised.is_set():
+                if not self.initialised:
                     await appl.hset("PORT_TABLE:PortConfigDone", "count", len(self._reported))
                     await appl.hset("PORT_TABLE:PortInitDone", "lanes", "0")
-                    self.initialised.set()
+                    self.initialised = True
 
     async def portsyncd(self) -> None:
         with linux.netlink(linux.LINKS) as listener:

@@ -61,7 +61,7 @@ class Switch:
             *("redis-server", "--bind", "127.0.0.1", "--unixsocket", database.SOCKET, "--dir", "/run/redis"),
             *("--save", "", "--notify-keyspace-events", "AKE", "--client-output-buffer-limit", "pubsub 0 0 0"),
         )
-        await parts.wait_for(database.SOCKET)
+        await parts.until(Path(database.SOCKET).exists)
         await database.load(database.read_saved(), booting=True)
 
     async def _start_swss(self, parts: Parts) -> None:
@@ -77,7 +77,7 @@ class Switch:
         ports = Ports()
         parts.stand_in("portmgrd", ports.portmgrd())
         parts.stand_in("portsyncd", ports.portsyncd())
-        await ports.initialised.wait()
+        await parts.until(lambda: ports.initialised)
         parts.stand_in("intfmgrd", intfmgrd())
 
     async def _bgp(self, parts: Parts) -> None:

@@ -8,13 +8,12 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from ...core.errors import BadInput, Refused
 
 START_LIMIT, START_WINDOW = 3, 1200
-RESTART_DELAY, STOP_TIMEOUT, START_TIMEOUT = 1, 10, 120
+RESTART_DELAY, STOP_TIMEOUT, START_TIMEOUT = 1, 10, 600
 
 
 class Parts:
@@ -29,7 +28,7 @@ class Parts:
     async def program(self, name: str, *command: str, stop: signal.Signals = signal.SIGTERM) -> None:
         with open(f"/var/log/{name}.log", "ab") as log:
             process = await asyncio.create_subprocess_exec(
-                *command, stdin=asyncio.subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+                *command, stdin=asyncio.subprocess.DEVNULL, stdout=log, stderr=log, process_group=0
             )
         self.processes.append((process, stop))
         self.stand_in(name, process.wait())
@@ -39,9 +38,9 @@ class Parts:
         task.add_done_callback(self._ended)
         self._tasks.append(task)
 
-    async def wait_for(self, path: str) -> None:
-        """Until a program that was just started has made its socket."""
-        while not Path(path).exists():
+    async def until(self, ready: Callable[[], bool]) -> None:
+        """Waits for a part that was just started, unless it fails."""
+        while not ready():
             if self.failure:
                 raise Refused(self.failure)
             await asyncio.sleep(0.02)
