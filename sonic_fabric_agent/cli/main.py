@@ -9,12 +9,12 @@ from ..core.errors import BadInput, Refused
 from ..daemon.folder import Folder
 from ..daemon.settings import FOLDER
 from ..wire.admin import SOCKET
-from . import local, recovery, views
+from . import doctor, local, recovery, views
 from .target import Target
 
 COMMANDS = [
     *(views.status, views.switches, views.switch, views.links, views.leases),
-    *(local.key, local.spine),
+    *(local.key, local.spine, doctor.doctor),
     *(recovery.found, recovery.recover, recovery.join, recovery.backup, recovery.restore),
 ]
 

@@ -195,4 +195,3 @@ class Agent:
         alone = not gossip.neighbours and not any(link.peer_asn for link in self.memory.links)
         stored = bool(self.memory.changes and gossip.position and self.memory.changes[0].group == gossip.position.group)
         self.voter.resume(self.graph if turn.rightful and stored and (gossip.synced or alone) else None)
-        self.voter.next_tick = -inf

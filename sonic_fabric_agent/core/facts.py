@@ -46,6 +46,7 @@ class Port:
     lanes: int
     admin_up: bool | None  # None: nobody has said, and SONiC keeps it down
     up: bool
+    alias: str = ""
     lldp: Lldp | None = None
     lldp_incomplete: bool = False
 
@@ -83,6 +84,8 @@ class Memory:
 class Intent:
     """How the switch should be configured, in no renderer's terms."""
 
+    has_key: bool = False  # without one, the agent takes nothing on
+    take_over: bool = False
     lease: Lease | None = None
     links: tuple[Link, ...] = ()
     link_local: tuple[str, ...] = ()

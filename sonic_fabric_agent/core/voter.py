@@ -30,7 +30,7 @@ class Voter:
         self.raft = raft
         self.unserved: tuple[str, ...] = ()
         self.error: OSError | None = None
-        self.next_tick = inf
+        self.next_tick = -inf
         self._codec = codec
         self._gossip = gossip
         self._relay = relay
@@ -47,7 +47,7 @@ class Voter:
 
     def resume(self, graph: Graph | None) -> None:
         """Run on this graph from now on. None stops the node, while its switch is not sure of its identity or epoch."""
-        self._graph = graph
+        self._graph, self.next_tick = graph, -inf
 
     def propose(self, change: Change) -> None:
         self.raft.propose(self._codec.encode(change))

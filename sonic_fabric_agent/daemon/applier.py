@@ -79,8 +79,8 @@ class Applier:
 
     def _plan(self, turn: Turn) -> Plan:
         inputs = intent(turn), self._mirror.config, self.state.ownership
-        if self._planned is None or self._planned[0] != (inputs, turn.local.take_over):
-            self._planned = (inputs, turn.local.take_over), reconcile(*inputs, take_over=turn.local.take_over)
+        if self._planned is None or self._planned[0] != inputs:
+            self._planned = inputs, reconcile(*inputs)
         return self._planned[1]
 
     def _store(self, turn: Turn, settings_data: bytes, plan: Plan | None) -> Reason | None:

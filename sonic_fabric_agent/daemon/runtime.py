@@ -22,6 +22,7 @@ from ..core.voter import Codec
 from ..sonic.bgp import BgpKeeper, BgpService
 from ..sonic.database import Database
 from ..sonic.mirror import Mirror
+from ..sonic.status_rows import StatusRows
 from ..wire.convert import decode, encode
 from .applier import Applier
 from .changes import log_changes
@@ -65,6 +66,7 @@ class Runtime:
     def __init__(self, host: Host) -> None:
         self.host = host
         self.mirror = Mirror(host.database)
+        self.status_rows = StatusRows(host.database)
         self.agent: Agent | None = None  # until CONFIG_DB has given a chassis id
         self._stored, self._damaged = load_state(host.disk)
         self.files = OperatorFiles(host.disk, self._stored.settings if self._stored else b"")
@@ -121,6 +123,8 @@ class Runtime:
             self._turn(agent, now)
             agent.tick(now)
         self._work(agent)
+        if agent.last_turn:
+            self.status_rows.show(agent.record, now)
         outbox, agent.gossip.outbox = agent.gossip.outbox, []
         for session, message in outbox:
             self.host.network.send(session, message)

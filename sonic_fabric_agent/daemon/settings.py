@@ -116,7 +116,7 @@ def as_toml(text: str) -> str:
 
 def parse_settings(text: str, name: str) -> LocalSettings:
     try:
-        document = tomllib.loads(as_toml(text))
+        document = tomllib.loads(as_toml(text) + "\n")  # so that an error on the last line has a number too
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         fix = 'Write one `name = value` a line, each name once, and text in "straight quotes".'
         raise BadInput(f"{name}: {printable(str(error))}. {fix}") from None

@@ -9,11 +9,12 @@ from ..core.model import Reason
 from ..core.reasons import Why
 from ..core.text import printable
 from .database import Tables
-from .factory import SAMPLE_ASN
+from .factory import SAMPLE_ASN, l2_rows
 from .render import METADATA, RowId, Wanted
 
 _ADDRESS_TABLES = ("INTERFACE", "LOOPBACK_INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE")
 _FOR_PORT = "remove it, or list {port} under exclude_ports in agent.toml"
+_FOR_L2 = "if this is just SONiC's l2 preset, set take_over = true in agent.toml to clear it"
 _FOR_SWITCH = "remove it"
 _FOR_IDENTITY = "remove it, or set take_over = true in agent.toml to let the agent change the ASN and Loopback0"
 
@@ -28,9 +29,10 @@ def find_conflicts(wanted: Mapping[RowId, Wanted], config: Tables, replaceable: 
         and not ((table, key) in wanted and wanted[table, key].fields.items() <= row.items())
     ]
     ports = {row.port for row in wanted.values() if row.port}
+    in_use = _FOR_L2 if l2_rows(config) else _FOR_PORT
     found: dict[str | None, Reason] = {}
     for port, (table, key), fix in (
-        *((port, row, _FOR_PORT) for port, row in _on_ports(config, theirs) if port in ports),
+        *((port, row, in_use) for port, row in _on_ports(config, theirs) if port in ports),
         *((port, row, _FOR_PORT if port else _FOR_SWITCH) for port, row in _clashes(wanted, config, theirs)),
         *((None, row, fix) for row, fix in _identity(wanted, config, theirs)),
     ):

@@ -1,6 +1,7 @@
 """Picks SONiC's own libraries on a switch, and does without them elsewhere."""
 
 import logging
+import os
 
 from .database import Database
 
@@ -23,5 +24,5 @@ def is_multi_asic() -> bool:
     try:
         from sonic_py_common import multi_asic
     except ImportError:
-        return False
+        return os.environ.get("NAMESPACE_COUNT", "") not in ("", "0", "1")  # how SONiC tells its containers
     return bool(multi_asic.is_multi_asic())

@@ -1,4 +1,4 @@
-"""Recognising the sample router configuration that SONiC ships (its t1 preset), row by row."""
+"""Recognising SONiC's factory configurations row by row: the sample router of the t1 preset, and the l2 preset."""
 
 import re
 
@@ -36,6 +36,14 @@ def sample_rows(config: Tables) -> dict[RowId, str | None]:
     if _SAMPLE_LOOPBACK in config["LOOPBACK_INTERFACE"]:
         found["LOOPBACK_INTERFACE", _SAMPLE_LOOPBACK] = None
     return found
+
+
+def l2_rows(config: Tables) -> dict[RowId, str]:
+    """The l2 preset's VLAN memberships, if it is whole. It looks just like a deliberate setup, so it needs consent."""
+    preset = {f"Vlan1000|{port}": {"tagging_mode": "untagged"} for port in config["PORT"]}
+    if config["VLAN_MEMBER"] != preset or config["VLAN_INTERFACE"]:
+        return {}
+    return {("VLAN_MEMBER", key): key.partition("|")[2] for key in preset}
 
 
 def _sample_address(number: int) -> str:

@@ -9,6 +9,8 @@ from .database import Db, Row, Tables
 
 TABLES = {
     Db.CONFIG: (
+        "ACL_RULE",
+        "ACL_TABLE",
         "BGP_NEIGHBOR",
         "BGP_PEER_RANGE",
         "DEVICE_METADATA",
@@ -88,6 +90,7 @@ def _port(name: str, slot: int, row: Row, tables: Tables) -> Port:
         lanes=min(len(re.findall(r"\d+", row.get("lanes", ""))), _MAX_LANES) or 1,
         admin_up=admin_up,
         up=bool(admin_up) and tables["PORT_TABLE"].get(name, {}).get("oper_status") == "up",
+        alias=printable(row.get("alias", name), 64),
         lldp=lldp,
         lldp_incomplete=lldp_row is not None and lldp is None,
     )

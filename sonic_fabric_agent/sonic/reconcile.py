@@ -8,7 +8,8 @@ from ..core.model import Reason
 from ..core.text import printable
 from .conflicts import find_conflicts
 from .database import Row, Tables, Write
-from .factory import sample_rows
+from .factory import l2_rows, sample_rows
+from .firewall import OPENING, drops_by_default
 from .render import METADATA, RowId, Wanted, render
 
 MAX_FORMER = 8192
@@ -39,10 +40,10 @@ class Plan:
     held_ports: Mapping[str, Reason] = field(default_factory=dict)
 
 
-def reconcile(intent: Intent, config: Tables, ownership: Ownership, *, take_over: bool = False) -> Plan:
-    wanted = render(intent)
+def reconcile(intent: Intent, config: Tables, ownership: Ownership) -> Plan:
+    wanted = render(intent) | (OPENING if intent.has_key and drops_by_default(config) else {})
     owned = {(row.table, row.key): row for row in ownership.rows}
-    replaceable = _replaceable(intent, config, ownership, take_over)
+    replaceable = _replaceable(intent, config, ownership)
     samples = {row_id: port for row_id, port in sample_rows(config).items() if port not in intent.excluded_ports}
     conflicts = find_conflicts(wanted, config, replaceable.keys() | samples.keys())
     if intent.lease:  # a switch that never joins keeps its factory configuration
@@ -51,8 +52,9 @@ def reconcile(intent: Intent, config: Tables, ownership: Ownership, *, take_over
     held_ports = {port: reason for port, reason in conflicts.items() if port}
 
     def frozen(row_id: RowId, port: str | None) -> bool:
-        """Neither written nor removed. A held switch still gets link-local rows, so that it can say why it is held."""
-        return port in held_ports or port in intent.shut_ports or bool(conflict and row_id != ("INTERFACE", port))
+        """Neither written nor removed. A held switch still gets what gossip needs, so that it can say why."""
+        for_gossip = row_id == ("INTERFACE", port) or row_id in OPENING or row_id[0] == "VLAN_MEMBER"
+        return port in held_ports or port in intent.shut_ports or bool(conflict and not for_gossip)
 
     kept = {row_id: row for row_id, row in owned.items() if frozen(row_id, row.port) or row_id == METADATA}
     to_hold = {row_id: row for row_id, row in wanted.items() if not frozen(row_id, row.port)}
@@ -73,7 +75,7 @@ def reconcile(intent: Intent, config: Tables, ownership: Ownership, *, take_over
     ]
     return Plan(
         Ownership(tuple(rows[row_id] for row_id in sorted(rows)), (*ownership.former, *retired)[-MAX_FORMER:]),
-        tuple(sorted(writes, key=_order)),
+        _in_order(writes, to_hold),
         tuple(repairs),
         conflict,
         held_ports,
@@ -84,14 +86,16 @@ def _actual(config: Tables, row_id: RowId) -> Row | None:
     return config[row_id[0]].get(row_id[1])
 
 
-def _replaceable(intent: Intent, config: Tables, ownership: Ownership, take_over: bool) -> dict[RowId, str | None]:
+def _replaceable(intent: Intent, config: Tables, ownership: Ownership) -> dict[RowId, str | None]:
     """The rows that the agent may change or remove, each with its port."""
-    found: dict[RowId, str | None] = {}
+    found: dict[RowId, str | None] = dict.fromkeys(OPENING)
+    if intent.take_over and intent.has_key:
+        found |= {row_id: port for row_id, port in l2_rows(config).items() if port not in intent.excluded_ports}
     for row in ownership.former:
         # A bare row looks the same whoever wrote it.
         if ("|" in row.key or row.table == "BGP_NEIGHBOR") and _actual(config, (row.table, row.key)) == row.fields:
             found[row.table, row.key] = row.port
-    if take_over and intent.lease:
+    if intent.take_over and intent.lease:
         loopbacks = [
             ("LOOPBACK_INTERFACE", key) for key in config["LOOPBACK_INTERFACE"] if key.startswith("Loopback0|")
         ]
@@ -126,10 +130,19 @@ def _upserts(rows: Mapping[RowId, Wanted], config: Tables) -> Iterator[Write]:
             yield Write(table, key, wrong)
 
 
-def _order(write: Write) -> tuple[int, int]:
+def _in_order(writes: list[Write], rows: Mapping[RowId, Wanted]) -> tuple[Write, ...]:
     """Deletions first, peers before addresses before interfaces; then additions the other way round."""
-    depth = 3 if write.table == "BGP_NEIGHBOR" else 2 if write.table == "STATIC_ROUTE" else int("|" in write.key)
-    return (0, -depth) if write.fields is None else (1, depth)
+    ranked = [(-_depth(write) if write.fields is None else 1 + _depth(write), write) for write in writes]
+    # intfmgrd keeps the deletion of a bare row queued for as long as the interface has an address, even if the row is
+    # put back. It runs when the last address goes, so new addresses must be followed by their bare row once more.
+    added = (write for write in writes if write.table.endswith("INTERFACE") and write.fields is not None)
+    for row_id in sorted({(write.table, write.key.partition("|")[0]) for write in added if "|" in write.key}):
+        ranked.append((3, Write(*row_id, rows[row_id].fields)))
+    return tuple(write for _, write in sorted(ranked, key=lambda pair: pair[0]))
+
+
+def _depth(write: Write) -> int:
+    return 4 if write.table == "BGP_NEIGHBOR" else 3 if write.table == "STATIC_ROUTE" else int("|" in write.key)
 
 
 def _fault(row_id: RowId, row: Wanted, config: Tables) -> str | None:

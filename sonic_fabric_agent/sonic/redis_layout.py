@@ -46,7 +46,7 @@ for _, write in ipairs(cjson.decode(ARGV[1])) do
     local placeholder = redis.call('HEXISTS', key, 'NULL')
     local left = redis.call('HLEN', key) - placeholder
     for _, field in ipairs(unset) do left = left - redis.call('HEXISTS', key, field) end
-    if left > 0 then unset[#unset + 1] = 'NULL' elseif placeholder == 0 then redis.call('HSET', key, 'NULL', 'NULL') end
+    if left > 0 then unset[#unset + 1] = 'NULL' else redis.call('HSET', key, 'NULL', 'NULL') end
     if #unset > 0 then redis.call('HDEL', key, unpack(unset)) end
   end
 end

@@ -2,7 +2,9 @@
 
 import os
 
-PORT = 17179  # below the kernel's ephemeral range, so no outgoing connection can be holding it
+from ..core.values import TCP_PORT
+
+PORT = TCP_PORT
 
 # gRPC takes these only from the environment. It would log every handshake with a wrong key, and its fork handlers
 # pause its threads around a subprocess for the sake of children that go on using gRPC, which ours never do.

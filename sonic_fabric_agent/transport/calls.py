@@ -16,7 +16,7 @@ from . import PORT, tls
 from .beacon import TOKEN_BYTES
 from .session import STREAM_ENDED, Stream
 
-SERVICE, METHOD = "sonic_fabric_agent.v1.Peer", "Link"
+SERVICE, METHOD = "sonic_fabric_agent.v1.Neighbour", "Link"
 VERSION = "1"
 GREETING_TIMEOUT = 10.0  # a slow CPU may have a handshake under way on every port
 

@@ -94,6 +94,7 @@ def _admit(turn: Turn, at: PortTurn, neighbour: Neighbour) -> None:
     elif not turn.rightful:
         turn.flag(at, Why.DUPLICATE_CHASSIS, held=True, chassis_id=turn.memory.chassis_id)
     elif record and record.boot == hello.boot and record.version and turn.synced:
+        peer = peer if record.name == peer.name else replace(peer, name=record.name)  # renamed since its hello
         same = at.link and at.link.far_end == (peer.chassis_id, peer.port)
         if not (at.link and at.link.peer == peer):
             at.link = replace(at.link, peer=peer) if at.link and same else Link(at.port.name, peer)
@@ -134,6 +135,8 @@ def _by_lldp(turn: Turn, at: PortTurn, sighting: Sighting) -> None:
             turn.flag(at, Why.FOREIGN_SWITCH, held=True)
         elif lldp.chassis_id in (turn.seen.lldp_chassis_id, turn.memory.chassis_id):
             # Both ends have one link-local address, so no handshake will ever say so.
+            own = next((port.name for port in turn.seen.ports if port.alias == lldp.port), lldp.port)
+            at.stranger = replace(at.stranger, port=own)
             turn.flag(at, Why.LOOP, held=True)
         else:
             _far_agent_missing(turn, at, sighting)

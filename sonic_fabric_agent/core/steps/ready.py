@@ -13,6 +13,8 @@ def intent(turn: Turn) -> Intent:
     memory, excluded = turn.memory, turn.local.exclude_ports
     ports = {port.name: port for port in turn.seen.ports if port.name not in excluded}
     return Intent(
+        has_key=turn.has_key,
+        take_over=turn.local.take_over,
         lease=memory.lease,
         links=tuple(link for link in memory.links if link.addresses and link.port in ports),
         link_local=tuple(name for name in memory.link_local if name in ports),

@@ -19,6 +19,9 @@ class MemoryDisk:
     def cut_power_during_next_write(self, rng: random.Random) -> None:
         self._cut = rng
 
+    def keep_power(self) -> None:
+        self._cut = None
+
     def read(self, name: str) -> bytes | None:
         return self.files.get(name)
 

@@ -1,6 +1,8 @@
 """`fabric-lab simulate`."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from ...core.errors import BadInput
@@ -10,9 +12,19 @@ from ...topology.model import Topology
 from .world import World
 
 
+@contextmanager
+def quiet_agents() -> Iterator[None]:
+    """They would all share one log."""
+    logging.disable()
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+@quiet_agents()
 def simulate(topology: Topology, seed: int) -> tuple[FabricView, list[str]]:
     """Boot a topology. Return the fabric as its agents see it, and whatever kept it from converging."""
-    logging.getLogger("sonic_fabric_agent").setLevel(logging.CRITICAL)  # all agents would share one log
     world = World(topology, seed)
     world.power_on(spread=1.0)
     problems = world.settle()

@@ -40,6 +40,10 @@ class Half:
     clear_at: float  # when the last message sent from here arrives
 
 
+def trust_each_other(one: SimSwitch, other: SimSwitch) -> bool:
+    return one.keys[0] in other.keys and other.keys[0] in one.keys
+
+
 class SimStreams:
     def __init__(self, world: "World") -> None:
         self.weather = Weather()
@@ -124,7 +128,7 @@ class SimStreams:
             cut = not self.weather.cut.isdisjoint({(near.name, far.name), (far.name, near.name)})
             if cut or not (far.runtime and far.keys and far_end.port in far.accept):
                 near.runtime.dial_failed(end.port, wrong_key=False)
-            elif near.keys[0] not in far.keys or far.keys[0] not in near.keys:
+            elif not trust_each_other(near, far):
                 near.runtime.dial_failed(end.port, wrong_key=True)
             else:
                 self._open(end, near.runtime, far_end, far.runtime)

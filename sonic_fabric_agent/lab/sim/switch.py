@@ -11,6 +11,7 @@ from ...core.messages import PeerMessage
 from ...daemon.runtime import Host, Runtime
 from ...daemon.settings import KEY_FILE, SETTINGS_FILE
 from ...sonic.database import Db, Row, Tables
+from ...sonic.observe import TABLES
 from ...topology.model import Node
 from ..factory import factory_config
 from .database import MemoryDatabase
@@ -79,7 +80,9 @@ class SimSwitch:
         self._wake_at = inf
 
     def power_on(self) -> None:
-        self.powered = True
+        if self.powered:
+            return
+        self.powered, self.established = True, {}
         self.database = MemoryDatabase(self._changed)
         self.database.load(self.saved)
         self.database.put(Db.APPL, "LLDP_LOC_CHASSIS", "", {"lldp_loc_chassis_id": self.node.mac})
@@ -107,6 +110,7 @@ class SimSwitch:
         """`config reload`: CONFIG_DB is empty for a moment, and BGP starts again from the saved file."""
         database = self.database
         database.flush()
+        self._peers = None
         self.bgp.stop()
 
         def load() -> None:
@@ -135,7 +139,7 @@ class SimSwitch:
         if self.powered and self.runtime is None:
             rng = Random(self.world.rng.getrandbits(64))
             try:
-                self.runtime = Runtime(Host(self.disk, self.database, self, self.bgp, _at_once, self._time_of_day, rng))
+                self.runtime = Runtime(Host(self.disk, self.database, self, self.bgp, _at_once, self.time_of_day, rng))
             except PowerCut:
                 self.power_off()
             self.wake()
@@ -180,14 +184,14 @@ class SimSwitch:
             self.world.after_step(self)
 
     def _changed(self, db: Db, table: str) -> None:
-        if self.runtime:
+        if self.runtime and table in TABLES[db]:
             self.runtime.mirror.changed(db, table)
             self.wake()
         if db is Db.CONFIG and table in _CABLING_TABLES:
             self._peers = None
             self.world.touch(self)
 
-    def _time_of_day(self) -> str:
+    def time_of_day(self) -> str:
         return datetime.fromtimestamp(self.world.clock.now, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 

@@ -1,0 +1,40 @@
+"""Fabrics of several tiers, for the simulator."""
+
+from collections.abc import Iterable, Sequence
+
+from ...topology.model import Cable, End, Node, Topology, default_macs
+from ...topology.ports import four_lane_ports
+
+
+def cabled(cables: Iterable[tuple[str, str]], tops: Sequence[str], spare_ports: int = 2) -> Topology:
+    """Nodes from the names in `cables`, each cable on the next free ports. A name that starts "server" is one."""
+    used: dict[str, int] = dict.fromkeys(tops, 0)
+
+    def next_end(name: str) -> End:
+        used[name] = used.get(name, 0) + 1
+        return End(name, f"eth{used[name]}" if name.startswith("server") else f"Ethernet{4 * (used[name] - 1)}")
+
+    laid = tuple(Cable(next_end(a), next_end(b)) for a, b in cables)
+    nodes = {}
+    for (name, count), mac in zip(used.items(), default_macs(), strict=False):
+        server = name.startswith("server")
+        nodes[name] = Node(
+            name, server, name in tops, mac, name, () if server else four_lane_ports(count + spare_ports), True
+        )
+    return Topology(nodes, laid)
+
+
+def two_tiers(spines: int, leaves: int, spare_ports: int = 2) -> Topology:
+    tops = [f"spine{i + 1}" for i in range(spines)]
+    return cabled(((top, f"leaf{i + 1}") for top in tops for i in range(leaves)), tops, spare_ports)
+
+
+def three_tiers(tops: int, pods: int, spines: int, leaves: int, spare_ports: int = 2) -> Topology:
+    """Each pod has `spines` and `leaves`, fully meshed, and each of its spines is cabled to every top spine."""
+    names = [f"top{i + 1}" for i in range(tops)]
+    cables = []
+    for pod in range(pods):
+        for spine in (f"spine{pod * spines + i + 1}" for i in range(spines)):
+            cables += [(top, spine) for top in names]
+            cables += [(spine, f"leaf{pod * leaves + i + 1}") for i in range(leaves)]
+    return cabled(cables, names, spare_ports)

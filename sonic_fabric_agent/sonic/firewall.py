@@ -1,0 +1,44 @@
+"""Opening the agent's port in SONiC's host firewall.
+
+caclmgrd drops everything else as soon as one control-plane rule exists, SSH included. So ours must never be the only
+one: it is added where an operator's rule is in force, and removed with the last of those.
+"""
+
+from ..core.values import TCP_PORT
+from .database import Row, Tables
+from .render import RowId, Wanted
+
+_NAME = "FABRIC_AGENT"
+_SERVICES_WITH_PORTS = {"ANY", "NTP", "SNMP", "SSH"}
+OPENING: dict[RowId, Wanted] = {
+    ("ACL_TABLE", _NAME): Wanted(
+        {"type": "CTRLPLANE", "stage": "ingress", "services@": "EXTERNAL_CLIENT", "policy_desc": "sonic-fabric-agent"}
+    ),
+    ("ACL_RULE", f"{_NAME}|NEIGHBOURS"): Wanted(
+        {
+            "PRIORITY": "9999",
+            "PACKET_ACTION": "ACCEPT",
+            "IP_TYPE": "IPV6",
+            "SRC_IPV6": "fe80::/10",
+            "L4_DST_PORT": str(TCP_PORT),
+        }
+    ),
+}
+
+
+def drops_by_default(config: Tables) -> bool:
+    """Whether caclmgrd turns any rule but ours into an iptables rule. When in doubt, no."""
+    for key, row in config["ACL_RULE"].items():
+        name = key.partition("|")[0]
+        table = config["ACL_TABLE"].get(name, {})
+        if name != _NAME and table.get("type") == "CTRLPLANE" and _in_force(table, row):
+            return True
+    return False
+
+
+def _in_force(table: Row, row: Row) -> bool:
+    rule = {name.upper() for name, value in row.items() if value}
+    services = set(table.get("services@", "").split(","))
+    has_port = "EXTERNAL_CLIENT" in services and not rule.isdisjoint({"L4_DST_PORT", "L4_DST_PORT_RANGE"})
+    has_family = not rule.isdisjoint({"SRC_IP", "DST_IP", "SRC_IPV6", "DST_IPV6"})
+    return {"PRIORITY", "PACKET_ACTION"} <= rule and has_family and (has_port or bool(services & _SERVICES_WITH_PORTS))

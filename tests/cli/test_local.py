@@ -1,0 +1,98 @@
+import json
+
+import pytest
+
+from sonic_fabric_agent.cli import doctor
+from sonic_fabric_agent.daemon.files import read_settings
+from sonic_fabric_agent.lab.sim.shapes import two_tiers
+from sonic_fabric_agent.sonic.database import Db
+from tests.lab.sim import fabrics as f
+from tests.sonic.switches import preset
+from tests.sonic.test_reconcile import SSH_ACL
+
+
+def test_a_key_is_made_installed_for_root_alone_and_never_shown_again(fabricctl, tmp_path):
+    one, other = tmp_path / "one.key", tmp_path / "other.key"
+    fabricctl("key", "new", one)
+    other.write_bytes(b"\xef\xbb\xbf" + fabricctl("key", "new").out.replace("\n", "\r\n").encode())
+    assert "exists" in fabricctl("key", "new", one, status=1).err
+    shown = [
+        fabricctl("key", "install", one),
+        fabricctl("key", "install", other, status=1),
+        fabricctl("key", "fingerprint"),
+    ]
+    installed = fabricctl.folder / "fabric.key"
+    assert installed.read_text() == one.read_text()
+    assert not (installed.stat().st_mode | one.stat().st_mode) & 0o077
+    assert one.read_text().split("-")[1] not in str(shown)
+    fabricctl("key", "install", "--force", other)
+    assert installed.read_text() != one.read_text()
+    one.write_text(one.read_text()[:-9])
+    assert "one.key, line 1" in fabricctl("key", "install", one, status=2).err
+
+
+def test_the_spine_flag_keeps_the_rest_of_the_file(fabricctl):
+    path = fabricctl.folder / "agent.toml"
+    fabricctl("spine", "on")
+    assert read_settings(path.read_bytes()).top_spine
+    path.write_text("# rack 7\nTop-Spine = False\n\n[fabric]\nipv6 = false\n")
+    fabricctl("spine", "on", "--count", "4")
+    settings = read_settings(path.read_bytes())
+    assert (settings.top_spine, settings.top_spine_count, settings.fabric.ipv6) == (True, 4, False)
+    fabricctl("spine", "off")
+    assert not read_settings(path.read_bytes()).top_spine and path.read_text().startswith("# rack 7")
+    path.write_text("oops")
+    assert "line 1" in fabricctl("spine", "on", status=2).err
+    assert path.read_text() == "oops"
+
+
+@pytest.fixture
+def database(fabricctl, monkeypatch, tmp_path):
+    fabricctl.world = f.running(two_tiers(1, 1))
+    database = fabricctl.world.switches["leaf1"].database
+    monkeypatch.setattr(doctor, "open_database", lambda: database)
+    monkeypatch.setattr(database, "close", lambda: None)
+    monkeypatch.setattr(doctor, "SYSLOG_SOCKET", tmp_path)
+    fabricctl("key", "new", tmp_path / "key")
+    fabricctl("key", "install", tmp_path / "key")
+    return database
+
+
+def findings(fabricctl, status):
+    checks = json.loads(fabricctl("doctor", "-o", "json", status=status).out)["checks"]
+    assert all(check["fix"] for check in checks if check["result"] != "ok")
+    return {check["check"]: f"{check['message']} {check['fix']}" for check in checks if check["result"] != "ok"}
+
+
+def test_doctor_finds_nothing_on_a_sound_switch(fabricctl, database):
+    assert findings(fabricctl, 0) == {}
+    assert database.tables[Db.STATE]["FABRIC_AGENT_TABLE"]["switch"].items() >= {("state", "ready"), ("layer", "1")}
+    assert database.tables[Db.STATE]["FABRIC_AGENT_PORT_TABLE"]["Ethernet0"]["peer"] == "spine1"
+
+
+@pytest.mark.parametrize(
+    ("tables", "check", "words"),
+    [
+        ({"DEVICE_METADATA": {"localhost": {"frr_mgmt_framework_config": "true"}}}, "platform", "frrcfgd"),
+        ({"DEVICE_METADATA": {"localhost": {"docker_routing_config_mode": "split"}}}, "platform", "split FRR"),
+        ({"PORT": {}}, "ports", "`empty` preset"),
+        (preset("l2"), "ports", "take_over"),
+        ({"FEATURE": {"lldp": {"state": "disabled"}}}, "features", "config feature state lldp enabled"),
+        (SSH_ACL, "firewall", "block TCP port"),
+    ],
+)
+def test_doctor_gives_the_fix(fabricctl, database, tables, check, words):
+    fabricctl.world.switches["leaf1"].stop_agent()
+    database.config.update(tables)
+    found = findings(fabricctl, 1)
+    assert words in found[check] and "agent" in found
+
+
+def test_doctor_checks_the_key_the_file_the_asics_and_the_management_vrf(fabricctl, database, monkeypatch, tmp_path):
+    (fabricctl.folder / "fabric.key").chmod(0o644)
+    (fabricctl.folder / "agent.toml").write_text("top_spin = true")
+    monkeypatch.setattr(doctor, "is_multi_asic", lambda: True)
+    monkeypatch.setattr(doctor, "SYSLOG_SOCKET", tmp_path / "absent")
+    monkeypatch.setattr(doctor, "L3MDEV_ACCEPT", tmp_path / "absent")
+    database.config["MGMT_VRF_CONFIG"] = {"vrf_global": {"mgmtVrfEnabled": "true"}}
+    assert set(findings(fabricctl, 1)) == {"key", "settings", "platform", "syslog", "management-vrf"}
