@@ -68,6 +68,7 @@ class Daemon:
             await self._streams.start()
             cleanup.push_async_callback(self._streams.stop)
             self._database.watch(TABLES, lambda db, table: self._from_thread(lambda: self._changed(db, table)))
+            cleanup.callback(self._runtime.status_rows.clear)
             await self._work()
         log.info("Stopped. CONFIG_DB stays as it is.")
 

@@ -88,8 +88,7 @@ def main(lab: str | None) -> None:
 @click.option("--keep", is_flag=True, help="Leave a lab that does not converge running, to look into it.")
 def up(lab: Lab, topology: Topology, timing: str, timeout: float, keep: bool) -> None:
     """Build and start a lab, and wait until it has converged."""
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _interrupt_once)
+    _clean_up_when_interrupted()
     ticker = Ticker()
     powered = [node for node in topology.nodes.values() if node.powered]
     servers = sum(node.server for node in powered)
@@ -98,6 +97,11 @@ def up(lab: Lab, topology: Topology, timing: str, timeout: float, keep: bool) ->
         ticker.say("warning: no top spine is flagged. Use --top-spine GLOB, or the label fabric.top-spine")
     lab.up(topology, timing, timeout, ticker, keep)
     ticker.converged()
+
+
+def _clean_up_when_interrupted() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _interrupt_once)
 
 
 def _interrupt_once(number: int, frame: object) -> None:
@@ -223,6 +227,27 @@ def link_add(lab: Lab, ends: tuple[str, str]) -> None:
 def link_del(lab: Lab, ends: tuple[str, str]) -> None:
     """Pull the cable between two ports."""
     lab.unplug(*ends)
+
+
+@main.command()
+@with_lab
+@click.option("--simulate", is_flag=True, help="In the simulator, without root.")
+@click.option("--seed", type=click.IntRange(min=0), help="The first seed. Alone, it replays that one step by step.")
+@click.option("--seeds", type=click.IntRange(min=1), help="With --simulate: how many runs. Default: 100.")
+@click.option("--jobs", type=click.IntRange(min=1), help="With --simulate: how many at once. Default: one a core.")
+@click.option("--faults", type=click.IntRange(min=1), default=20, show_default=True, help="In the namespace lab.")
+def chaos(lab: Lab, simulate: bool, seed: int | None, seeds: int | None, jobs: int | None, faults: int) -> None:
+    """Strike a fabric with random faults, and check that it keeps its promises."""
+    from . import chaos_command
+
+    if simulate:
+        count = seeds or (100 if seed is None else 1)
+        chaos_command.in_simulator(range(seed or 0, (seed or 0) + count), jobs)
+    elif seeds or jobs:
+        raise click.UsageError("--seeds and --jobs go with --simulate.")
+    else:
+        _clean_up_when_interrupted()
+        chaos_command.in_namespaces(lab, seed or 0, faults)
 
 
 @main.command()

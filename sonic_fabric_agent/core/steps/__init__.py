@@ -5,10 +5,14 @@ A step that waits does not stop the later ones, which use whatever is known or s
 
 from collections.abc import Callable
 
-from .addresses import port_addresses
-from .identity import identity
-from .lease import layer, lease
-from .peers import peers, ports
+from . import addresses, identity, lease, peers
 from .turn import Turn
 
-STEPS: tuple[Callable[[Turn], str], ...] = (identity, ports, peers, layer, lease, port_addresses)
+STEPS: tuple[Callable[[Turn], str], ...] = (
+    identity.identity,
+    peers.ports,
+    peers.peers,
+    lease.layer,
+    lease.lease,
+    addresses.port_addresses,
+)

@@ -1,0 +1,142 @@
+"""Faults in the namespace lab while pings run, judged by the kernels and Redis."""
+
+import signal
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from random import Random
+
+from ..core.errors import Refused
+from ..core.values import TCP_PORT
+from .echo import echo
+from .lab import Lab
+from .ping import ping_all
+
+AGENT = "sonic-fabric-agent"
+PATIENCE = 120
+_OUR_TABLES = ("INTERFACE|*", "LOOPBACK_INTERFACE|*", "BGP_NEIGHBOR|*", "STATIC_ROUTE|*", "DEVICE_METADATA|*")
+
+
+class Pinger:
+    """Pings from every switch to every other's loopbacks, without pause and without retries."""
+
+    def __init__(self, lab: Lab, switches: list[str]) -> None:
+        self.sent = self.lost = 0
+        self._pids = {name: pid for name, pid in lab.running().items() if name in switches}
+        self._loopbacks = {name: lab.kernel(name).addresses["Loopback0"] for name in switches}
+        self._stop = threading.Event()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        thread = threading.Thread(target=self._run)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._stop.set()
+            thread.join()
+
+    def _run(self) -> None:
+        while not self._stop.wait(0.05):
+            for source, pid in self._pids.items():
+                for version in (4, 6):
+                    others = (address for name, own in self._loopbacks.items() if name != source for address in own)
+                    targets = [(str(address.ip), None) for address in others if address.version == version]
+                    answers = [False] * len(targets)
+                    with suppress(OSError):  # the source is off
+                        answers = echo(pid, version, targets)
+                    self.sent += len(answers)
+                    self.lost += answers.count(False)
+                    if self._stop.is_set():
+                        return
+
+
+class LabChaos:
+    """Rounds of overlapping faults on a converged lab. Each round either spares forwarding or strikes at it."""
+
+    def __init__(self, lab: Lab, seed: int, tell: Callable[[str], None]) -> None:
+        self.faults: Counter[str] = Counter()
+        self.spared_pings = 0  # sent, and all answered, in the rounds that struck only agents and their quorum
+        self._lab, self._rng, self._tell = lab, Random(seed), tell
+        self._switches = [name for name in lab.running() if not lab.nodes[name].server]
+        self._rows = self._read_rows()
+
+    def run(self, count: int) -> None:
+        """Raises Refused with the first promise that is broken."""
+        while self.faults.total() < count:
+            if self._rng.random() < 0.55:
+                self._round((self._kill_agent, self._stop_agent, self._partition), spares_forwarding=True)
+            else:
+                self._round((self._reboot, self._reset, self._pull_cable, self._kill_agent), spares_forwarding=False)
+
+    def _round(self, faults: tuple[Callable[[str, ExitStack], None], ...], spares_forwarding: bool) -> None:
+        lab, rng = self._lab, self._rng
+        pinger = Pinger(lab, self._switches)
+        with pinger.running():
+            with ExitStack() as repairs:
+                for switch in rng.sample(self._switches, rng.randint(1, min(4, len(self._switches)))):
+                    rng.choice(faults)(switch, repairs)
+                    time.sleep(rng.uniform(0, 0.3))
+                # The longest lets streams time out, and the quorum go.
+                time.sleep(rng.choice((0.2, 1, 3, 8) if spares_forwarding else (0.2, 1)))
+            lab.wait(PATIENCE)
+        if spares_forwarding:
+            if pinger.lost or not pinger.sent:
+                raise Refused(f"{pinger.lost} of {pinger.sent} pings were lost, though only agents were struck.")
+            self.spared_pings += pinger.sent
+        if changed := [name for name, rows in self._read_rows().items() if rows != self._rows[name]]:
+            raise Refused(f"The rows of {', '.join(changed)} are not what they were.")
+        if not (report := ping_all(lab)).clean:
+            raise Refused(
+                f"The lab has converged, but there is no answer from {(*report.lost, *report.unaddressed)[0]}."
+            )
+
+    def _read_rows(self) -> dict[str, dict[str, object]]:
+        rows: dict[str, dict[str, object]] = {}
+        for switch in self._switches:
+            with self._lab.redis(switch, 4) as redis:
+                rows[switch] = {str(k): redis.hgetall(k) for table in _OUR_TABLES for k in redis.scan_iter(table, 1000)}
+        return rows
+
+    def _note(self, kind: str, where: object) -> None:
+        self.faults[kind] += 1
+        self._tell(f"fault {self.faults.total()}: {kind}, {where}")
+
+    def _kill_agent(self, switch: str, repairs: ExitStack) -> None:
+        self._note("agent killed", switch)
+        self._lab.systemctl(switch, "kill", AGENT, signal.SIGKILL)
+
+    def _stop_agent(self, switch: str, repairs: ExitStack) -> None:
+        self._note("agent stopped", switch)
+        self._lab.systemctl(switch, "stop", AGENT)
+        repairs.callback(self._lab.systemctl, switch, "start", AGENT)
+
+    def _partition(self, switch: str, repairs: ExitStack) -> None:
+        hooks = self._rng.choice((("input",), ("output",), ("input", "output")))
+        self._note("gossip partitioned", f"{switch} {' and '.join(hooks)}")
+        drops = f"tcp dport {TCP_PORT} drop; tcp sport {TCP_PORT} drop;"
+        chains = " ".join(f"chain {hook} {{ type filter hook {hook} priority 0; {drops} }};" for hook in hooks)
+        self._nft(switch, f"table inet chaos {{ {chains} }}")
+        repairs.callback(self._nft, switch, "delete table inet chaos")
+
+    def _nft(self, switch: str, rules: str) -> None:
+        if (done := self._lab.run(switch, "nft", "-f", "-", input=rules + "\n")).returncode:
+            raise Refused(f"nft failed on {switch}: {done.stderr.strip()}")
+
+    def _reboot(self, switch: str, repairs: ExitStack) -> None:
+        self._note("reboot", switch)
+        self._lab.stop(switch)
+        repairs.callback(self._lab.start, switch)
+
+    def _reset(self, switch: str, repairs: ExitStack) -> None:
+        self._note("configuration reset", switch)
+        self._lab.reset_config(switch)
+
+    def _pull_cable(self, switch: str, repairs: ExitStack) -> None:
+        if cables := [cable for cable in self._lab.cables() if switch in (cable.a.node, cable.b.node)]:
+            cable = self._rng.choice(cables)
+            self._note("cable pulled", cable)
+            self._lab.unplug(str(cable.a), str(cable.b))
+            repairs.callback(self._lab.plug, str(cable.a), str(cable.b))

@@ -1,0 +1,41 @@
+"""What `fabric-lab chaos` does and prints, in the simulator and in the namespace lab."""
+
+import click
+
+from ..core.errors import Refused
+from ..topology.model import leaf_spine
+from .chaos import LabChaos
+from .lab import Lab
+from .progress import Ticker
+from .sim.chaos import FAULTS
+from .sim.soak import run_seed, soak
+
+
+def in_simulator(seeds: range, jobs: int | None) -> None:
+    ticker, failed = Ticker(), []
+    results = [(seeds[0], run_seed(seeds[0], click.echo))] if len(seeds) == 1 else soak(seeds, jobs)
+    for done, (seed, verdict) in enumerate(results, 1):
+        if verdict:
+            failed.append(seed)
+            click.echo(f"seed {seed}: {verdict}\n  Replay it: fabric-lab chaos --simulate --seed {seed}")
+        if done % 100 == 0:
+            ticker.say(f"{done} of {len(seeds)} seeds, {len(failed)} failed")
+    if failed:
+        raise Refused(f"{len(failed)} of {len(seeds)} seeds broke a promise.")
+    click.echo(f"Seeds {seeds[0]} to {seeds[-1]}, {FAULTS} faults each: every promise held.")
+
+
+def in_namespaces(lab: Lab, seed: int, faults: int) -> None:
+    """On the running lab. If there is none, on one of two spines and three leaves that is removed afterwards."""
+    ticker, own = Ticker(), not lab.folder.path.exists()
+    try:
+        if own:
+            lab.up(leaf_spine(2, 3), progress=ticker)
+        lab.wait()
+        chaos = LabChaos(lab, seed, ticker.say)
+        chaos.run(faults)
+    finally:
+        if own:
+            lab.down()
+    click.echo(f"{chaos.faults.total()} faults: {', '.join(f'{n} {kind}' for kind, n in chaos.faults.most_common())}.")
+    click.echo(f"The rows came back unchanged each time. Faults of agents alone lost 0 of {chaos.spared_pings} pings.")
