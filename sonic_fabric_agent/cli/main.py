@@ -13,7 +13,7 @@ from . import doctor, local, recovery, views
 from .target import Target
 
 COMMANDS = [
-    *(views.status, views.switches, views.switch, views.links, views.leases),
+    *views.COMMANDS,
     *(local.key, local.spine, doctor.doctor),
     *(recovery.found, recovery.recover, recovery.join, recovery.backup, recovery.restore),
 ]

@@ -169,3 +169,6 @@ def leases(target: Target, output: str) -> None:
     ]
     headings = "NAME", "CHASSIS", "ASN", "LOOPBACK", "SUBNET", "LOOPBACK V6", "SUBNET V6"
     show({"leases": rows}, output, lambda: table(headings, (list(row.values()) for row in rows)))
+
+
+COMMANDS = [status, switches, switch, links, leases]

@@ -159,6 +159,7 @@ class Agent:
             unserved=voter.unserved,
             round=self.memory.round,
             endorses=self.memory.endorses,
+            drained=turn.seen.drained,
         )
         if turn.rightful:
             gossip.publish(self.record)

@@ -19,6 +19,7 @@ class LocalSettings:
     exclude_ports: frozenset[str] = frozenset()
     paused: bool = False
     take_over: bool = False
+    metrics_listen: tuple[str, int] | None = None
     fabric: Settings = field(default_factory=Settings)  # seeds the fabric's settings at founding
     fabric_keys: tuple[str, ...] = ()  # which of those the file sets
 
@@ -47,6 +48,8 @@ class Port:
     admin_up: bool | None  # None: nobody has said, and SONiC keeps it down
     up: bool
     alias: str = ""
+    mtu: int | None = None
+    cage: str | None = None  # shared by the ports of one breakout
     lldp: Lldp | None = None
     lldp_incomplete: bool = False
 
@@ -60,6 +63,7 @@ class Observation:
     lldp_chassis_id: str | None = None
     ports: tuple[Port, ...] = ()
     established: frozenset[str] = frozenset()  # addresses of BGP peers
+    drained: bool = False
     unsupported: str | None = None
     busy: str | None = None
 

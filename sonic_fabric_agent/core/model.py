@@ -126,6 +126,8 @@ class PortRecord:
     link: Link | None = None
     live: bool = False  # the link's far agent is connected
     stranger: Peer | None = None  # a neighbour with which there is no link
+    alias: str = ""
+    mtu: int | None = None
 
 
 @dataclass(frozen=True)
@@ -157,6 +159,7 @@ class SwitchRecord:
     unserved: tuple[ChassisId, ...] = ()  # on the leader: switches that the pools have no room for
     round: Counter = 0
     endorses: Ballot | None = None
+    drained: bool = False
 
     @cached_property
     def port(self) -> dict[str, PortRecord]:

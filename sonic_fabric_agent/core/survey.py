@@ -69,6 +69,7 @@ class Survey:
             subnet_v6=lease.subnet_v6 if lease else None,
             configuration=record.configuration,
             ports=tuple(self._port(record, port, lease) for port in record.ports),
+            drained=record.drained,
         )
 
     def status(self) -> StatusView:
@@ -149,7 +150,7 @@ class Survey:
         if port.state is PortState.IDLE and lease:
             v4, v6 = link_addresses(lease, port.name, upper_end=True)
         peer = port.stranger or (link.peer if link else None)
-        return PortView(port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer)
+        return PortView(port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, port.alias, port.mtu)
 
 
 def _finding(record: SwitchRecord, port: PortRecord | None, reason: Reason) -> Finding:

@@ -15,6 +15,8 @@ class PortView:
     address_v4: str | None
     address_v6: str | None
     peer: Peer | None
+    alias: str
+    mtu: int | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class SwitchView:
     subnet_v6: str | None
     configuration: Configuration
     ports: tuple[PortView, ...]
+    drained: bool
 
 
 @dataclass(frozen=True)

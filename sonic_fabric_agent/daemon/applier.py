@@ -34,6 +34,7 @@ class Applier:
     ) -> None:
         self.state = state
         self.last_check: str | None = None
+        self.repairs = 0
         self._disk = disk
         self._on_disk = state if on_disk else None
         self._database = database
@@ -106,6 +107,7 @@ class Applier:
             self._database.write(Db.CONFIG, plan.writes)
         except DatabaseDown:
             return False
+        self.repairs += len(plan.repairs)
         for repair in plan.repairs:
             log.warning("Repaired %s", repair)
         removed = sum(write.fields is None for write in plan.writes)

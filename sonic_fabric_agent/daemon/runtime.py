@@ -108,7 +108,7 @@ class Runtime:
         if self.agent is None:
             done(Refused(f"The agent has not started: {self.mirror.seen.busy or 'DEVICE_METADATA has no valid mac'}."))
         else:
-            self._tasks.append((perform(request, Context(self.agent, self._applier, self.files, self.host.disk)), done))
+            self._tasks.append((perform(request, Context(self.agent, self.applier, self.files, self.host.disk)), done))
 
     def step(self, now: float) -> float:
         """Do what is due, and return when to come again if nothing happens."""
@@ -130,8 +130,8 @@ class Runtime:
             self.host.network.send(session, message)
         while agent.to_drop:
             self._drop(agent.to_drop.pop())
-        if self._applier.state.memory.chassis_id != agent.record.chassis_id:
-            self._begin(self._applier.state, new=True)
+        if self.applier.state.memory.chassis_id != agent.record.chassis_id:
+            self._begin(self.applier.state, new=True)
             return now
         looking = now if self.mirror.due(now) or (self._bgp.has_news and not may_turn) else self.mirror.next_poll
         next_turn = max(min(agent.next_turn, looking), self._last_turn + TURN_GAP)
@@ -143,7 +143,7 @@ class Runtime:
             self._drop(session)
         raft = RaftNode(chassis_id, host.disk, host.rng)
         self.agent = Agent(state.memory, raft, Codec(encode, partial(decode, Change)), host.rng)
-        self._applier = Applier(host.disk, state, host.database, self.mirror, self._bgp, host.clock, on_disk=not new)
+        self.applier = Applier(host.disk, state, host.database, self.mirror, self._bgp, host.clock, on_disk=not new)
         if new:
             raft.renew(chassis_id)  # a journal that outlived its state may have voted in a fabric we no longer know
         log.info("Starting as chassis %s", chassis_id)
@@ -156,7 +156,7 @@ class Runtime:
         if self.mirror.due(now):
             changed |= self.mirror.refresh(now)
             if self.agent and not changed and not self.mirror.seen.busy:
-                self._applier.checked()
+                self.applier.checked()
         if self.agent is None and (mac := self.mirror.seen.mac):
             self._begin(State(Memory(mac, mac)), new=True)
         if self.agent and changed:
@@ -172,7 +172,7 @@ class Runtime:
             agent.voter.raft.renew(agent.memory.chassis_id)  # the folder may be a copy of a live voter's
         before = agent.record
         turn = agent.decide(now, seen, files.settings, bool(files.keys))
-        agent.conclude(turn, self._with_warnings(agent, self._applier.apply(turn, files.settings_data)))
+        agent.conclude(turn, self._with_warnings(agent, self.applier.apply(turn, files.settings_data)))
         log_changes(before, agent.record)
         network.set_keys(() if seen.unsupported else files.keys)
         network.set_ports({port.name for port in seen.ports if port.up} - files.settings.exclude_ports, turn.dial)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from itertools import combinations
 from typing import Any
 
-from netaddr import AddrFormatError, IPNetwork
+from netaddr import AddrFormatError, IPNetwork, valid_ipv4, valid_ipv6
 
 from ..core.addressing import overlap
 from ..core.errors import BadInput
@@ -85,6 +85,16 @@ def _pools(example: str) -> Reader:
     return read
 
 
+def _listen_address(value: object) -> tuple[str, int]:
+    host, _, port = str(value).strip().rpartition(":")
+    host = host.strip("[]")
+    if not (
+        host and (valid_ipv6(host) or valid_ipv4(host)) and re.fullmatch("[0-9]{1,5}", port) and 0 < int(port) < 65536
+    ):
+        raise ValueError('Write an address and a port, such as "192.0.2.7:9179" or "[::]:9179".')
+    return host, int(port)
+
+
 LOCAL_KEYS: dict[str, Reader] = {
     "version": _version,
     "top_spine": _flag,
@@ -93,6 +103,7 @@ LOCAL_KEYS: dict[str, Reader] = {
     "exclude_ports": _ports,
     "paused": _flag,
     "take_over": _flag,
+    "metrics_listen": _listen_address,
 }
 FABRIC_KEYS: dict[str, Reader] = {
     "pools_v4": _pools("100.64.0.0/10"),

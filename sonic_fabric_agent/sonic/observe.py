@@ -11,6 +11,7 @@ TABLES = {
     Db.CONFIG: (
         "ACL_RULE",
         "ACL_TABLE",
+        "BGP_DEVICE_GLOBAL",
         "BGP_NEIGHBOR",
         "BGP_PEER_RANGE",
         "DEVICE_METADATA",
@@ -42,6 +43,7 @@ def observe(tables: Tables) -> Observation:
         lldp_chassis_id=_chassis_id(tables["LLDP_LOC_CHASSIS"].get("", {}).get("lldp_loc_chassis_id", "")) or None,
         ports=tuple(sorted(ports, key=lambda port: port.slot)[:MAX_PORTS]),
         established=frozenset(peer for peer, row in sessions.items() if row.get("state") == "Established"),
+        drained=tables["BGP_DEVICE_GLOBAL"].get("STATE", {}).get("tsa_enabled") == "true",
         unsupported=_unsupported(metadata),
         busy=_busy(tables),
     )
@@ -91,6 +93,8 @@ def _port(name: str, slot: int, row: Row, tables: Tables) -> Port:
         admin_up=admin_up,
         up=bool(admin_up) and tables["PORT_TABLE"].get(name, {}).get("oper_status") == "up",
         alias=printable(row.get("alias", name), 64),
+        mtu=int(row["mtu"]) if re.fullmatch("[0-9]{1,5}", row.get("mtu", "")) else None,
+        cage=row.get("index"),
         lldp=lldp,
         lldp_incomplete=lldp_row is not None and lldp is None,
     )

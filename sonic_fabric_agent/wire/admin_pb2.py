@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from sonic_fabric_agent.wire import model_pb2 as sonic__fabric__agent_dot_wire_dot_model__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#sonic_fabric_agent/wire/admin.proto\x12\x15sonic_fabric_agent.v1\x1a#sonic_fabric_agent/wire/model.proto\"\xa4\x02\n\x08PortView\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05lanes\x18\x02 \x01(\r\x12\x16\n\tdirection\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\r\n\x05state\x18\x04 \x01(\t\x12\x32\n\x06reason\x18\x05 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ReasonH\x01\x88\x01\x01\x12\x17\n\naddress_v4\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x17\n\naddress_v6\x18\x07 \x01(\tH\x03\x88\x01\x01\x12.\n\x04peer\x18\x08 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.PeerH\x04\x88\x01\x01\x42\x0c\n\n_directionB\t\n\x07_reasonB\r\n\x0b_address_v4B\r\n\x0b_address_v6B\x07\n\x05_peer\"\xdd\x03\n\nSwitchView\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nchassis_id\x18\x02 \x01(\t\x12\x12\n\x05layer\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x11\n\x04role\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\r\n\x05state\x18\x05 \x01(\t\x12\x32\n\x06reason\x18\x06 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ReasonH\x02\x88\x01\x01\x12\x10\n\x03\x61sn\x18\x07 \x01(\rH\x03\x88\x01\x01\x12\x18\n\x0bloopback_v4\x18\x08 \x01(\tH\x04\x88\x01\x01\x12\x18\n\x0bloopback_v6\x18\t \x01(\tH\x05\x88\x01\x01\x12\x16\n\tsubnet_v4\x18\n \x01(\tH\x06\x88\x01\x01\x12\x16\n\tsubnet_v6\x18\x0b \x01(\tH\x07\x88\x01\x01\x12;\n\rconfiguration\x18\x0c \x01(\x0b\x32$.sonic_fabric_agent.v1.Configuration\x12.\n\x05ports\x18\r \x03(\x0b\x32\x1f.sonic_fabric_agent.v1.PortViewB\x08\n\x06_layerB\x07\n\x05_roleB\t\n\x07_reasonB\x06\n\x04_asnB\x0e\n\x0c_loopback_v4B\x0e\n\x0c_loopback_v6B\x0c\n\n_subnet_v4B\x0c\n\n_subnet_v6\"\xe6\x01\n\nFabricView\x12\x33\n\x08switches\x18\x01 \x03(\x0b\x32!.sonic_fabric_agent.v1.SwitchView\x12\x30\n\x05local\x18\x02 \x01(\x0b\x32!.sonic_fabric_agent.v1.SwitchView\x12\x36\n\x08settings\x18\x03 \x01(\x0b\x32\x1f.sonic_fabric_agent.v1.SettingsH\x00\x88\x01\x01\x12,\n\x06leases\x18\x04 \x03(\x0b\x32\x1c.sonic_fabric_agent.v1.LeaseB\x0b\n\t_settings\"P\n\tVoterView\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nchassis_id\x18\x02 \x01(\t\x12\x11\n\treachable\x18\x03 \x01(\x08\x12\x0e\n\x06leader\x18\x04 \x01(\x08\"T\n\x07\x46inding\x12\x0e\n\x06switch\x18\x01 \x01(\t\x12\x11\n\x04port\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04\x63ode\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\tB\x07\n\x05_port\"\xef\x02\n\nStatusView\x12\x0f\n\x07healthy\x18\x01 \x01(\x08\x12\x16\n\tfabric_id\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x65poch\x18\x03 \x01(\x04H\x01\x88\x01\x01\x12\x10\n\x08switches\x18\x04 \x01(\r\x12\x16\n\x0eswitches_ready\x18\x05 \x01(\r\x12\x13\n\x06leader\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x30\n\x06voters\x18\x07 \x03(\x0b\x32 .sonic_fabric_agent.v1.VoterView\x12\x1a\n\rquorum_margin\x18\x08 \x01(\x11H\x03\x88\x01\x01\x12\x30\n\x08problems\x18\t \x03(\x0b\x32\x1e.sonic_fabric_agent.v1.Finding\x12\x30\n\x08warnings\x18\n \x03(\x0b\x32\x1e.sonic_fabric_agent.v1.FindingB\x0c\n\n_fabric_idB\x08\n\x06_epochB\t\n\x07_leaderB\x10\n\x0e_quorum_margin\"\x0b\n\tGetStatus\"\x0b\n\tGetFabric\"\x1b\n\tGetSwitch\x12\x0e\n\x06switch\x18\x01 \x01(\t\"\x8b\x01\n\x06\x42\x61\x63kup\x12\x11\n\tfabric_id\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12\x31\n\x08settings\x18\x03 \x01(\x0b\x32\x1f.sonic_fabric_agent.v1.Settings\x12,\n\x06leases\x18\x04 \x03(\x0b\x32\x1c.sonic_fabric_agent.v1.Lease\"\x17\n\x06Report\x12\r\n\x05lines\x18\x01 \x03(\t\"\x18\n\x05\x46ound\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\"\x1a\n\x07Recover\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\"I\n\x07Restore\x12-\n\x06\x62\x61\x63kup\x18\x01 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.Backup\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\"=\n\x04Join\x12\x16\n\tfabric_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x42\x0c\n\n_fabric_id\"+\n\tRotateKey\x12\r\n\x05\x66orce\x18\x01 \x01(\x08\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\"\x0b\n\tGetBackup2\xb7\x05\n\x05\x41\x64min\x12P\n\tGetStatus\x12 .sonic_fabric_agent.v1.GetStatus\x1a!.sonic_fabric_agent.v1.StatusView\x12P\n\tGetFabric\x12 .sonic_fabric_agent.v1.GetFabric\x1a!.sonic_fabric_agent.v1.FabricView\x12P\n\tGetSwitch\x12 .sonic_fabric_agent.v1.GetSwitch\x1a!.sonic_fabric_agent.v1.SwitchView\x12L\n\tGetBackup\x12 .sonic_fabric_agent.v1.GetBackup\x1a\x1d.sonic_fabric_agent.v1.Backup\x12\x44\n\x05\x46ound\x12\x1c.sonic_fabric_agent.v1.Found\x1a\x1d.sonic_fabric_agent.v1.Report\x12H\n\x07Recover\x12\x1e.sonic_fabric_agent.v1.Recover\x1a\x1d.sonic_fabric_agent.v1.Report\x12H\n\x07Restore\x12\x1e.sonic_fabric_agent.v1.Restore\x1a\x1d.sonic_fabric_agent.v1.Report\x12\x42\n\x04Join\x12\x1b.sonic_fabric_agent.v1.Join\x1a\x1d.sonic_fabric_agent.v1.Report\x12L\n\tRotateKey\x12 .sonic_fabric_agent.v1.RotateKey\x1a\x1d.sonic_fabric_agent.v1.Reportb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#sonic_fabric_agent/wire/admin.proto\x12\x15sonic_fabric_agent.v1\x1a#sonic_fabric_agent/wire/model.proto\"\xcd\x02\n\x08PortView\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05lanes\x18\x02 \x01(\r\x12\x16\n\tdirection\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\r\n\x05state\x18\x04 \x01(\t\x12\x32\n\x06reason\x18\x05 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ReasonH\x01\x88\x01\x01\x12\x17\n\naddress_v4\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x17\n\naddress_v6\x18\x07 \x01(\tH\x03\x88\x01\x01\x12.\n\x04peer\x18\x08 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.PeerH\x04\x88\x01\x01\x12\r\n\x05\x61lias\x18\t \x01(\t\x12\x10\n\x03mtu\x18\n \x01(\rH\x05\x88\x01\x01\x42\x0c\n\n_directionB\t\n\x07_reasonB\r\n\x0b_address_v4B\r\n\x0b_address_v6B\x07\n\x05_peerB\x06\n\x04_mtu\"\xee\x03\n\nSwitchView\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nchassis_id\x18\x02 \x01(\t\x12\x12\n\x05layer\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x11\n\x04role\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\r\n\x05state\x18\x05 \x01(\t\x12\x32\n\x06reason\x18\x06 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ReasonH\x02\x88\x01\x01\x12\x10\n\x03\x61sn\x18\x07 \x01(\rH\x03\x88\x01\x01\x12\x18\n\x0bloopback_v4\x18\x08 \x01(\tH\x04\x88\x01\x01\x12\x18\n\x0bloopback_v6\x18\t \x01(\tH\x05\x88\x01\x01\x12\x16\n\tsubnet_v4\x18\n \x01(\tH\x06\x88\x01\x01\x12\x16\n\tsubnet_v6\x18\x0b \x01(\tH\x07\x88\x01\x01\x12;\n\rconfiguration\x18\x0c \x01(\x0b\x32$.sonic_fabric_agent.v1.Configuration\x12.\n\x05ports\x18\r \x03(\x0b\x32\x1f.sonic_fabric_agent.v1.PortView\x12\x0f\n\x07\x64rained\x18\x0e \x01(\x08\x42\x08\n\x06_layerB\x07\n\x05_roleB\t\n\x07_reasonB\x06\n\x04_asnB\x0e\n\x0c_loopback_v4B\x0e\n\x0c_loopback_v6B\x0c\n\n_subnet_v4B\x0c\n\n_subnet_v6\"\xe6\x01\n\nFabricView\x12\x33\n\x08switches\x18\x01 \x03(\x0b\x32!.sonic_fabric_agent.v1.SwitchView\x12\x30\n\x05local\x18\x02 \x01(\x0b\x32!.sonic_fabric_agent.v1.SwitchView\x12\x36\n\x08settings\x18\x03 \x01(\x0b\x32\x1f.sonic_fabric_agent.v1.SettingsH\x00\x88\x01\x01\x12,\n\x06leases\x18\x04 \x03(\x0b\x32\x1c.sonic_fabric_agent.v1.LeaseB\x0b\n\t_settings\"P\n\tVoterView\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nchassis_id\x18\x02 \x01(\t\x12\x11\n\treachable\x18\x03 \x01(\x08\x12\x0e\n\x06leader\x18\x04 \x01(\x08\"T\n\x07\x46inding\x12\x0e\n\x06switch\x18\x01 \x01(\t\x12\x11\n\x04port\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04\x63ode\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\tB\x07\n\x05_port\"\xef\x02\n\nStatusView\x12\x0f\n\x07healthy\x18\x01 \x01(\x08\x12\x16\n\tfabric_id\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x65poch\x18\x03 \x01(\x04H\x01\x88\x01\x01\x12\x10\n\x08switches\x18\x04 \x01(\r\x12\x16\n\x0eswitches_ready\x18\x05 \x01(\r\x12\x13\n\x06leader\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x30\n\x06voters\x18\x07 \x03(\x0b\x32 .sonic_fabric_agent.v1.VoterView\x12\x1a\n\rquorum_margin\x18\x08 \x01(\x11H\x03\x88\x01\x01\x12\x30\n\x08problems\x18\t \x03(\x0b\x32\x1e.sonic_fabric_agent.v1.Finding\x12\x30\n\x08warnings\x18\n \x03(\x0b\x32\x1e.sonic_fabric_agent.v1.FindingB\x0c\n\n_fabric_idB\x08\n\x06_epochB\t\n\x07_leaderB\x10\n\x0e_quorum_margin\"\x0b\n\tGetStatus\"\x0b\n\tGetFabric\"\x1b\n\tGetSwitch\x12\x0e\n\x06switch\x18\x01 \x01(\t\"\x8b\x01\n\x06\x42\x61\x63kup\x12\x11\n\tfabric_id\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12\x31\n\x08settings\x18\x03 \x01(\x0b\x32\x1f.sonic_fabric_agent.v1.Settings\x12,\n\x06leases\x18\x04 \x03(\x0b\x32\x1c.sonic_fabric_agent.v1.Lease\"\x17\n\x06Report\x12\r\n\x05lines\x18\x01 \x03(\t\"\x18\n\x05\x46ound\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\"\x1a\n\x07Recover\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\"I\n\x07Restore\x12-\n\x06\x62\x61\x63kup\x18\x01 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.Backup\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\"=\n\x04Join\x12\x16\n\tfabric_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x42\x0c\n\n_fabric_id\"+\n\tRotateKey\x12\r\n\x05\x66orce\x18\x01 \x01(\x08\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\"\x0b\n\tGetBackup2\xb7\x05\n\x05\x41\x64min\x12P\n\tGetStatus\x12 .sonic_fabric_agent.v1.GetStatus\x1a!.sonic_fabric_agent.v1.StatusView\x12P\n\tGetFabric\x12 .sonic_fabric_agent.v1.GetFabric\x1a!.sonic_fabric_agent.v1.FabricView\x12P\n\tGetSwitch\x12 .sonic_fabric_agent.v1.GetSwitch\x1a!.sonic_fabric_agent.v1.SwitchView\x12L\n\tGetBackup\x12 .sonic_fabric_agent.v1.GetBackup\x1a\x1d.sonic_fabric_agent.v1.Backup\x12\x44\n\x05\x46ound\x12\x1c.sonic_fabric_agent.v1.Found\x1a\x1d.sonic_fabric_agent.v1.Report\x12H\n\x07Recover\x12\x1e.sonic_fabric_agent.v1.Recover\x1a\x1d.sonic_fabric_agent.v1.Report\x12H\n\x07Restore\x12\x1e.sonic_fabric_agent.v1.Restore\x1a\x1d.sonic_fabric_agent.v1.Report\x12\x42\n\x04Join\x12\x1b.sonic_fabric_agent.v1.Join\x1a\x1d.sonic_fabric_agent.v1.Report\x12L\n\tRotateKey\x12 .sonic_fabric_agent.v1.RotateKey\x1a\x1d.sonic_fabric_agent.v1.Reportb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,39 +33,39 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sonic_fabric_agent.wire.adm
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PORTVIEW']._serialized_start=100
-  _globals['_PORTVIEW']._serialized_end=392
-  _globals['_SWITCHVIEW']._serialized_start=395
-  _globals['_SWITCHVIEW']._serialized_end=872
-  _globals['_FABRICVIEW']._serialized_start=875
-  _globals['_FABRICVIEW']._serialized_end=1105
-  _globals['_VOTERVIEW']._serialized_start=1107
-  _globals['_VOTERVIEW']._serialized_end=1187
-  _globals['_FINDING']._serialized_start=1189
-  _globals['_FINDING']._serialized_end=1273
-  _globals['_STATUSVIEW']._serialized_start=1276
-  _globals['_STATUSVIEW']._serialized_end=1643
-  _globals['_GETSTATUS']._serialized_start=1645
-  _globals['_GETSTATUS']._serialized_end=1656
-  _globals['_GETFABRIC']._serialized_start=1658
-  _globals['_GETFABRIC']._serialized_end=1669
-  _globals['_GETSWITCH']._serialized_start=1671
-  _globals['_GETSWITCH']._serialized_end=1698
-  _globals['_BACKUP']._serialized_start=1701
-  _globals['_BACKUP']._serialized_end=1840
-  _globals['_REPORT']._serialized_start=1842
-  _globals['_REPORT']._serialized_end=1865
-  _globals['_FOUND']._serialized_start=1867
-  _globals['_FOUND']._serialized_end=1891
-  _globals['_RECOVER']._serialized_start=1893
-  _globals['_RECOVER']._serialized_end=1919
-  _globals['_RESTORE']._serialized_start=1921
-  _globals['_RESTORE']._serialized_end=1994
-  _globals['_JOIN']._serialized_start=1996
-  _globals['_JOIN']._serialized_end=2057
-  _globals['_ROTATEKEY']._serialized_start=2059
-  _globals['_ROTATEKEY']._serialized_end=2102
-  _globals['_GETBACKUP']._serialized_start=2104
-  _globals['_GETBACKUP']._serialized_end=2115
-  _globals['_ADMIN']._serialized_start=2118
-  _globals['_ADMIN']._serialized_end=2813
+  _globals['_PORTVIEW']._serialized_end=433
+  _globals['_SWITCHVIEW']._serialized_start=436
+  _globals['_SWITCHVIEW']._serialized_end=930
+  _globals['_FABRICVIEW']._serialized_start=933
+  _globals['_FABRICVIEW']._serialized_end=1163
+  _globals['_VOTERVIEW']._serialized_start=1165
+  _globals['_VOTERVIEW']._serialized_end=1245
+  _globals['_FINDING']._serialized_start=1247
+  _globals['_FINDING']._serialized_end=1331
+  _globals['_STATUSVIEW']._serialized_start=1334
+  _globals['_STATUSVIEW']._serialized_end=1701
+  _globals['_GETSTATUS']._serialized_start=1703
+  _globals['_GETSTATUS']._serialized_end=1714
+  _globals['_GETFABRIC']._serialized_start=1716
+  _globals['_GETFABRIC']._serialized_end=1727
+  _globals['_GETSWITCH']._serialized_start=1729
+  _globals['_GETSWITCH']._serialized_end=1756
+  _globals['_BACKUP']._serialized_start=1759
+  _globals['_BACKUP']._serialized_end=1898
+  _globals['_REPORT']._serialized_start=1900
+  _globals['_REPORT']._serialized_end=1923
+  _globals['_FOUND']._serialized_start=1925
+  _globals['_FOUND']._serialized_end=1949
+  _globals['_RECOVER']._serialized_start=1951
+  _globals['_RECOVER']._serialized_end=1977
+  _globals['_RESTORE']._serialized_start=1979
+  _globals['_RESTORE']._serialized_end=2052
+  _globals['_JOIN']._serialized_start=2054
+  _globals['_JOIN']._serialized_end=2115
+  _globals['_ROTATEKEY']._serialized_start=2117
+  _globals['_ROTATEKEY']._serialized_end=2160
+  _globals['_GETBACKUP']._serialized_start=2162
+  _globals['_GETBACKUP']._serialized_end=2173
+  _globals['_ADMIN']._serialized_start=2176
+  _globals['_ADMIN']._serialized_end=2871
 # @@protoc_insertion_point(module_scope)

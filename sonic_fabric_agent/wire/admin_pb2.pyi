@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class PortView(_message.Message):
-    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer")
+    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANES_FIELD_NUMBER: _ClassVar[int]
     DIRECTION_FIELD_NUMBER: _ClassVar[int]
@@ -17,6 +17,8 @@ class PortView(_message.Message):
     ADDRESS_V4_FIELD_NUMBER: _ClassVar[int]
     ADDRESS_V6_FIELD_NUMBER: _ClassVar[int]
     PEER_FIELD_NUMBER: _ClassVar[int]
+    ALIAS_FIELD_NUMBER: _ClassVar[int]
+    MTU_FIELD_NUMBER: _ClassVar[int]
     name: str
     lanes: int
     direction: str
@@ -25,10 +27,12 @@ class PortView(_message.Message):
     address_v4: str
     address_v6: str
     peer: _model_pb2.Peer
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ...) -> None: ...
+    alias: str
+    mtu: int
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ...) -> None: ...
 
 class SwitchView(_message.Message):
-    __slots__ = ("name", "chassis_id", "layer", "role", "state", "reason", "asn", "loopback_v4", "loopback_v6", "subnet_v4", "subnet_v6", "configuration", "ports")
+    __slots__ = ("name", "chassis_id", "layer", "role", "state", "reason", "asn", "loopback_v4", "loopback_v6", "subnet_v4", "subnet_v6", "configuration", "ports", "drained")
     NAME_FIELD_NUMBER: _ClassVar[int]
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     LAYER_FIELD_NUMBER: _ClassVar[int]
@@ -42,6 +46,7 @@ class SwitchView(_message.Message):
     SUBNET_V6_FIELD_NUMBER: _ClassVar[int]
     CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
     PORTS_FIELD_NUMBER: _ClassVar[int]
+    DRAINED_FIELD_NUMBER: _ClassVar[int]
     name: str
     chassis_id: str
     layer: int
@@ -55,7 +60,8 @@ class SwitchView(_message.Message):
     subnet_v6: str
     configuration: _model_pb2.Configuration
     ports: _containers.RepeatedCompositeFieldContainer[PortView]
-    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., layer: _Optional[int] = ..., role: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., asn: _Optional[int] = ..., loopback_v4: _Optional[str] = ..., loopback_v6: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., ports: _Optional[_Iterable[_Union[PortView, _Mapping]]] = ...) -> None: ...
+    drained: bool
+    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., layer: _Optional[int] = ..., role: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., asn: _Optional[int] = ..., loopback_v4: _Optional[str] = ..., loopback_v6: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., ports: _Optional[_Iterable[_Union[PortView, _Mapping]]] = ..., drained: _Optional[bool] = ...) -> None: ...
 
 class FabricView(_message.Message):
     __slots__ = ("switches", "local", "settings", "leases")

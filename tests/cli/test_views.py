@@ -33,10 +33,13 @@ def test_the_json_of_switches(world, fabricctl):
         "subnet_v4": "100.64.0.64/26",
         "subnet_v6": "fd00:1:2:3::/64",
         "configuration": {"managed": True, "state": "applied"},
+        "drained": False,
         "ports": [
             {
                 "name": "Ethernet0",
                 "lanes": 4,
+                "alias": "etp1",
+                "mtu": 9100,
                 "direction": "north",
                 "state": "up",
                 "reason": None,

@@ -28,10 +28,11 @@ def port_records(turn: Turn, outcome: Outcome) -> tuple[PortRecord, ...]:
     stored = {link.port: link for link in turn.memory.links}
     records = []
     for at in turn.ports:
-        link = stored.get(at.port.name)  # not at.link: nothing is told before it is stored
+        port = at.port
+        link = stored.get(port.name)  # not at.link: nothing is told before it is stored
         state, reason = _port_state(turn, at, link, outcome)
         live = at.far is not None and link == at.link
-        records.append(PortRecord(at.port.name, at.port.lanes, state, reason, link, live, at.stranger))
+        records.append(PortRecord(port.name, port.lanes, state, reason, link, live, at.stranger, port.alias, port.mtu))
     if quiet := [at.port.name for at in turn.ports if at.far and _lldp_quiet(turn, at) and not at.port.lldp_incomplete]:
         turn.warnings.append(Why.LLDP_STALE(count=len(quiet), ports=some(quiet)))
     return tuple(records)
