@@ -13,6 +13,7 @@ from sonic_fabric_agent.core.errors import Refused
 from sonic_fabric_agent.daemon.settings import SETTINGS_FILE
 from sonic_fabric_agent.lab.sim.world import World
 from sonic_fabric_agent.lab.sonic_root import VARIABLE, YANG, YANG_MODELS, SonicRoot
+from sonic_fabric_agent.sonic.firewall import OPENING
 from sonic_fabric_agent.topology.model import Cable, End, Node, Topology, leaf_spine
 from sonic_fabric_agent.topology.ports import DEFAULT_PORTS, PortSpec
 
@@ -67,6 +68,11 @@ def racked(fabric_settings=""):
     return world
 
 
+def unconfigured(factory):
+    identity = {name: factory["DEVICE_METADATA"]["localhost"][name] for name in ("hostname", "hwsku", "mac")}
+    return {"DEVICE_METADATA": {"localhost": identity}, "PORT": factory["PORT"]}
+
+
 def every_config(world):
     """Boots the fabric. Returns each CONFIG_DB that a switch held between two turns of its agent."""
     seen = {}
@@ -99,12 +105,34 @@ def test_every_step_from_the_factory_to_ready_is_valid(objection, settings, fami
 def test_a_switch_that_had_only_ports_is_valid(objection):
     world = racked()
     leaf = world.switches["leaf2"]
-    identity = {name: leaf.saved["DEVICE_METADATA"]["localhost"][name] for name in ("hostname", "hwsku", "mac")}
     ports = {name: {k: v for k, v in row.items() if k != "admin_status"} for name, row in leaf.saved["PORT"].items()}
-    leaf.saved = {"DEVICE_METADATA": {"localhost": identity}, "PORT": ports}
+    leaf.saved = unconfigured(leaf.saved) | {"PORT": ports}
     assert objections(objection, world) == {}
     assert {"type", "bgp_asn"} <= leaf.database.config["DEVICE_METADATA"]["localhost"].keys()
     assert leaf.database.config["PORT"]["Ethernet0"]["admin_status"] == "up"
+
+
+def test_a_switch_taken_over_from_the_l2_preset_is_valid(objection):
+    world = racked()
+    leaf = world.switches["leaf2"]
+    members = {f"Vlan1000|{port}": {"tagging_mode": "untagged"} for port in leaf.saved["PORT"]}
+    leaf.saved = unconfigured(leaf.saved) | {"VLAN": {"Vlan1000": {"vlanid": "1000"}}, "VLAN_MEMBER": members}
+    leaf.disk.files[SETTINGS_FILE] = b"take_over = true\n"
+    assert objections(objection, world) == {}
+    assert "Vlan1000|Ethernet0" not in leaf.database.config["VLAN_MEMBER"]
+
+
+def test_the_opening_in_the_firewall_is_valid(objection):
+    world = racked()
+    leaf = world.switches["leaf2"]
+    leaf.saved = leaf.saved | {
+        "ACL_TABLE": {"SSH_ONLY": {"type": "CTRLPLANE", "stage": "ingress", "services@": "SSH"}},
+        "ACL_RULE": {
+            "SSH_ONLY|OFFICE": {"PRIORITY": "9", "PACKET_ACTION": "ACCEPT", "IP_TYPE": "IPV4", "SRC_IP": "192.0.2.0/24"}
+        },
+    }
+    assert objections(objection, world) == {}
+    assert all(key in leaf.database.config[table] for table, key in OPENING)
 
 
 @pytest.mark.parametrize(
