@@ -12,7 +12,7 @@ import pytest
 from sonic_fabric_agent.core.errors import Refused
 from sonic_fabric_agent.daemon.settings import SETTINGS_FILE
 from sonic_fabric_agent.lab.sim.world import World
-from sonic_fabric_agent.lab.sonic_root import VARIABLE, YANG, YANG_MODELS, SonicRoot
+from sonic_fabric_agent.lab.sonic_root import YANG, YANG_MODELS, SonicRoot
 from sonic_fabric_agent.sonic.firewall import OPENING
 from sonic_fabric_agent.topology.model import Cable, End, Node, Topology, leaf_spine
 from sonic_fabric_agent.topology.ports import DEFAULT_PORTS, PortSpec
@@ -26,12 +26,10 @@ SPLIT = tuple(
 @pytest.fixture(scope="module")
 def objection():
     """What the models have against a CONFIG_DB, or None. They load once, in a process with SONiC's packages."""
-    if not os.environ.get(VARIABLE):
-        pytest.skip(f"SONiC's YANG models are absent: {VARIABLE} is not set")
     try:
         root = SonicRoot.find(YANG)
     except Refused as why:
-        pytest.skip(str(why))
+        pytest.skip(f"SONiC's YANG models are absent: {why}")
     command = [sys.executable, "-P", Path(__file__).with_name("yang_check.py"), root.path / YANG_MODELS]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=os.environ | root.python_environment(), text=True, **pipes) as checker:
