@@ -2,17 +2,22 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
 from typing import Any
 
 import click
 
-from ..core.views import SwitchView
+from ..core.text import printable
+from ..core.views import Finding, SwitchView
 
-output_option = click.option(
-    "-o", "--output", type=click.Choice(["table", "json", "yaml"]), default="table", help="How to print it."
-)
+
+def output_option_with(*forms: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    choice = click.Choice(["table", "json", "yaml", *forms])
+    return click.option("-o", "--output", type=choice, default="table", help="How to print it.")
+
+
+output_option = output_option_with()
 
 _COLOURS = {"ready": "green", "up": "green", "waiting": "yellow", "degraded": "yellow"}
 _COLOURS |= dict.fromkeys(("held", "down", "unreachable"), "red")
@@ -64,10 +69,34 @@ def fields(pairs: Iterable[tuple[str, object]]) -> str:
     return "\n".join(f"{name + ':':<15}{'-' if value is None else value}" for name, value in pairs)
 
 
+def findings(title: str, found: Sequence[Finding]) -> Iterator[str]:
+    """A paragraph, or none."""
+    return paragraph(title, [f"{f.switch}{':' + f.port if f.port else ''} [{f.code}] {f.message}" for f in found])
+
+
+def paragraph(title: str, lines: Sequence[str]) -> Iterator[str]:
+    if lines:
+        yield "\n".join([f"{title}:", *(f"  {printable(line, 2000)}" for line in lines)])
+
+
+def state_text(switch: SwitchView) -> str:
+    return f"{switch.state}, drained" if switch.drained else switch.state
+
+
 def show_switches(switches: Sequence[SwitchView], output: str) -> None:
     headings = "NAME", "CHASSIS", "LAYER", "ROLE", "STATE", "ASN", "LOOPBACK", "SUBNET", "REASON"
     rows = (
-        (s.name, s.chassis_id, s.layer, s.role, s.state, s.asn, s.loopback_v4, s.subnet_v4, s.reason and s.reason.code)
+        (
+            s.name,
+            s.chassis_id,
+            s.layer,
+            s.role,
+            state_text(s),
+            s.asn,
+            s.loopback_v4,
+            s.subnet_v4,
+            s.reason and s.reason.code,
+        )
         for s in switches
     )
     show({"switches": switches}, output, lambda: table(headings, rows))

@@ -1,52 +1,22 @@
-"""The commands that only look."""
+"""The commands that list what there is, and the list of all that only look."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import click
 
-from ..core.addressing import far_address, loopback_v6
-from ..core.model import Peer, PeerType, PortState
+from ..core.addressing import host
+from ..core.model import PeerType
 from ..core.steps.turn import describe
-from ..core.views import Finding, GetSwitch, PortView, StatusView, SwitchView
-from .output import fields, output_option, show, show_switches, table
+from ..core.text import natural
+from ..core.views import Finding, GetSwitch, SwitchView
+from ..topology.observed import SeenCable, far_addresses, seen_cables
+from .check import check
+from .drawing import topology
+from .leases import leases
+from .output import fields, findings, output_option, show, show_switches, table
+from .status import status
 from .target import Target
-
-_WORST_FIRST = [PortState.HELD, PortState.DOWN, PortState.WAITING, PortState.EXCLUDED, PortState.IDLE, PortState.UP]
-
-
-@click.command()
-@output_option
-@click.pass_obj
-def status(target: Target, output: str) -> None:
-    """Show the fabric's health, and what is waiting and why. Exits 1 if it is unhealthy."""
-    with target.connect() as client:
-        view = client.status()
-    show(view, output, lambda: _status_text(view))
-    raise SystemExit(0 if view.healthy else 1)
-
-
-def _status_text(view: StatusView) -> str:
-    voters = ", ".join(voter.name + ("" if voter.reachable else " (unreachable)") for voter in view.voters)
-    margin = view.quorum_margin
-    quorum = None if margin is None else "lost" if margin < 0 else f"margin {margin} (voters that may still fail)"
-    summary = fields(
-        [
-            ("Health", click.style("healthy", fg="green") if view.healthy else click.style("unhealthy", fg="red")),
-            ("Fabric", f"{view.fabric_id}, epoch {view.epoch}" if view.fabric_id else "not founded"),
-            ("Switches", f"{view.switches_ready} of {view.switches} ready"),
-            ("Leader", view.leader),
-            ("Voters", voters or None),
-            ("Quorum", quorum),
-        ]
-    )
-    return "\n\n".join([summary, *_findings("Problems", view.problems), *_findings("Warnings", view.warnings)])
-
-
-def _findings(title: str, findings: Sequence[Finding]) -> Iterator[str]:
-    if findings:
-        lines = (f"  {f.switch}{':' + f.port if f.port else ''} [{f.code}] {f.message}" for f in findings)
-        yield "\n".join([f"{title}:", *lines])
+from .whois import whois
 
 
 @click.command()
@@ -77,6 +47,7 @@ def _switch_text(view: SwitchView) -> str:
             ("Chassis id", view.chassis_id),
             ("Layer", None if view.layer is None else f"{view.layer} ({view.role})"),
             ("State", f"{view.state} [{view.reason.code}] {view.reason.message}" if view.reason else view.state),
+            ("Drained", "yes" if view.drained else "no"),
             ("ASN", view.asn),
             ("Loopbacks", ", ".join(filter(None, (view.loopback_v4, view.loopback_v6))) or None),
             ("Subnets", ", ".join(filter(None, (view.subnet_v4, view.subnet_v6))) or None),
@@ -99,7 +70,7 @@ def _switch_text(view: SwitchView) -> str:
         ),
     )
     reasons = [Finding(view.name, p.name, p.reason.code, p.reason.message) for p in view.ports if p.reason]
-    return "\n\n".join([summary, ports, *_findings("Reasons", reasons)])
+    return "\n\n".join([summary, ports, *findings("Reasons", reasons)])
 
 
 @click.command()
@@ -108,67 +79,55 @@ def _switch_text(view: SwitchView) -> str:
 def links(target: Target, output: str) -> None:
     """List every cable once, upper end first."""
     with target.connect() as client:
-        cables = list(_cables(client.fabric().switches))
+        cables = list(seen_cables(client.fabric().switches))
 
-    def row(cable: dict[str, Any]) -> tuple[object, ...]:
-        a, b = (describe(Peer(cable["type"], end["name"], end["chassis_id"], end["port"])) for end in cable["ends"])
-        addresses = (end["address_v4"] for end in cable["ends"])
-        return a, b, cable["type"], cable["state"], *addresses, cable["reason"] and cable["reason"].code
+    def row(cable: SeenCable) -> tuple[object, ...]:
+        addresses = (end.address_v4 for end in cable.ends)
+        return *map(cable.label, cable.ends), cable.type, cable.state, *addresses, cable.reason and cable.reason.code
 
     headings = "FROM", "TO", "TYPE", "STATE", "FROM ADDRESS", "TO ADDRESS", "REASON"
     show({"links": cables}, output, lambda: table(headings, map(row, cables)))
 
 
-def _cables(views: Sequence[SwitchView]) -> Iterator[dict[str, Any]]:
-    ends = {(view.chassis_id, port.name): port for view in views for port in view.ports}
-    listed: set[tuple[str | None, str | None]] = set()
-    for view in views:  # these come layer by layer
-        for port in view.ports:
-            peer = port.peer
-            if peer is None or (view.chassis_id, port.name) in listed:
-                continue
-            far = ends.get((str(peer.chassis_id), str(peer.port))) if peer.type is PeerType.SWITCH else None
-            if far and far.peer and (far.peer.chassis_id, far.peer.port) == (view.chassis_id, port.name):
-                listed.add((peer.chassis_id, peer.port))
-            else:
-                far = None
-            worst = min(port, far or port, key=lambda end: (_WORST_FIRST.index(end.state), end.reason is None))
-            near_end = _end(view.name, view.chassis_id, port.name, port.address_v4, port.address_v6)
-            far_end = _end(peer.name, peer.chassis_id, peer.port, *_far_addresses(port))
-            yield {"type": peer.type, "state": worst.state, "reason": worst.reason, "ends": [near_end, far_end]}
-
-
-def _far_addresses(port: PortView) -> Iterator[str | None]:
-    for address in (port.address_v4, port.address_v6):
-        yield address and f"{far_address(address)}/{address.partition('/')[2]}"
-
-
-def _end(*values: str | None) -> dict[str, str | None]:
-    return dict(zip(("name", "chassis_id", "port", "address_v4", "address_v6"), values, strict=True))
-
-
 @click.command()
 @output_option
 @click.pass_obj
-def leases(target: Target, output: str) -> None:
-    """List every lease. Leases never expire."""
+def servers(target: Target, output: str) -> None:
+    """List every server port, with the address and gateway to give the server."""
     with target.connect() as client:
-        fabric = client.fabric()
-    names = {view.chassis_id: view.name for view in fabric.switches}
-    rows = [
-        {
-            "name": names.get(lease.chassis_id, lease.name),
-            "chassis_id": lease.chassis_id,
-            "asn": lease.asn,
-            "loopback_v4": lease.loopback_v4,
-            "subnet_v4": lease.subnet_v4,
-            "loopback_v6": loopback_v6(lease),
-            "subnet_v6": lease.subnet_v6,
-        }
-        for lease in fabric.leases
-    ]
-    headings = "NAME", "CHASSIS", "ASN", "LOOPBACK", "SUBNET", "LOOPBACK V6", "SUBNET V6"
-    show({"leases": rows}, output, lambda: table(headings, (list(row.values()) for row in rows)))
+        rows = sorted(_servers(client.fabric().switches), key=lambda row: (not row["name"], natural(row["name"] or "")))
+    columns = {
+        "SERVER": "name",
+        "INTERFACE": "interface",
+        "SWITCH": "switch",
+        "PORT": "port",
+        "STATE": "state",
+        "ADDRESS": "address_v4",
+        "GATEWAY": "gateway_v4",
+        "ADDRESS V6": "address_v6",
+        "GATEWAY V6": "gateway_v6",
+    }
+    cells = ([row[key] for key in columns.values()] for row in rows)
+    show({"servers": rows}, output, lambda: table(list(columns), cells))
 
 
-COMMANDS = [status, switches, switch, links, leases]
+def _servers(views: Sequence[SwitchView]) -> Iterator[dict[str, str | None]]:
+    for view in views:
+        for port in view.ports:
+            if port.peer and port.peer.type is PeerType.SERVER:
+                address_v4, address_v6 = far_addresses(port)
+                yield {
+                    "name": port.peer.name,
+                    "interface": port.peer.port,
+                    "switch": view.name,
+                    "switch_chassis_id": view.chassis_id,
+                    "port": port.name,
+                    "state": port.state,
+                    "address_v4": address_v4,
+                    "gateway_v4": port.address_v4 and host(port.address_v4),
+                    "address_v6": address_v6,
+                    "gateway_v6": port.address_v6 and host(port.address_v6),
+                }
+
+
+COMMANDS = [status, check, topology, switches, switch, links, servers, leases, whois]

@@ -12,6 +12,7 @@ from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from threading import Thread
+from typing import TYPE_CHECKING
 
 import grpc
 
@@ -24,8 +25,12 @@ from ..transport.streams import Streams, arrival
 from ..wire.convert import encode
 from .admin import admin_service, from_server_port
 from .folder import Folder
+from .introspection import introspection_services
 from .runtime import Done, Host, Runtime
 from .systemd import Systemd
+
+if TYPE_CHECKING:
+    from .metrics_server import MetricsServer
 
 log = logging.getLogger(__name__)
 
@@ -53,14 +58,16 @@ class Daemon:
                 is_multi_asic(),
             )
         )
-        self._streams = Streams(self, (), [admin_service(self._ask, self._may_administer)])
+        guard = self._may_administer
+        self._streams = Streams(self, (), [admin_service(self._ask, guard), *introspection_services(guard)])
+        self._metrics: MetricsServer | None = None
 
     async def run(self, socket: Path) -> None:
         for stop in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(stop, self._stop)
         async with AsyncExitStack() as cleanup:  # after a failure, the next Daemon needs the socket and the port
             cleanup.callback(self._database.close)
-            local = grpc.aio.server(handlers=[admin_service(self._ask)])
+            local = grpc.aio.server(handlers=[admin_service(self._ask), *introspection_services()])
             local.add_insecure_port(f"unix:{socket}")
             os.chmod(socket, 0o600)
             await local.start()
@@ -69,6 +76,7 @@ class Daemon:
             cleanup.push_async_callback(self._streams.stop)
             self._database.watch(TABLES, lambda db, table: self._from_thread(lambda: self._changed(db, table)))
             cleanup.callback(self._runtime.status_rows.clear)
+            cleanup.callback(lambda: self._metrics.close() if self._metrics else None)
             await self._work()
         log.info("Stopped. CONFIG_DB stays as it is.")
 
@@ -81,10 +89,21 @@ class Daemon:
             # The step that first reads CONFIG_DB also restores the rows, if they can be restored.
             if self._runtime.mirror.config or time.monotonic() >= patience_ends:
                 self._systemd.ready("Running")
+            await self._serve_metrics()
             timer = self._loop.call_later(max(0.0, due - time.monotonic()), self._woken.set)
             await asyncio.sleep(0)  # even when there is more to do, streams get their share
             await self._woken.wait()
             timer.cancel()
+
+    async def _serve_metrics(self) -> None:
+        address = self._runtime.files.settings.metrics_listen
+        if address and not self._metrics:  # most switches never pay for these imports
+            from .metrics import Metrics
+            from .metrics_server import MetricsServer
+
+            self._metrics = MetricsServer(Metrics(self._runtime).page)
+        if self._metrics:
+            await self._metrics.listen(address, time.monotonic())
 
     def opened(self, session: int, port: str) -> None:
         self._runtime.opened(session, port, time.monotonic())

@@ -1,0 +1,65 @@
+"""Checking the cabling, by the fabric's own rules and against a plan."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from ..core.views import Finding
+from ..topology.faults import Fault, find_faults
+from ..topology.observed import seen_cables
+from .output import findings, output_option, paragraph, show
+from .target import Target
+
+
+@click.command()
+@click.option(
+    "--cabling",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Also compare with the intended cabling: containerlab, DOT or CSV.",
+)
+@click.option(
+    "--ports",
+    type=click.Choice(["names", "aliases"]),
+    help="What the file means where one port's alias is another's name.",
+)
+@output_option
+@click.pass_obj
+def check(target: Target, cabling: Path | None, ports: str | None, output: str) -> None:
+    """Find wrong and missing cables. Exits 1 if there are any, or if the fabric is unhealthy."""
+    from ..topology.plans import read_plan  # yaml is slow to import
+    from ..topology.plans.compare import Comparison
+
+    if ports and not cabling:
+        raise click.UsageError("--ports describes a file. Name it with --cabling.")
+    plan = read_plan(cabling) if cabling else None
+    with target.connect() as client:
+        switches, status = client.fabric().switches, client.status()
+    cables = list(seen_cables(switches))
+    faults, notes = find_faults(switches, cables), []
+    if plan:
+        comparison = Comparison(plan, switches, cables, ports)
+        faults, notes = faults + comparison.faults, comparison.notes
+    problems = _others(status.problems, faults)
+
+    def text() -> str:
+        count = {0: "no faults", 1: "1 fault"}.get(len(faults), f"{len(faults)} faults")
+        summary = f"Checked {len(cables)} cables{' against the plan' if plan else ''}: {count}."
+        details = [*fault_lines(faults), *findings("Other problems", problems), *paragraph("Not checked", notes)]
+        return "\n\n".join([summary, *details])
+
+    passed = status.healthy and not faults
+    result = {"passed": passed, "cables": len(cables), "faults": faults, "problems": problems, "notes": notes}
+    show(result, output, text)
+    raise SystemExit(0 if passed else 1)
+
+
+def fault_lines(faults: Sequence[Fault]) -> Iterator[str]:
+    return paragraph("Cabling faults", [f"[{fault.code}] {fault.message}" for fault in faults])
+
+
+def _others(problems: Sequence[Finding], faults: Sequence[Fault]) -> list[Finding]:
+    """`status` has a faulty cable at each of its ends."""
+    told = {(end.name, end.port, fault.code) for fault in faults for end in fault.ends}
+    return [problem for problem in problems if (problem.switch, problem.port, problem.code) not in told]

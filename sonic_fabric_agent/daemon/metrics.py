@@ -1,0 +1,113 @@
+"""What Prometheus is told: the whole fabric as this switch sees it, and this switch's own sessions and repairs."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from netaddr import IPSet
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from ..core.agent import Agent
+from ..core.model import PeerType, PortState, RowsState, SwitchState
+from ..core.survey import Survey
+from ..core.views import FabricView, StatusView
+from ..topology.faults import find_faults
+from ..topology.observed import seen_cables
+from .runtime import Runtime
+
+
+class Metrics:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    def page(self) -> bytes:
+        return generate_latest(self)
+
+    def collect(self) -> Iterator[Metric]:
+        agent = self._runtime.agent
+        if agent is None:
+            yield _health(False)
+            return
+        survey = Survey(agent)
+        fabric = survey.fabric()
+        yield from _status(survey.status())
+        yield from _switches(fabric)
+        yield from _links(fabric)
+        yield from _pools(fabric)
+        yield from _own(agent)
+        repairs = self._runtime.applier.repairs
+        yield CounterMetricFamily("sonic_fabric_local_repairs", "Rows that this agent had to put back.", repairs)
+
+
+def _gauge(name: str, text: str, labels: Sequence[str], values: Mapping[Any, int]) -> Metric:
+    gauge = GaugeMetricFamily(f"sonic_fabric_{name}", text, labels=labels)
+    for label_values, value in values.items():
+        gauge.add_metric(label_values, value)
+    return gauge
+
+
+def _health(healthy: bool) -> Metric:
+    return _gauge("healthy", "1 if `fabricctl status` finds no problem.", (), {(): healthy})
+
+
+def _status(status: StatusView) -> Iterator[Metric]:
+    yield _health(status.healthy)
+    yield _gauge("problems", "Problems by reason code.", ["code"], Counter((p.code,) for p in status.problems))
+    if status.quorum_margin is not None:
+        text = "Voters that may still fail; negative without a quorum."
+        yield _gauge("quorum_margin", text, (), {(): status.quorum_margin})
+        yield _gauge("voters", "Voters of the allocator, reachable or not.", (), {(): len(status.voters)})
+
+
+def _switches(fabric: FabricView) -> Iterator[Metric]:
+    switches, labels = fabric.switches, ["switch", "chassis_id"]
+    counts = Counter(switch.state for switch in switches)
+    yield _gauge("switches", "Switches by state.", ["state"], {(state,): counts[state] for state in SwitchState})
+    states = {(switch.name, switch.chassis_id, switch.state): 1 for switch in switches}
+    yield _gauge("switch_state", "1 for the state that each switch is in.", [*labels, "state"], states)
+    drained = {(switch.name, switch.chassis_id): 1 for switch in switches if switch.drained}
+    yield _gauge("switch_drained", "1 for each drained switch.", labels, drained)
+
+
+def _links(fabric: FabricView) -> Iterator[Metric]:
+    cables = list(seen_cables(fabric.switches))
+    counts = Counter((cable.type, cable.state) for cable in cables)
+    states = PortState.UP, PortState.WAITING, PortState.DOWN, PortState.HELD
+    links = {(kind, state): counts[kind, state] for kind in PeerType for state in states}
+    yield _gauge("links", "Cables by what is on the far end, and by state.", ["type", "state"], links)
+    faults = Counter((fault.code,) for fault in find_faults(fabric.switches, cables))
+    yield _gauge("cabling_faults", "What `fabricctl check` finds, by code.", ["code"], faults)
+
+
+def _pools(fabric: FabricView) -> Iterator[Metric]:
+    settings, leases = fabric.settings, fabric.leases
+    if settings is None:
+        return
+    loopbacks = IPSet(settings.loopback_pools)
+    pools = {
+        "loopbacks_v4": (loopbacks, [lease.loopback_v4 for lease in leases], 1),
+        "subnets_v4": (IPSet(settings.pools_v4) - loopbacks, [lease.subnet_v4 for lease in leases], 1),
+    }
+    if settings.ipv6 and settings.pool_v6:
+        pools["subnets_v6"] = IPSet([settings.pool_v6]), [x.subnet_v6 for x in leases if x.subnet_v6], 2**64
+    sizes: dict[tuple[str, ...], int] = {}
+    used: dict[tuple[str, ...], int] = {}
+    for name, (pool, leased, unit) in pools.items():
+        sizes[name,], used[name,] = pool.size // unit, (pool & IPSet(leased)).size // unit
+    yield _gauge("pool_size", "IPv4 addresses, or IPv6 /64s, in the pools.", ["pool"], sizes)
+    yield _gauge("pool_used", "IPv4 addresses, or IPv6 /64s, leased from the pools.", ["pool"], used)
+
+
+def _own(agent: Agent) -> Iterator[Metric]:
+    rows = agent.record.configuration
+    applied = rows.state is RowsState.APPLIED
+    yield _gauge("local_rows_applied", "1 if this switch's CONFIG_DB is as intended.", (), {(): applied})
+    yield _gauge("local_paused", "1 if this agent is paused.", (), {(): not rows.managed})
+    sessions: Counter[tuple[str, ...]] = Counter({("switch", "established"): 0, ("switch", "down"): 0})
+    for port in agent.record.ports:
+        if (link := port.link) and link.peer_asn and agent.last_turn:
+            down = len(agent.last_turn.missing_sessions(link))
+            sessions[link.peer.type, "established"] += len(link.addresses) - down
+            sessions[link.peer.type, "down"] += down
+    yield _gauge("local_bgp_sessions", "This switch's BGP sessions, by peer and state.", ["type", "state"], sessions)
