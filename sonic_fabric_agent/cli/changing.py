@@ -1,5 +1,9 @@
 """How every command that changes the fabric behaves: show what will change, ask, then do it."""
 
+import functools
+import getpass
+import os
+import socket
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,7 +12,7 @@ from typing import Any, TypeVar
 import click
 
 from ..core.errors import Refused
-from ..core.requests import Report
+from ..core.requests import Command, Report
 from .target import Target
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -21,7 +25,21 @@ def change_options(command: F) -> F:
     return click.option("-y", "--yes", is_flag=True, help="Do not ask before changing it.")(command)
 
 
-def change(target: Target, request: Any, yes: bool, dry_run: bool) -> None:
+def changes(request: type[Command]) -> Callable[[Callable[[], None]], Callable[..., None]]:
+    """Make a command of a docstring and a request, whose fields are the command's arguments."""
+
+    def decorate(documented: Callable[[], None]) -> Callable[..., None]:
+        @change_options
+        @functools.wraps(documented)
+        def command(yes: bool, dry_run: bool, **arguments: Any) -> None:
+            change(click.get_current_context().obj, request(**arguments), yes, dry_run)
+
+        return command
+
+    return decorate
+
+
+def change(target: Target, request: Command, yes: bool, dry_run: bool) -> None:
     with target.connect() as client:
         preview = client.ask(replace(request, dry_run=True), Report).lines
         click.echo("\n".join(preview))
@@ -29,5 +47,13 @@ def change(target: Target, request: Any, yes: bool, dry_run: bool) -> None:
             return
         if not yes and not (sys.stdin.isatty() and click.confirm("Go ahead?")):
             raise Refused("Nothing was changed. Give --yes to go ahead without being asked.")
-        done = client.ask(request, Report, TIMEOUT).lines
+        done = client.ask(replace(request, by=_who()), Report, TIMEOUT).lines
     click.echo("\n".join([*(line for line in done if line not in preview), "Done."]))
+
+
+def _who() -> str:
+    try:
+        user = os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):
+        user = f"uid {os.getuid()}"
+    return f"{user}@{socket.gethostname()}"

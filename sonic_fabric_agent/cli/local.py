@@ -7,12 +7,12 @@ import click
 
 from ..core.errors import BadInput, Refused
 from ..core.requests import RotateKey
-from ..core.text import decode_file
 from ..daemon.files import read_keys
 from ..daemon.folder import Folder
-from ..daemon.settings import KEY_FILE, SETTINGS_FILE, as_toml, parse_settings, plain_key
+from ..daemon.settings import KEY_FILE, SETTINGS_FILE
+from ..daemon.settings_editor import edited
 from ..transport.keys import PREFIX, fingerprint, format_keys, new_key
-from .changing import change, change_options
+from .changing import changes
 from .target import Target
 
 
@@ -80,11 +80,9 @@ def show_fingerprint(target: Target) -> None:
 
 @key.command()
 @click.option("--force", is_flag=True, help="Go ahead although some switches cannot be reached.")
-@change_options
-@click.pass_obj
-def rotate(target: Target, force: bool, yes: bool, dry_run: bool) -> None:
+@changes(RotateKey)
+def rotate() -> None:
     """Replace the key on every switch, with no link lost."""
-    change(target, RotateKey(force), yes, dry_run)
 
 
 @click.group()
@@ -110,14 +108,4 @@ def off(target: Target) -> None:
 
 
 def _edit(folder: Folder, values: dict[str, int]) -> None:
-    """Change agent.toml, keeping its comments."""
-    import tomlkit  # slow to import
-
-    name = str(folder.path / SETTINGS_FILE)
-    text = decode_file(folder.read(SETTINGS_FILE) or b"", name)
-    parse_settings(text, name)
-    document = tomlkit.parse(as_toml(text))
-    spellings = {plain_key(spelling): spelling for spelling in document}
-    for setting, value in values.items():
-        document[spellings.get(setting, setting)] = value
-    folder.replace(SETTINGS_FILE, tomlkit.dumps(document).encode())
+    folder.replace(SETTINGS_FILE, edited(folder.read(SETTINGS_FILE), str(folder.path / SETTINGS_FILE), values))

@@ -9,17 +9,30 @@ from ..core.errors import BadInput, Refused
 from ..daemon.folder import Folder
 from ..daemon.settings import FOLDER
 from ..wire.admin import SOCKET
-from . import doctor, local, recovery, views
+from . import asking, doctor, hardware, local, managing, recovery, views
 from .target import Target
 
-COMMANDS = [
-    *views.COMMANDS,
-    *(local.key, local.spine, doctor.doctor),
-    *(recovery.found, recovery.recover, recovery.join, recovery.backup, recovery.restore),
-]
+SECTIONS: dict[str, list[click.Command]] = {
+    "Setting up this switch": [local.key, local.spine, doctor.doctor],
+    "Looking": [*views.COMMANDS, *asking.COMMANDS],
+    "Hardware changes": hardware.COMMANDS,
+    "Settings and existing networks": managing.COMMANDS,
+    "Founding and disasters": recovery.COMMANDS,
+}
 
 
-@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+class Sectioned(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{command.name:<11}", command.get_short_help_str(100)) for command in commands])
+
+
+@click.group(
+    cls=Sectioned,
+    commands=[command for commands in SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
 @click.option("--host", help="Ask the agent at this address, with the fabric key.")
 @click.option("--key-file", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The key for --host.")
 @click.option("--socket", default=SOCKET, show_default=True, help="The local agent's socket.")

@@ -7,33 +7,27 @@ import click
 
 from ..core.requests import Backup, Found, GetBackup, Join, Recover, Restore
 from .backup_file import as_document, read_backup
-from .changing import change, change_options
+from .changing import change, change_options, changes
 from .target import Target
 
 
 @click.command()
-@change_options
-@click.pass_obj
-def found(target: Target, yes: bool, dry_run: bool) -> None:
+@changes(Found)
+def found() -> None:
     """Found the fabric on this top spine now, without waiting for the others."""
-    change(target, Found(), yes, dry_run)
 
 
 @click.command()
-@change_options
-@click.pass_obj
-def recover(target: Target, yes: bool, dry_run: bool) -> None:
+@changes(Recover)
+def recover() -> None:
     """Start a new epoch from the known leases, when the quorum is gone for good."""
-    change(target, Recover(), yes, dry_run)
 
 
 @click.command()
 @click.argument("fabric_id", required=False)
-@change_options
-@click.pass_obj
-def join(target: Target, fabric_id: str | None, yes: bool, dry_run: bool) -> None:
+@changes(Join)
+def join() -> None:
     """Move this switch's whole fabric into another that is cabled to it."""
-    change(target, Join(fabric_id), yes, dry_run)
 
 
 @click.command()
@@ -56,3 +50,6 @@ def restore(target: Target, file: Path, yes: bool, dry_run: bool) -> None:
     with click.open_file(str(file), "rb") as source:
         saved = read_backup(source.read(), str(file))
     change(target, Restore(saved), yes, dry_run)
+
+
+COMMANDS = [found, recover, join, backup, restore]

@@ -6,7 +6,7 @@ from random import Random
 
 from netaddr import IPAddress, IPNetwork
 
-from .model import Lease
+from .model import Lease, Link
 from .values import slot_of
 
 # Also the ASN that top spines share. No loopback whose low 24 bits are zero is ever leased.
@@ -44,6 +44,16 @@ def far_address(address: str) -> str:
     """The other host of a /30 or /126, without a length."""
     ip = IPNetwork(address).ip
     return str(IPAddress(int(ip) ^ 3, ip.version))
+
+
+def bgp_peers(link: Link) -> list[tuple[str, str]]:
+    """Our address and the peer's, for each of the link's BGP sessions."""
+    ends = ((link.address_v4, link.edge_peer_v4), (link.address_v6, link.edge_peer_v6)) if link.peer_asn else ()
+    return [(host(ours), declared or far_address(ours)) for ours, declared in ends if ours]
+
+
+def prefix_length(prefix: str) -> int:
+    return int(prefix.partition("/")[2])
 
 
 def host(address: str) -> str:

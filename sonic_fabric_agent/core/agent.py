@@ -4,6 +4,7 @@ A turn has two halves. `decide` works out what to store and configure. The calle
 hands the outcome to `conclude`, which tells the neighbours. So nothing is said or done that a power cut could undo.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from math import inf
 from random import Random
@@ -37,6 +38,7 @@ class Agent:
         self.graph = self.gossip.table.graph(self.record)
         self.last_turn: Turn | None = None
         self.new_epoch: Change | None = None  # an operator's founding or recovery, until it is stored
+        self.amendments: list[Callable[[Memory], Memory]] = []  # an operator's, for the next turn
         self.to_drop: list[int] = []  # sessions for the caller to close
         self.next_turn = -inf
         self.rng = rng
@@ -89,13 +91,16 @@ class Agent:
         self.record = replace(
             self.record,
             name=seen.hostname,
-            top_spine=local.top_spine,
+            top_spine=local.top_spine and not (gossip.ledger and self.memory.chassis_id in gossip.ledger.removed),
             once_top_spine=self.memory.once_top_spine,
             top_spine_count=local.top_spine_count,
             neighbours=tuple(sorted({neighbour.hello.boot for neighbour in gossip.members()})),
         )
         self.graph = gossip.table.graph(self.record)
-        links = {link.port: link for link in self.memory.links}
+        memory = self.memory
+        while self.amendments:
+            memory = self.amendments.pop(0)(memory)
+        links = {link.port: link for link in memory.links}
         streams: dict[str, list[Neighbour]] = {}
         for neighbour in gossip.neighbours.values():
             streams.setdefault(neighbour.port, []).append(neighbour)
@@ -105,7 +110,7 @@ class Agent:
             local=local,
             has_key=has_key,
             seen=seen,
-            memory=self.memory,
+            memory=memory,
             boot=self.boot,
             voter_id=self.voter.raft.voter_id,
             table=gossip.table,
@@ -193,6 +198,6 @@ class Agent:
         earlier = gossip.table.records.get(self.memory.chassis_id)
         if turn.rightful and earlier and earlier.voter_id == raft.voter_id and earlier.journal_size > raft.journal_size:
             raft.renew(self.memory.chassis_id)  # the journal was put back from an older copy, and forgot its promises
-        alone = not gossip.neighbours and not any(link.peer_asn for link in self.memory.links)
+        alone = not gossip.neighbours and not any(link.to_switch for link in self.memory.links)
         stored = bool(self.memory.changes and gossip.position and self.memory.changes[0].group == gossip.position.group)
         self.voter.resume(self.graph if turn.rightful and stored and (gossip.synced or alone) else None)

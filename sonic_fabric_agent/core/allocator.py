@@ -3,10 +3,11 @@
 from bisect import bisect_left, insort
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import product
 
 from netaddr import IPAddress
 
-from .addressing import ASN_BASE, asn_of, span
+from .addressing import ASN_BASE, asn_of, overlap, prefix_length, span
 from .model import Lease, Settings
 
 
@@ -20,8 +21,26 @@ class Applicant:
 
     @classmethod
     def holding(cls, lease: Lease) -> "Applicant":
-        length = int(lease.subnet_v4.partition("/")[2])
-        return cls(lease.chassis_id, lease.name, length, lease.asn == ASN_BASE, lease)
+        return cls(lease.chassis_id, lease.name, prefix_length(lease.subnet_v4), lease.asn == ASN_BASE, lease)
+
+
+def clash(lease: Lease, others: Iterable[Lease]) -> str | None:
+    """What keeps `lease` from standing beside the others."""
+    ours = _prefixes(lease)
+    if overlap(lease.loopback_v4, lease.subnet_v4):
+        return f"{lease.loopback_v4} lies in the switch's own subnet {lease.subnet_v4}"
+    for other in others:
+        # A switch's own ASN stays reserved while it uses a pinned or the shared one.
+        if asns := {lease.asn, asn_of(lease.loopback_v4)} & {other.asn, asn_of(other.loopback_v4)} - {ASN_BASE}:
+            return f"ASN {min(asns)} belongs to {other.name}"
+        for mine, theirs in product(ours, _prefixes(other)):
+            if overlap(mine, theirs):
+                return f"{mine} overlaps {theirs} of {other.name}"
+    return None
+
+
+def _prefixes(lease: Lease) -> list[str]:
+    return [prefix for prefix in (lease.loopback_v4, lease.subnet_v4, lease.subnet_v6) if prefix]
 
 
 class _Taken:
@@ -58,7 +77,9 @@ class Allocator:
         self._settings = settings
         self._v4 = _Taken(prefix for lease in leases for prefix in (lease.subnet_v4, lease.loopback_v4))
         self._v6 = _Taken(lease.subnet_v6 for lease in leases if lease.subnet_v6)
-        self._asns = {ASN_BASE} | {asn for lease in leases for asn in (lease.asn, asn_of(lease.loopback_v4))}
+        self._asns = {ASN_BASE, settings.server_asn} | {
+            asn for lease in leases for asn in (lease.asn, asn_of(lease.loopback_v4))
+        }
 
     def grant(self, applicants: Iterable[Applicant]) -> tuple[list[Lease], list[Applicant]]:
         """Return the new leases, and the applicants for whom there is no room."""
@@ -71,6 +92,11 @@ class Allocator:
             else:
                 unserved.append(applicant)
         return leases, unserved
+
+    def take_subnet_v6(self) -> str | None:
+        subnet = self._free_subnet_v6()
+        self._take(None, None, subnet)
+        return subnet
 
     def _keep(self, old: Lease | None) -> tuple[str | None, str | None, str | None]:
         if old is None:
@@ -95,8 +121,11 @@ class Allocator:
             return None
         self._take(new_loopback, new_subnet, new_v6)
         asn = ASN_BASE if applicant.top_spine and settings.shared_top_asn else asn_of(loopback)
+        if (old := applicant.holds) and old.asn not in {*self._asns, asn_of(old.loopback_v4)}:  # pinned, and free here
+            self._asns.add(asn := old.asn)
+        late_ipv6 = bool(old and subnet_v6 and (old.late_ipv6 or not old.subnet_v6))
         timers = settings.bgp_keepalive, settings.bgp_holdtime
-        return Lease(applicant.chassis_id, applicant.name, loopback, subnet, subnet_v6, asn, *timers)
+        return Lease(applicant.chassis_id, applicant.name, loopback, subnet, subnet_v6, asn, *timers, late_ipv6)
 
     def _take(self, loopback: str | None, subnet: str | None, subnet_v6: str | None) -> None:
         if loopback:

@@ -10,6 +10,16 @@ from .values import ChassisId, PortName
 
 
 @dataclass(frozen=True)
+class Edge:
+    """One BGP session with a router outside the fabric."""
+
+    port: str
+    address: str
+    peer: str
+    asn: int
+
+
+@dataclass(frozen=True)
 class LocalSettings:
     """This switch's agent.toml."""
 
@@ -17,7 +27,10 @@ class LocalSettings:
     top_spine_count: int = 2
     server_wait: float = 60.0
     exclude_ports: frozenset[str] = frozenset()
+    edges: tuple[Edge, ...] = ()
+    drained: bool = False
     paused: bool = False
+    unconfigured: bool = False
     take_over: bool = False
     metrics_listen: tuple[str, int] | None = None
     fabric: Settings = field(default_factory=Settings)  # seeds the fabric's settings at founding
@@ -69,6 +82,14 @@ class Observation:
 
 
 @dataclass(frozen=True)
+class Released:
+    """A port that is left alone until a breakout deletes it or changes its lanes."""
+
+    port: PortName
+    lanes: int
+
+
+@dataclass(frozen=True)
 class Memory:
     """What a switch stores before it acts on it or tells anyone."""
 
@@ -82,6 +103,7 @@ class Memory:
     lease: Lease | None = None
     links: tuple[Link, ...] = ()
     link_local: tuple[PortName, ...] = ()  # stays on once enabled: turning it off disturbs other ports
+    released: tuple[Released, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -90,6 +112,7 @@ class Intent:
 
     has_key: bool = False  # without one, the agent takes nothing on
     take_over: bool = False
+    drained: bool = False
     lease: Lease | None = None
     links: tuple[Link, ...] = ()
     link_local: tuple[str, ...] = ()

@@ -7,8 +7,8 @@ index, so any prefix of the list is consistent, and replaying it never depends o
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .model import Lease, Settings
-from .values import Counter
+from .model import Lease, Settings, Tombstone
+from .values import ChassisId, Counter
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,8 @@ class Change:
     settings: Settings | None = None
     leases: tuple[Lease, ...] = ()
     absorbed: tuple[str, ...] = ()  # fabrics whose switches now belong to this one
+    removed: tuple[Tombstone, ...] = ()
+    purged: tuple[ChassisId, ...] = ()  # tombstones that go; so does that of a switch that gets a lease
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +70,7 @@ class Ledger:
         self.settings = first.settings
         self.changes: tuple[Change, ...] = ()
         self.leases: dict[str, Lease] = {}
+        self.removed: dict[str, Tombstone] = {}
         self.position = Position(self.origin.fabric_id, self.origin.epoch, first.group, 0, ())
         self.extend(changes)
 
@@ -79,8 +82,7 @@ class Ledger:
         for change in changes:
             if (change.group, change.index) == (at.group, at.length + len(taken)):
                 taken.append(change)
-                self.settings = change.settings or self.settings
-                self.leases.update((lease.chassis_id, lease) for lease in change.leases)
+                self._apply(change)
                 absorbed += change.absorbed
         if taken:
             self.changes += tuple(taken)
@@ -88,3 +90,16 @@ class Ledger:
 
     def next_change(self) -> Change:
         return Change(self.position.group, self.position.length)
+
+    def taken(self) -> list[Lease]:
+        """The leases whose addresses nobody else may get."""
+        return [*self.leases.values(), *(stone.lease for stone in self.removed.values() if stone.lease)]
+
+    def _apply(self, change: Change) -> None:
+        self.settings = change.settings or self.settings
+        for stone in change.removed:
+            self.leases.pop(stone.chassis_id, None)
+            self.removed[stone.chassis_id] = stone
+        for chassis_id in (*change.purged, *(lease.chassis_id for lease in change.leases)):
+            self.removed.pop(chassis_id, None)
+        self.leases.update((lease.chassis_id, lease) for lease in change.leases)

@@ -56,6 +56,7 @@ class Reply:
     id: int
     refusal: str | None
     result: Result | None
+    bad_input: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from .raft import Seat
-from .values import AddressV4, Asn, ChassisId, Counter, Layer, PortName, PrefixV4, PrefixV6
+from .values import AddressV4, AddressV6, Asn, ChassisId, Counter, Layer, PortName, PrefixV4, PrefixV6
 
 
 class SwitchState(StrEnum):
@@ -55,6 +55,7 @@ class Settings:
     shared_top_asn: bool = False
     bgp_keepalive: int = 3
     bgp_holdtime: int = 10
+    server_asn: Asn | None = None  # if set, every server port gets BGP peers with this ASN
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +68,16 @@ class Lease:
     asn: Asn
     bgp_keepalive: int
     bgp_holdtime: int
+    late_ipv6: bool = False  # added while BGP ran, so it is announced in a way that needs no restart
+
+
+@dataclass(frozen=True, slots=True)
+class Tombstone:
+    """A removed switch. Its lease stays reserved until it is purged."""
+
+    chassis_id: ChassisId
+    name: str
+    lease: Lease | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +103,15 @@ class Link:
     address_v6: PrefixV6 | None = None
     peer_asn: Asn | None = None
     uplink_layer: Layer | None = None  # the peer's layer, if it was one above ours when last seen
+    bgp_keepalive: int = 3
+    bgp_holdtime: int = 10
+    # An edge router's addresses. On every other link they follow from ours.
+    edge_peer_v4: AddressV4 | None = None
+    edge_peer_v6: AddressV6 | None = None
+
+    @property
+    def to_switch(self) -> bool:
+        return self.peer.type is PeerType.SWITCH
 
     @property
     def far_end(self) -> tuple[str | None, str | None]:

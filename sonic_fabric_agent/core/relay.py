@@ -7,7 +7,7 @@ from collections.abc import Generator
 from random import Random
 from typing import TypeVar
 
-from .errors import Refused
+from .errors import BadInput, Refused
 from .gossip import Gossip
 from .messages import Call, Packet, RaftPacket, Reply
 from .requests import Request, Result
@@ -63,5 +63,5 @@ class Relay:
         if reply is None:
             raise Refused(f"{name} did not answer within {CALL_TIMEOUT:g} s.")
         if reply.result is None:
-            raise Refused(f"{name}: {reply.refusal}")
+            raise (BadInput if reply.bad_input else Refused)(str(reply.refusal))
         return reply.result

@@ -1,8 +1,24 @@
 """What operators ask of an agent, and what agents ask of each other on their behalf."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .model import Configuration, Lease, Settings
+from .model import Configuration, Lease, Reason, Settings, Tombstone
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    """A request that changes something."""
+
+    dry_run: bool = False
+    by: str = ""  # who asks, by the client's own word
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a command did or, in a dry run, would do. The first line sums it up."""
+
+    lines: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -13,41 +29,130 @@ class Backup:
     epoch: int
     settings: Settings
     leases: tuple[Lease, ...]
+    removed: tuple[Tombstone, ...] = ()
+
+
+# Commands for the whole fabric
 
 
 @dataclass(frozen=True)
-class Report:
-    """What a command did or, in a dry run, would do."""
-
-    lines: tuple[str, ...] = ()
+class Found(Command):
+    pass
 
 
 @dataclass(frozen=True)
-class Found:
-    dry_run: bool = False
+class Recover(Command):
+    pass
 
 
 @dataclass(frozen=True)
-class Recover:
-    dry_run: bool = False
-
-
-@dataclass(frozen=True)
-class Restore:
+class Restore(Command):
     backup: Backup
-    dry_run: bool = False
 
 
 @dataclass(frozen=True)
-class Join:
+class Join(Command):
     fabric_id: str | None = None  # needed only if several other fabrics are cabled to this one
-    dry_run: bool = False
 
 
 @dataclass(frozen=True)
-class RotateKey:
+class RotateKey(Command):
     force: bool = False
-    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class ChangeSettings(Command):
+    values: Mapping[str, str]
+    append: bool = False  # add to the lists of pools instead of replacing them
+
+
+# Commands for one switch, named by hostname or chassis id. An empty name means the one that is asked.
+
+
+@dataclass(frozen=True)
+class Replace(Command):
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Remove(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Admit(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Purge(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Pin(Command):
+    switch: str
+    loopback: str | None = None
+    subnet: str | None = None
+    asn: int | None = None
+
+
+@dataclass(frozen=True)
+class Drain(Command):
+    switch: str
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Undrain(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Pause(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Resume(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Unconfigure(Command):
+    switch: str
+
+
+# Commands for one port, named by name or alias
+
+
+@dataclass(frozen=True)
+class ExcludePort(Command):
+    switch: str
+    port: str
+
+
+@dataclass(frozen=True)
+class IncludePort(Command):
+    switch: str
+    port: str
+
+
+@dataclass(frozen=True)
+class ReleasePort(Command):
+    switch: str
+    port: str
+
+
+@dataclass(frozen=True)
+class Forget(Command):
+    switch: str
+    port: str
+    this_end_only: bool = False
+
+
+# Questions that gossip cannot answer
 
 
 @dataclass(frozen=True)
@@ -56,16 +161,80 @@ class GetBackup:
 
 
 @dataclass(frozen=True)
+class Explain:
+    switch: str
+    port: str | None = None
+
+
+@dataclass(frozen=True)
+class StepResult:
+    step: str
+    done: bool
+    code: str | None
+    message: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    steps: tuple[StepResult, ...]
+
+
+@dataclass(frozen=True)
+class GetDiff:
+    switch: str
+
+
+@dataclass(frozen=True)
+class RowChange:
+    action: str  # add, change or remove
+    row: str
+    fields: Mapping[str, str]
+
+    def __str__(self) -> str:
+        sign = {"add": "+", "remove": "-"}.get(self.action, "~")
+        return " ".join([sign, self.row, *(f"{name}={value}" for name, value in sorted(self.fields.items()))])
+
+
+@dataclass(frozen=True)
+class Diff:
+    changes: tuple[RowChange, ...]
+    conflicts: tuple[Reason, ...]
+
+
+@dataclass(frozen=True)
+class GetEvents:
+    limit: int = 50
+    this_switch_only: bool = False
+
+
+@dataclass(frozen=True)
+class Event:
+    at: str  # by that switch's own clock
+    switch: str
+    chassis_id: str
+    serial: int
+    by: str | None  # set if it is an operator's command
+    message: str
+
+
+@dataclass(frozen=True)
+class Events:
+    events: tuple[Event, ...]
+
+
+# Only between agents
+
+
+@dataclass(frozen=True)
 class GetConfiguration:
     pass
 
 
 @dataclass(frozen=True)
-class Absorb:
+class Absorb(Command):
     """Take another fabric's switches into the one that is asked."""
 
     fabric: Backup
-    dry_run: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,5 +246,10 @@ class SetKeys:
     alone: bool = False
 
 
-Request = Found | Recover | Restore | Join | RotateKey | GetBackup | GetConfiguration | Absorb | SetKeys
-Result = Report | Backup | Configuration
+# What one agent may pass to another.
+Request = (
+    (Join | ChangeSettings | Replace | Remove | Admit | Purge | Pin)
+    | (Drain | Undrain | Pause | Resume | Unconfigure | ExcludePort | IncludePort | ReleasePort | Forget)
+    | (Explain | GetDiff | GetEvents | GetConfiguration | Absorb | SetKeys)
+)
+Result = Report | Configuration | Explanation | Diff | Events

@@ -1,5 +1,6 @@
 """Building the views from one agent's table, so that any switch answers for the whole fabric."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from .addressing import link_addresses, loopback_v6
@@ -9,6 +10,7 @@ from .model import Lease, PeerType, PortRecord, PortState, Reason, SwitchRecord,
 from .quorum import find_leader, seated
 from .raft import chassis_of
 from .reasons import Why
+from .rollout import to_roll
 from .text import natural, parse_mac
 from .views import FabricView, Finding, PortView, StatusView, SwitchView, VoterView
 
@@ -34,11 +36,14 @@ class Survey:
             return record
         named = [record for record in self._sorted() if record.name == name]
         if len(named) > 1:
-            candidates = "".join(f"\n  {r.chassis_id}  layer {r.layer}, {r.state}" for r in named)
-            raise BadInput(f"{len(named)} switches are named {name}. Give a chassis id:{candidates}")
+            candidates = ", ".join(f"{r.chassis_id} (layer {r.layer}, {r.state})" for r in named)
+            raise BadInput(f"{len(named)} switches are named {name}. Give a chassis id: {candidates}.")
         if not named:
             raise Refused(f"No switch has the name or chassis id {name}. `fabricctl switches` lists them.")
         return named[0]
+
+    def reachable(self) -> list[SwitchRecord]:
+        return [record for record in self._sorted() if record.state is not SwitchState.UNREACHABLE]
 
     def unreachable(self) -> list[SwitchRecord]:
         return [record for record in self._sorted() if record.state is SwitchState.UNREACHABLE]
@@ -49,6 +54,7 @@ class Survey:
             local=self.switch(self._agent.record),
             settings=self._ledger.settings if self._ledger else None,
             leases=tuple(self._leases.values()),
+            removed=tuple(self._ledger.removed.values()) if self._ledger else (),
         )
 
     def switch(self, record: SwitchRecord) -> SwitchView:
@@ -106,13 +112,25 @@ class Survey:
                 problems.append(_finding(record, None, record.reason))
             if record.state is SwitchState.UNREACHABLE:
                 continue
-            warnings += [_finding(record, None, warning) for warning in record.warnings]
+            warnings += [_finding(record, None, warning) for warning in (*record.warnings, *self._notes(record))]
             for port in record.ports:
                 if port.reason:
                     (warnings if _harmless(port, port.reason) else problems).append(_finding(record, port, port.reason))
         if self._ledger and 0 not in self._agent.graph.layers.values():
             problems.append(_finding(self._agent.record, None, Why.NO_TOP_SPINE()))
+        for stone in self._ledger.removed.values() if self._ledger else ():
+            note = Why.NOT_PURGED(chassis_id=stone.chassis_id)
+            warnings.append(Finding(stone.name, None, note.code, note.message))
         return problems, warnings
+
+    def _notes(self, record: SwitchRecord) -> Iterator[Reason]:
+        """What an operator has begun and may forget."""
+        if record.drained:
+            yield Why.DRAINED()
+        if not record.configuration.managed and not record.reason:
+            yield Why.NOT_MANAGED()
+        if self._ledger and to_roll(self._ledger, [record]):
+            yield Why.ROLLING()
 
     def _voter(self, voter_id: str, leader: SwitchRecord | None) -> VoterView:
         chassis_id = chassis_of(voter_id)

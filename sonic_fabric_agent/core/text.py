@@ -50,6 +50,11 @@ def decode_file(data: bytes, name: str) -> str:
     raise BadInput(f"{name}: this is not a text file. Save it as UTF-8.")
 
 
+def as_text(value: object) -> str:
+    """A setting's value as an operator would type it."""
+    return ", ".join(value) if isinstance(value, tuple) else str(value).lower()
+
+
 def natural(name: str) -> list[str]:
     """A sort key that puts leaf2 before leaf10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split("([0-9]+)", name)]

@@ -37,6 +37,7 @@ def _is_canonical(text: str, version: int) -> bool:
 ChassisId = Annotated[str, is_chassis_id]
 PortName = Annotated[str, lambda text: slot_of(text) is not None]
 AddressV4 = Annotated[str, lambda text: _is_canonical(f"{text}/32", 4)]
+AddressV6 = Annotated[str, lambda text: _is_canonical(f"{text}/128", 6)]
 PrefixV4 = Annotated[str, lambda text: _is_canonical(text, 4)]
 PrefixV6 = Annotated[str, lambda text: _is_canonical(text, 6)]
 Asn = Annotated[int, lambda number: 0 < number < 2**32 - 1]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .model import Configuration, Lease, Peer, PortState, Reason, Settings, SwitchState
+from .model import Configuration, Lease, Peer, PortState, Reason, Settings, SwitchState, Tombstone
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +43,7 @@ class FabricView:
     local: SwitchView
     settings: Settings | None
     leases: tuple[Lease, ...]
+    removed: tuple[Tombstone, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
 
-from .addressing import ASN_BASE, asn_of
 from .allocator import Allocator, Applicant
 from .gossip import Gossip
 from .graph import Graph
 from .ledger import Change, Ledger
 from .messages import Packet, RaftPacket
-from .model import Lease, SwitchRecord, SwitchState
+from .model import Lease, SwitchRecord
 from .quorum import Move, find_leader, next_move
 from .raft import Raft, Seat, chassis_of
 from .relay import Relay
+from .rollout import ROLL_GAP, ipv6_changes, next_roll, to_roll
 
 VOTER_PATIENCE = 60.0  # how long a voter may be away before another takes its seat
 MAX_GRANTS = 2000  # in one change, to stay within Raft's payload
@@ -39,6 +39,7 @@ class Voter:
         self._senders: dict[str, str] = {}  # a new voter must answer a leader that its log does not name yet
         self._planned: object = None
         self._replan_at = inf
+        self._next_roll = -inf
 
     @property
     def seat(self) -> Seat | None:
@@ -79,6 +80,7 @@ class Voter:
         self._exchange(ledger, graph, now)
         if not (raft.seat and raft.seat.leader):
             self.unserved, self._away_since, self._planned, self._replan_at = (), {}, None, inf
+            self._next_roll = now + ROLL_GAP  # the last leader may have just taken a step
         elif raft.idle_leader and self._lead(ledger, graph, raft.seat, now):
             self._exchange(ledger, graph, now)
         self.next_tick = min(raft.next_tick, self._replan_at if raft.idle_leader else inf)
@@ -129,8 +131,8 @@ class Voter:
         self._replan_at = min((moment for moment in deadlines.values() if moment > now), default=inf)
 
         members = [r for r in table.by_boot.values() if r.boot in graph and ledger.position.includes(r.fabric_id)]
-        if leases := self._grants(ledger, graph, members) or _next_asn_change(ledger, members):
-            self.propose(replace(ledger.next_change(), leases=tuple(leases)))
+        if leases := self._grants(ledger, graph, members) or ipv6_changes(ledger) or self._roll(ledger, members, now):
+            self.propose(replace(ledger.next_change(), leases=tuple(leases[:MAX_GRANTS])))
         elif move := next_move(
             self.raft.voter_id, seat.voters, {v for v, due in deadlines.items() if due <= now}, table, graph, ledger
         ):
@@ -145,9 +147,22 @@ class Voter:
         self._replan_at = now + 0.3  # Raft may decline, as when a successor has not caught up
         return True
 
+    def _roll(self, ledger: Ledger, members: list[SwitchRecord], now: float) -> list[Lease]:
+        if now < self._next_roll:
+            if to_roll(ledger, members):
+                self._replan_at = min(self._replan_at, self._next_roll)
+            return []
+        if leases := next_roll(ledger, members):
+            self._next_roll = now + ROLL_GAP
+        return leases
+
     def _grants(self, ledger: Ledger, graph: Graph, members: list[SwitchRecord]) -> list[Lease]:
         """A switch's record is its request: nobody has to ask, so nothing has to be retried."""
-        waiting = [record for record in members if record.chassis_id not in ledger.leases]
+        waiting = [
+            record
+            for record in members
+            if record.chassis_id not in ledger.leases and record.chassis_id not in ledger.removed
+        ]
         waiting.sort(key=lambda record: (not record.lease, graph.layers.get(record.boot, inf), record.chassis_id))
         applicants = [
             Applicant(record.chassis_id, record.name, record.subnet_length, record.top_spine, record.lease)
@@ -157,19 +172,6 @@ class Voter:
         if not applicants:
             self.unserved = ()
             return []
-        leases, unserved = Allocator(ledger.settings, ledger.leases.values()).grant(applicants)
+        leases, unserved = Allocator(ledger.settings, ledger.taken()).grant(applicants)
         self.unserved = tuple(applicant.chassis_id for applicant in unserved)
-        return leases[:MAX_GRANTS]
-
-
-def _next_asn_change(ledger: Ledger, members: list[SwitchRecord]) -> list[Lease]:
-    """Follow a changed spine flag under `shared_top_asn`. That restarts BGP, so it waits for a calm fabric."""
-    if not ledger.settings.shared_top_asn:
-        return []
-    leased = [(record, ledger.leases[record.chassis_id]) for record in members if record.chassis_id in ledger.leases]
-    if any(record.lease != lease or record.state is SwitchState.DEGRADED for record, lease in leased):
-        return []
-    for record, lease in leased:
-        if record.top_spine != (lease.asn == ASN_BASE):
-            return [replace(lease, asn=ASN_BASE if record.top_spine else asn_of(lease.loopback_v4))]
-    return []
+        return leases

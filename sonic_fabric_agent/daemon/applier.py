@@ -13,9 +13,8 @@ from ..sonic.bgp import BgpKeeper
 from ..sonic.database import Database, DatabaseDown, Db
 from ..sonic.mirror import Mirror
 from ..sonic.reconcile import Plan, reconcile
+from .events import EventLog
 from .state import State, save_state
-
-log = logging.getLogger(__name__)
 
 RETRY = 2.0
 
@@ -28,6 +27,7 @@ class Applier:
         database: Database,
         mirror: Mirror,
         bgp: BgpKeeper,
+        events: EventLog,
         clock: Callable[[], str],
         *,
         on_disk: bool,
@@ -35,11 +35,13 @@ class Applier:
         self.state = state
         self.last_check: str | None = None
         self.repairs = 0
+        self.disk_error: Reason | None = None
         self._disk = disk
         self._on_disk = state if on_disk else None
         self._database = database
         self._mirror = mirror
         self._bgp = bgp
+        self._events = events
         self._clock = clock
         self._planned: tuple[object, Plan] | None = None
 
@@ -57,9 +59,11 @@ class Applier:
             plan = self._plan(turn)
         blocked = paused or (trouble is not None and plan.ownership != self.state.ownership)
         if plan.writes and (blocked or not self._write(plan)):
-            waiting = Why.PAUSED(count=len(plan.writes)) if paused else Why.SONIC_BUSY(what="CONFIG_DB is being loaded")
+            waiting = Why.PAUSED() if paused else Why.SONIC_BUSY(what="CONFIG_DB is being loaded")
             return self._outcome(turn, RowsState.PENDING, trouble or waiting, plan)
         self.checked()
+        if turn.local.unconfigured:
+            return self._outcome(turn, RowsState.PENDING, Why.UNCONFIGURED())
         lease = turn.memory.lease
         if plan.conflict or lease is None:
             rows = RowsState.CONFLICT if plan.conflict else RowsState.PENDING
@@ -75,7 +79,7 @@ class Applier:
         self.last_check = self._clock()
 
     def _outcome(self, turn: Turn, rows: RowsState, obstacle: Reason | None, plan: Plan | None = None) -> Outcome:
-        configuration = Configuration(not turn.local.paused, rows, self.last_check)
+        configuration = Configuration(not (turn.local.paused or turn.local.unconfigured), rows, self.last_check)
         return Outcome(configuration, obstacle, plan.held_ports if plan else {})
 
     def _plan(self, turn: Turn) -> Plan:
@@ -85,15 +89,18 @@ class Applier:
         return self._planned[1]
 
     def _store(self, turn: Turn, settings_data: bytes, plan: Plan | None) -> Reason | None:
-        state = State(turn.memory, plan.ownership if plan else self.state.ownership, settings_data)
+        state = State(
+            turn.memory, plan.ownership if plan else self.state.ownership, settings_data, self._events.commands
+        )
         if state != self._on_disk:
             try:
                 save_state(self._disk, state)
             except OSError as error:
                 turn.memory = self.state.memory
                 turn.passed(turn.now + RETRY)
-                return Why.DISK_ERROR(error=error.strerror or error)
-        self.state = self._on_disk = state
+                self.disk_error = Why.DISK_ERROR(error=error.strerror or error)
+                return self.disk_error
+        self.state, self._on_disk, self.disk_error = state, state, None
         return None
 
     def _write(self, plan: Plan) -> bool:
@@ -109,9 +116,9 @@ class Applier:
             return False
         self.repairs += len(plan.repairs)
         for repair in plan.repairs:
-            log.warning("Repaired %s", repair)
+            self._events.add(f"Repaired {repair}", logging.WARNING)
         removed = sum(write.fields is None for write in plan.writes)
-        log.info("Wrote %d rows to CONFIG_DB and removed %d", len(plan.writes) - removed, removed)
+        self._events.add(f"Made {len(plan.writes) - removed} writes and {removed} deletions in CONFIG_DB")
         if tables & {"DEVICE_METADATA", "LOOPBACK_INTERFACE"}:
             self._bgp.doubt()
         return True

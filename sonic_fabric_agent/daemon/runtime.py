@@ -18,6 +18,7 @@ from ..core.ledger import Change
 from ..core.messages import Packet, PeerMessage, Reply
 from ..core.reasons import Why
 from ..core.relay import Task
+from ..core.requests import Command, Report
 from ..core.voter import Codec
 from ..sonic.bgp import BgpKeeper, BgpService
 from ..sonic.database import Database
@@ -25,7 +26,7 @@ from ..sonic.mirror import Mirror
 from ..sonic.status_rows import StatusRows
 from ..wire.convert import decode, encode
 from .applier import Applier
-from .changes import log_changes
+from .events import EventLog
 from .files import OperatorFiles
 from .operations import Context, perform
 from .state import DAMAGED_FILE, State, load_state
@@ -70,11 +71,13 @@ class Runtime:
         self.agent: Agent | None = None  # until CONFIG_DB has given a chassis id
         self._stored, self._damaged = load_state(host.disk)
         self.files = OperatorFiles(host.disk, self._stored.settings if self._stored else b"")
+        self.events = EventLog(host.clock, self._stored.commands if self._stored else ())
         self._bgp = BgpKeeper(host.bgp, host.submit)
         self._sessions: set[int] = set()
         self._tasks: list[tuple[Task[object], Done]] = []
         self._renewed_for: str | None = None
-        self._last_turn = -inf
+        self.last_turn = -inf
+        self.turn_gap = TURN_GAP
         self._next_reload = -inf
         if self._stored:
             self._begin(self._stored, new=False)
@@ -104,15 +107,19 @@ class Runtime:
             self._drop(session)
 
     def ask(self, request: object, done: Done) -> None:
-        """Start on an operator's or another agent's request."""
-        if self.agent is None:
-            done(Refused(f"The agent has not started: {self.mirror.seen.busy or 'DEVICE_METADATA has no valid mac'}."))
-        else:
-            self._tasks.append((perform(request, Context(self.agent, self.applier, self.files, self.host.disk)), done))
+        """Start on an operator's request. A command that is carried out is recorded here, where it was given."""
+
+        def record(answer: object) -> None:
+            if isinstance(request, Command) and not request.dry_run and isinstance(answer, Report) and self.agent:
+                self.events.add_command(request.by or "an unnamed client", answer.lines[0])
+                self.agent.wake()
+            done(answer)
+
+        self._start(request, record)
 
     def step(self, now: float) -> float:
         """Do what is due, and return when to come again if nothing happens."""
-        may_turn = now >= self._last_turn + TURN_GAP
+        may_turn = now >= self.last_turn + self.turn_gap
         if may_turn:
             self._look(now)
         agent = self.agent
@@ -134,8 +141,16 @@ class Runtime:
             self._begin(self.applier.state, new=True)
             return now
         looking = now if self.mirror.due(now) or (self._bgp.has_news and not may_turn) else self.mirror.next_poll
-        next_turn = max(min(agent.next_turn, looking), self._last_turn + TURN_GAP)
+        next_turn = max(min(agent.next_turn, looking), self.last_turn + self.turn_gap)
         return min(next_turn, agent.next_tick, now + TASK_POLL if self._tasks else inf)
+
+    def _start(self, request: object, done: Done) -> None:
+        if self.agent is None:
+            done(Refused(f"The agent has not started: {self.mirror.seen.busy or 'DEVICE_METADATA has no valid mac'}."))
+        else:
+            host = self.host
+            context = Context(self.agent, self.applier, self.files, self.events, self.mirror, host.disk, host.database)
+            self._tasks.append((perform(request, context), done))
 
     def _begin(self, state: State, *, new: bool) -> None:
         host, chassis_id = self.host, state.memory.chassis_id
@@ -143,7 +158,9 @@ class Runtime:
             self._drop(session)
         raft = RaftNode(chassis_id, host.disk, host.rng)
         self.agent = Agent(state.memory, raft, Codec(encode, partial(decode, Change)), host.rng)
-        self.applier = Applier(host.disk, state, host.database, self.mirror, self._bgp, host.clock, on_disk=not new)
+        self.applier = Applier(
+            host.disk, state, host.database, self.mirror, self._bgp, self.events, host.clock, on_disk=not new
+        )
         if new:
             raft.renew(chassis_id)  # a journal that outlived its state may have voted in a fabric we no longer know
         log.info("Starting as chassis %s", chassis_id)
@@ -163,7 +180,7 @@ class Runtime:
             self.agent.wake()
 
     def _turn(self, agent: Agent, now: float) -> None:
-        self._last_turn = now
+        self.last_turn = now
         seen, files, network = self.mirror.seen, self.files, self.host.network
         if self.host.multi_asic:
             seen = replace(seen, unsupported="more than one ASIC")
@@ -171,11 +188,17 @@ class Runtime:
             self._renewed_for = seen.mac
             agent.voter.raft.renew(agent.memory.chassis_id)  # the folder may be a copy of a live voter's
         before = agent.record
+        self.events.name(seen.hostname, before.chassis_id)
         turn = agent.decide(now, seen, files.settings, bool(files.keys))
         agent.conclude(turn, self._with_warnings(agent, self.applier.apply(turn, files.settings_data)))
-        log_changes(before, agent.record)
+        self.events.add_changes(before, agent.record)
         network.set_keys(() if seen.unsupported else files.keys)
-        network.set_ports({port.name for port in seen.ports if port.up} - files.settings.exclude_ports, turn.dial)
+        network.set_ports(
+            {port.name for port in seen.ports if port.up}
+            - turn.excluded
+            - {edge.port for edge in files.settings.edges},
+            turn.dial,
+        )
 
     def _with_warnings(self, agent: Agent, outcome: Outcome) -> Outcome:
         warnings = [Why.BAD_FILE(error=error) for error in self.files.errors.values()]
@@ -188,7 +211,7 @@ class Runtime:
     def _work(self, agent: Agent) -> None:
         calls, agent.relay.calls = agent.relay.calls, []
         for way_back, call in calls:
-            self.ask(call.request, partial(_reply, agent, way_back, call.id))
+            self._start(call.request, partial(_reply, agent, way_back, call.id))
         tasks, self._tasks = self._tasks, []
         for task, done in tasks:
             try:
@@ -206,5 +229,7 @@ class Runtime:
 
 
 def _reply(agent: Agent, way_back: tuple[int, ...], call_id: int, answer: Any) -> None:
-    reply = Reply(call_id, str(answer), None) if isinstance(answer, Exception) else Reply(call_id, None, answer)
+    reply = Reply(call_id, None, answer)
+    if isinstance(answer, Exception):
+        reply = Reply(call_id, str(answer), None, isinstance(answer, BadInput))
     agent.relay.route(Packet(way_back, reply))

@@ -3,41 +3,21 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Callable, Mapping
-from itertools import combinations
+from collections.abc import Mapping
 from typing import Any
 
-from netaddr import AddrFormatError, IPNetwork, valid_ipv4, valid_ipv6
-
-from ..core.addressing import overlap
+from ..core.addressing import host, overlap
 from ..core.errors import BadInput
-from ..core.facts import LocalSettings
+from ..core.facts import Edge, LocalSettings
 from ..core.model import Settings
 from ..core.text import parse_flag, printable
-from ..core.values import slot_of
+from . import values
+from .values import Reader
 
 FOLDER = "/host/fabric-agent"
 SETTINGS_FILE = "agent.toml"
 KEY_FILE = "fabric.key"
 VERSION = 1
-
-Reader = Callable[[Any], Any]  # raises ValueError with the fix
-
-
-def _flag(value: object) -> bool:
-    if (flag := parse_flag(value)) is None:
-        raise ValueError("Write true or false.")
-    return flag
-
-
-def _whole(low: int, high: int) -> Reader:
-    def read(value: object) -> int:
-        digits = re.fullmatch(r"([0-9]{1,9})(\.0+)?", str(value).strip())
-        if not digits or not low <= int(digits[1]) <= high:
-            raise ValueError(f"Write a whole number from {low} to {high}.")
-        return int(digits[1])
-
-    return read
 
 
 def _version(value: object) -> int:
@@ -46,73 +26,33 @@ def _version(value: object) -> int:
     return VERSION
 
 
-def _items(value: object) -> list[str]:
-    return [str(item).strip() for item in value] if isinstance(value, list) else str(value).replace(",", " ").split()
-
-
-def _ports(value: object) -> frozenset[str]:
-    ports = frozenset(item.capitalize() for item in _items(value))
-    if any(slot_of(port) is None for port in ports):
-        raise ValueError('Write port names, not aliases, such as ["Ethernet0", "Ethernet4"].')
-    return ports
-
-
-def _prefix(text: object, version: int, longest: int, example: str) -> str:
-    spelling = str(text).strip()
-    try:
-        network = IPNetwork(spelling, version=version)
-    except (AddrFormatError, ValueError):
-        network = None
-    if network is None or "/" not in spelling or not 8 <= network.prefixlen <= longest:
-        raise ValueError(f'Write an IPv{version} prefix from /8 to /{longest}, such as "{example}".')
-    if network.ip != network.network:
-        raise ValueError(f'It has host bits set; did you mean "{network.cidr}"?')
-    if any(overlap(str(network), special) for special in _SPECIAL):
-        raise ValueError(f'These addresses cannot be routed. Use private ones, such as "{example}".')
-    return str(network)
-
-
-_SPECIAL = ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3", "::/8", "fe80::/10", "ff00::/8")
-
-
-def _pools(example: str) -> Reader:
-    def read(value: object) -> tuple[str, ...]:
-        pools = tuple(_prefix(item, 4, 30, example) for item in _items(value) or [""])
-        if any(overlap(*pair) for pair in combinations(pools, 2)):
-            raise ValueError("The pools overlap; remove one.")
-        return pools
-
-    return read
-
-
-def _listen_address(value: object) -> tuple[str, int]:
-    host, _, port = str(value).strip().rpartition(":")
-    host = host.strip("[]")
-    if not (
-        host and (valid_ipv6(host) or valid_ipv4(host)) and re.fullmatch("[0-9]{1,5}", port) and 0 < int(port) < 65536
-    ):
-        raise ValueError('Write an address and a port, such as "192.0.2.7:9179" or "[::]:9179".')
-    return host, int(port)
-
-
 LOCAL_KEYS: dict[str, Reader] = {
     "version": _version,
-    "top_spine": _flag,
-    "top_spine_count": _whole(1, 1024),
-    "server_wait": _whole(1, 86400),
-    "exclude_ports": _ports,
-    "paused": _flag,
-    "take_over": _flag,
-    "metrics_listen": _listen_address,
+    "top_spine": values.read_flag,
+    "top_spine_count": values.whole_number(1, 1024),
+    "server_wait": values.whole_number(1, 86400),
+    "exclude_ports": values.read_ports,
+    "drained": values.read_flag,
+    "paused": values.read_flag,
+    "unconfigured": values.read_flag,
+    "take_over": values.read_flag,
+    "metrics_listen": values.read_listen_address,
 }
 FABRIC_KEYS: dict[str, Reader] = {
-    "pools_v4": _pools("100.64.0.0/10"),
-    "loopback_pools": _pools("100.127.0.0/16"),
-    "ipv6": _flag,
-    "pool_v6": lambda value: _prefix(value, 6, 62, "fd12:3456:789a::/48"),
-    "shared_top_asn": _flag,
-    "bgp_keepalive": _whole(1, 21845),
-    "bgp_holdtime": _whole(3, 65535),
+    "pools_v4": values.pools_like("100.64.0.0/10"),
+    "loopback_pools": values.pools_like("100.127.0.0/16"),
+    "ipv6": values.read_flag,
+    "pool_v6": lambda value: values.read_prefix(value, 6, 62, "fd12:3456:789a::/48"),
+    "shared_top_asn": values.read_flag,
+    "bgp_keepalive": values.whole_number(1, 21845),
+    "bgp_holdtime": values.whole_number(3, 65535),
+    "server_asn": values.read_optional_asn,
+}
+EDGE_KEYS: dict[str, Reader] = {
+    "port": values.read_port,
+    "address": values.read_interface_address,
+    "peer": values.read_address,
+    "asn": values.read_asn,
 }
 
 
@@ -133,13 +73,43 @@ def parse_settings(text: str, name: str) -> LocalSettings:
         raise BadInput(f"{name}: {printable(str(error))}. {fix}") from None
     tables = [key for key, value in document.items() if key.lower() == "fabric" and isinstance(value, dict)]
     fabric = _read_table(document.pop(tables[0]) if tables else {}, FABRIC_KEYS, text, name)
+    edges = _read_edges(next((document.pop(key) for key in list(document) if key.lower() == "edge"), []), text, name)
     local = _read_table(document, LOCAL_KEYS, text, name)
     local.pop("version", None)
     settings = Settings(**fabric)
-    if settings.bgp_holdtime < 3 * settings.bgp_keepalive:
+    try:
+        check_timers(settings)
+    except ValueError as fix:
         place = _place("bgp_holdtime" if "bgp_holdtime" in fabric else "bgp_keepalive", text, name)
-        raise BadInput(f"{place}: bgp_holdtime is too short. Make it {3 * settings.bgp_keepalive} or more.")
-    return LocalSettings(**local, fabric=settings, fabric_keys=tuple(fabric))
+        raise BadInput(f"{place}: {fix}") from None
+    return LocalSettings(**local, edges=edges, fabric=settings, fabric_keys=tuple(fabric))
+
+
+def check_timers(settings: Settings) -> None:
+    if settings.bgp_holdtime < 3 * settings.bgp_keepalive:
+        raise ValueError(f"bgp_holdtime is too short. Make it {3 * settings.bgp_keepalive} or more.")
+
+
+def _read_edges(tables: object, text: str, name: str) -> tuple[Edge, ...]:
+    starts = [match.start() for match in re.finditer(r"(?im)^[ \t]*\[+[ \t]*edge[ \t]*\]", text)]
+    edges: list[Edge] = []
+    for number, table in enumerate(tables if isinstance(tables, list) else [tables]):
+        start = starts[number] if number < len(starts) else 0
+        own_text = "\n" * text.count("\n", 0, start) + text[start:]  # so that lines are found in this table
+        place = _place("edge", own_text, name)
+        fields = _read_table(table, EDGE_KEYS, own_text, name) if isinstance(table, dict) else {}
+        if missing := [key for key in EDGE_KEYS if key not in fields]:
+            raise BadInput(f"{place}: this edge has no {missing[0]}. Under [[edge]], give {', '.join(EDGE_KEYS)}.")
+        edge = Edge(**fields)
+        if not overlap(edge.address, edge.peer) or host(edge.address) == edge.peer:
+            raise BadInput(f"{place}: peer {edge.peer} is not on this link. Give another address of {edge.address}.")
+        for other in edges:
+            second_family = (":" in other.address) != (":" in edge.address) and other.asn == edge.asn
+            if overlap(other.address, edge.address) or (other.port == edge.port and not second_family):
+                fix = "Give each port its own subnet, and one ASN with at most one IPv4 and one IPv6 address."
+                raise BadInput(f"{place}: this edge clashes with that of {other.port}. {fix}")
+        edges.append(edge)
+    return tuple(edges)
 
 
 def plain_key(spelling: str) -> str:
@@ -147,26 +117,26 @@ def plain_key(spelling: str) -> str:
 
 
 def _read_table(table: Mapping[str, Any], readers: Mapping[str, Reader], text: str, name: str) -> dict[str, Any]:
-    values = {}
+    read = {}
     for spelling, value in table.items():
         key, place = plain_key(spelling), _place(spelling, text, name)
         if key not in readers:
             raise BadInput(f"{place}: {printable(spelling, 60)!r} is not a setting here. {_suggestion(key, readers)}")
-        if key in values:
+        if key in read:
             raise BadInput(f"{place}: {key} is set twice. Remove one.")
         try:
-            values[key] = readers[key](value)
+            read[key] = readers[key](value)
         except ValueError as fix:
             raise BadInput(f"{place}: {key} cannot be {printable(repr(value), 80)}. {fix}") from None
-    return values
+    return read
 
 
 def _suggestion(key: str, readers: Mapping[str, Reader]) -> str:
     if key in LOCAL_KEYS:
-        return "Move it above the [fabric] line."
+        return "Move it above the first line in [brackets]."
     if key in FABRIC_KEYS:
         return "Move it below a [fabric] line."
-    close = difflib.get_close_matches(key, [*readers, "fabric"], 1)
+    close = difflib.get_close_matches(key, [*readers, "fabric", "edge"], 1)
     return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(readers)}."
 
 

@@ -10,6 +10,7 @@ from ..core.disk import Disk
 from ..core.errors import Refused
 from ..core.facts import Memory
 from ..core.ledger import Ledger
+from ..core.requests import Event
 from ..sonic.reconcile import Ownership
 from ..wire.convert import decode, encode
 
@@ -25,6 +26,7 @@ class State:
     memory: Memory
     ownership: Ownership = field(default_factory=Ownership)
     settings: bytes = b""  # the last agent.toml that could be read, so that a typo cannot stop a restore
+    commands: tuple[Event, ...] = ()
 
 
 def save_state(disk: Disk, state: State) -> None:

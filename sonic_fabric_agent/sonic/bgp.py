@@ -45,10 +45,13 @@ class SystemdBgp:
 def runs_with(lease: Lease, running_config: str) -> bool:
     lines = {line.strip() for line in running_config.splitlines()}
     loopback = loopback_v6(lease)
+    networks_v6 = f"network {lease.subnet_v6}", f"network {loopback}/128"
+    # A source address left from before IPv6 was turned off does no harm.
+    lines = {line for line in lines if loopback or not (line.startswith("set src") and ":" in line)}
     sources = {line.removeprefix("set src ") for line in lines if line.startswith("set src ")}
     return (
         {f"router bgp {lease.asn}", f"network {lease.loopback_v4}/32"} <= lines
-        and (loopback is None or not lines.isdisjoint({f"network {lease.subnet_v6}", f"network {loopback}/128"}))
+        and (loopback is None or lease.late_ipv6 or not lines.isdisjoint(networks_v6))
         and sources <= {lease.loopback_v4, loopback}
     )
 

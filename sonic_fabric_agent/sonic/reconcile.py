@@ -10,9 +10,12 @@ from .conflicts import find_conflicts
 from .database import Row, Tables, Write
 from .factory import l2_rows, sample_rows
 from .firewall import OPENING, drops_by_default
-from .render import METADATA, RowId, Wanted, render
+from .render import METADATA, TRAFFIC_SHIFT, RowId, Wanted, render
 
 MAX_FORMER = 8192
+UNDRAIN = Write(*TRAFFIC_SHIFT, {"tsa_enabled": "false"})
+# These rows are SONiC's, and only a field of each is ours.
+_LETTING_GO = {METADATA: Write(*METADATA, {}, unset=("bgp_asn",)), TRAFFIC_SHIFT: UNDRAIN}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +59,7 @@ def reconcile(intent: Intent, config: Tables, ownership: Ownership) -> Plan:
         for_gossip = row_id == ("INTERFACE", port) or row_id in OPENING or row_id[0] == "VLAN_MEMBER"
         return port in held_ports or port in intent.shut_ports or bool(conflict and not for_gossip)
 
-    kept = {row_id: row for row_id, row in owned.items() if frozen(row_id, row.port) or row_id == METADATA}
+    kept = {row_id: row for row_id, row in owned.items() if frozen(row_id, row.port)}
     to_hold = {row_id: row for row_id, row in wanted.items() if not frozen(row_id, row.port)}
     stale = [
         row_id
@@ -111,8 +114,9 @@ def _deletions(stale: list[RowId], config: Tables) -> Iterator[Write]:
         if "|" in key and (table, key) not in stale
     }
     for table, key in stale:
-        # An address needs its interface's bare row. An ASN with no peers does no harm, so it stays.
-        if (table, key) not in staying and (table, key) != METADATA:
+        if (table, key) in _LETTING_GO:
+            yield _LETTING_GO[table, key]
+        elif (table, key) not in staying:  # an address needs its interface's bare row
             yield Write(table, key, None)
 
 

@@ -1,6 +1,6 @@
 """The admin API's methods. Each is named after its request."""
 
-from ..core.requests import Backup, Found, GetBackup, Join, Recover, Report, Restore, RotateKey
+from ..core import requests
 from ..core.views import FabricView, GetFabric, GetStatus, GetSwitch, StatusView, SwitchView
 
 SERVICE = "sonic_fabric_agent.v1.Admin"
@@ -11,10 +11,9 @@ REPLIES: dict[type, type] = {
     GetStatus: StatusView,
     GetFabric: FabricView,
     GetSwitch: SwitchView,
-    GetBackup: Backup,
-    Found: Report,
-    Recover: Report,
-    Restore: Report,
-    Join: Report,
-    RotateKey: Report,
+    requests.GetBackup: requests.Backup,
+    requests.Explain: requests.Explanation,
+    requests.GetDiff: requests.Diff,
+    requests.GetEvents: requests.Events,
+    **{command: requests.Report for command in requests.Command.__subclasses__() if command is not requests.Absorb},
 }

@@ -64,16 +64,18 @@ class SwitchView(_message.Message):
     def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., layer: _Optional[int] = ..., role: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., asn: _Optional[int] = ..., loopback_v4: _Optional[str] = ..., loopback_v6: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., ports: _Optional[_Iterable[_Union[PortView, _Mapping]]] = ..., drained: _Optional[bool] = ...) -> None: ...
 
 class FabricView(_message.Message):
-    __slots__ = ("switches", "local", "settings", "leases")
+    __slots__ = ("switches", "local", "settings", "leases", "removed")
     SWITCHES_FIELD_NUMBER: _ClassVar[int]
     LOCAL_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
     LEASES_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
     switches: _containers.RepeatedCompositeFieldContainer[SwitchView]
     local: SwitchView
     settings: _model_pb2.Settings
     leases: _containers.RepeatedCompositeFieldContainer[_model_pb2.Lease]
-    def __init__(self, switches: _Optional[_Iterable[_Union[SwitchView, _Mapping]]] = ..., local: _Optional[_Union[SwitchView, _Mapping]] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ...) -> None: ...
+    removed: _containers.RepeatedCompositeFieldContainer[_model_pb2.Tombstone]
+    def __init__(self, switches: _Optional[_Iterable[_Union[SwitchView, _Mapping]]] = ..., local: _Optional[_Union[SwitchView, _Mapping]] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ...) -> None: ...
 
 class VoterView(_message.Message):
     __slots__ = ("name", "chassis_id", "reachable", "leader")
@@ -137,60 +139,338 @@ class GetSwitch(_message.Message):
     switch: str
     def __init__(self, switch: _Optional[str] = ...) -> None: ...
 
-class Backup(_message.Message):
-    __slots__ = ("fabric_id", "epoch", "settings", "leases")
-    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
-    EPOCH_FIELD_NUMBER: _ClassVar[int]
-    SETTINGS_FIELD_NUMBER: _ClassVar[int]
-    LEASES_FIELD_NUMBER: _ClassVar[int]
-    fabric_id: str
-    epoch: int
-    settings: _model_pb2.Settings
-    leases: _containers.RepeatedCompositeFieldContainer[_model_pb2.Lease]
-    def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ...) -> None: ...
-
 class Report(_message.Message):
     __slots__ = ("lines",)
     LINES_FIELD_NUMBER: _ClassVar[int]
     lines: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, lines: _Optional[_Iterable[str]] = ...) -> None: ...
 
+class Backup(_message.Message):
+    __slots__ = ("fabric_id", "epoch", "settings", "leases", "removed")
+    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    LEASES_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
+    fabric_id: str
+    epoch: int
+    settings: _model_pb2.Settings
+    leases: _containers.RepeatedCompositeFieldContainer[_model_pb2.Lease]
+    removed: _containers.RepeatedCompositeFieldContainer[_model_pb2.Tombstone]
+    def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ...) -> None: ...
+
 class Found(_message.Message):
-    __slots__ = ("dry_run",)
+    __slots__ = ("dry_run", "by")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
-    def __init__(self, dry_run: _Optional[bool] = ...) -> None: ...
+    by: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ...) -> None: ...
 
 class Recover(_message.Message):
-    __slots__ = ("dry_run",)
+    __slots__ = ("dry_run", "by")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
-    def __init__(self, dry_run: _Optional[bool] = ...) -> None: ...
+    by: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ...) -> None: ...
 
 class Restore(_message.Message):
-    __slots__ = ("backup", "dry_run")
-    BACKUP_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("dry_run", "by", "backup")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    backup: Backup
+    BY_FIELD_NUMBER: _ClassVar[int]
+    BACKUP_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
-    def __init__(self, backup: _Optional[_Union[Backup, _Mapping]] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+    by: str
+    backup: Backup
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ...) -> None: ...
 
 class Join(_message.Message):
-    __slots__ = ("fabric_id", "dry_run")
-    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("dry_run", "by", "fabric_id")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    fabric_id: str
+    BY_FIELD_NUMBER: _ClassVar[int]
+    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
-    def __init__(self, fabric_id: _Optional[str] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+    by: str
+    fabric_id: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., fabric_id: _Optional[str] = ...) -> None: ...
 
 class RotateKey(_message.Message):
-    __slots__ = ("force", "dry_run")
-    FORCE_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("dry_run", "by", "force")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    force: bool
+    BY_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
-    def __init__(self, force: _Optional[bool] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+    by: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class ChangeSettings(_message.Message):
+    __slots__ = ("dry_run", "by", "values", "append")
+    class ValuesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    APPEND_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    values: _containers.ScalarMap[str, str]
+    append: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., values: _Optional[_Mapping[str, str]] = ..., append: _Optional[bool] = ...) -> None: ...
+
+class Replace(_message.Message):
+    __slots__ = ("dry_run", "by", "old", "new")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    OLD_FIELD_NUMBER: _ClassVar[int]
+    NEW_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    old: str
+    new: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., old: _Optional[str] = ..., new: _Optional[str] = ...) -> None: ...
+
+class Remove(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class Admit(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class Purge(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class Pin(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "loopback", "subnet", "asn")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    LOOPBACK_FIELD_NUMBER: _ClassVar[int]
+    SUBNET_FIELD_NUMBER: _ClassVar[int]
+    ASN_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    loopback: str
+    subnet: str
+    asn: int
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., loopback: _Optional[str] = ..., subnet: _Optional[str] = ..., asn: _Optional[int] = ...) -> None: ...
+
+class Drain(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class Undrain(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class Pause(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class Resume(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class Unconfigure(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class ExcludePort(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    port: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+
+class IncludePort(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    port: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+
+class ReleasePort(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    port: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+
+class Forget(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port", "this_end_only")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    THIS_END_ONLY_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    port: str
+    this_end_only: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., this_end_only: _Optional[bool] = ...) -> None: ...
 
 class GetBackup(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class Explain(_message.Message):
+    __slots__ = ("switch", "port")
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    switch: str
+    port: str
+    def __init__(self, switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+
+class StepResult(_message.Message):
+    __slots__ = ("step", "done", "code", "message")
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    step: str
+    done: bool
+    code: str
+    message: str
+    def __init__(self, step: _Optional[str] = ..., done: _Optional[bool] = ..., code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+
+class Explanation(_message.Message):
+    __slots__ = ("steps",)
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    steps: _containers.RepeatedCompositeFieldContainer[StepResult]
+    def __init__(self, steps: _Optional[_Iterable[_Union[StepResult, _Mapping]]] = ...) -> None: ...
+
+class GetDiff(_message.Message):
+    __slots__ = ("switch",)
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    switch: str
+    def __init__(self, switch: _Optional[str] = ...) -> None: ...
+
+class RowChange(_message.Message):
+    __slots__ = ("action", "row", "fields")
+    class FieldsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    ROW_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
+    action: str
+    row: str
+    fields: _containers.ScalarMap[str, str]
+    def __init__(self, action: _Optional[str] = ..., row: _Optional[str] = ..., fields: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class Diff(_message.Message):
+    __slots__ = ("changes", "conflicts")
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    CONFLICTS_FIELD_NUMBER: _ClassVar[int]
+    changes: _containers.RepeatedCompositeFieldContainer[RowChange]
+    conflicts: _containers.RepeatedCompositeFieldContainer[_model_pb2.Reason]
+    def __init__(self, changes: _Optional[_Iterable[_Union[RowChange, _Mapping]]] = ..., conflicts: _Optional[_Iterable[_Union[_model_pb2.Reason, _Mapping]]] = ...) -> None: ...
+
+class GetEvents(_message.Message):
+    __slots__ = ("limit", "this_switch_only")
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    THIS_SWITCH_ONLY_FIELD_NUMBER: _ClassVar[int]
+    limit: int
+    this_switch_only: bool
+    def __init__(self, limit: _Optional[int] = ..., this_switch_only: _Optional[bool] = ...) -> None: ...
+
+class Event(_message.Message):
+    __slots__ = ("at", "switch", "chassis_id", "serial", "by", "message")
+    AT_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    SERIAL_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    at: str
+    switch: str
+    chassis_id: str
+    serial: int
+    by: str
+    message: str
+    def __init__(self, at: _Optional[str] = ..., switch: _Optional[str] = ..., chassis_id: _Optional[str] = ..., serial: _Optional[int] = ..., by: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+
+class Events(_message.Message):
+    __slots__ = ("events",)
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedCompositeFieldContainer[Event]
+    def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ...) -> None: ...

@@ -95,7 +95,7 @@ def _reader(hint: Any) -> Convert:
         read = _reader(arguments[0])
         return lambda items: tuple(map(read, items))
     if origin is Mapping:
-        return dict
+        return lambda fields: {printable(name): printable(text, MAX_TEXT) for name, text in sorted(fields.items())}
     if hint is str:
         return lambda text: printable(text, MAX_TEXT)
     if issubclass(hint, Enum):
@@ -113,10 +113,10 @@ def _checked(check: Callable[[Any], bool]) -> Convert:
 
 
 def _message_reader(cls: Any) -> Convert:
-    getters = [_field_reader(*field) for field in choices(cls)]
+    getters = [(field[0], _field_reader(*field)) for field in choices(cls)]
 
     def read(message: Message) -> Any:
-        value = cls(*[get(message) for get in getters])
+        value = cls(**{name: get(message) for name, get in getters})
         if cls in _RELAYED:
             vars(value)[_AS_RECEIVED] = message.SerializeToString()
         return value

@@ -25,7 +25,7 @@ class Reason(_message.Message):
     def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Settings(_message.Message):
-    __slots__ = ("pools_v4", "loopback_pools", "ipv6", "pool_v6", "shared_top_asn", "bgp_keepalive", "bgp_holdtime")
+    __slots__ = ("pools_v4", "loopback_pools", "ipv6", "pool_v6", "shared_top_asn", "bgp_keepalive", "bgp_holdtime", "server_asn")
     POOLS_V4_FIELD_NUMBER: _ClassVar[int]
     LOOPBACK_POOLS_FIELD_NUMBER: _ClassVar[int]
     IPV6_FIELD_NUMBER: _ClassVar[int]
@@ -33,6 +33,7 @@ class Settings(_message.Message):
     SHARED_TOP_ASN_FIELD_NUMBER: _ClassVar[int]
     BGP_KEEPALIVE_FIELD_NUMBER: _ClassVar[int]
     BGP_HOLDTIME_FIELD_NUMBER: _ClassVar[int]
+    SERVER_ASN_FIELD_NUMBER: _ClassVar[int]
     pools_v4: _containers.RepeatedScalarFieldContainer[str]
     loopback_pools: _containers.RepeatedScalarFieldContainer[str]
     ipv6: bool
@@ -40,10 +41,11 @@ class Settings(_message.Message):
     shared_top_asn: bool
     bgp_keepalive: int
     bgp_holdtime: int
-    def __init__(self, pools_v4: _Optional[_Iterable[str]] = ..., loopback_pools: _Optional[_Iterable[str]] = ..., ipv6: _Optional[bool] = ..., pool_v6: _Optional[str] = ..., shared_top_asn: _Optional[bool] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ...) -> None: ...
+    server_asn: int
+    def __init__(self, pools_v4: _Optional[_Iterable[str]] = ..., loopback_pools: _Optional[_Iterable[str]] = ..., ipv6: _Optional[bool] = ..., pool_v6: _Optional[str] = ..., shared_top_asn: _Optional[bool] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., server_asn: _Optional[int] = ...) -> None: ...
 
 class Lease(_message.Message):
-    __slots__ = ("chassis_id", "name", "loopback_v4", "subnet_v4", "subnet_v6", "asn", "bgp_keepalive", "bgp_holdtime")
+    __slots__ = ("chassis_id", "name", "loopback_v4", "subnet_v4", "subnet_v6", "asn", "bgp_keepalive", "bgp_holdtime", "late_ipv6")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     LOOPBACK_V4_FIELD_NUMBER: _ClassVar[int]
@@ -52,6 +54,7 @@ class Lease(_message.Message):
     ASN_FIELD_NUMBER: _ClassVar[int]
     BGP_KEEPALIVE_FIELD_NUMBER: _ClassVar[int]
     BGP_HOLDTIME_FIELD_NUMBER: _ClassVar[int]
+    LATE_IPV6_FIELD_NUMBER: _ClassVar[int]
     chassis_id: str
     name: str
     loopback_v4: str
@@ -60,7 +63,18 @@ class Lease(_message.Message):
     asn: int
     bgp_keepalive: int
     bgp_holdtime: int
-    def __init__(self, chassis_id: _Optional[str] = ..., name: _Optional[str] = ..., loopback_v4: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., asn: _Optional[int] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ...) -> None: ...
+    late_ipv6: bool
+    def __init__(self, chassis_id: _Optional[str] = ..., name: _Optional[str] = ..., loopback_v4: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., asn: _Optional[int] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., late_ipv6: _Optional[bool] = ...) -> None: ...
+
+class Tombstone(_message.Message):
+    __slots__ = ("chassis_id", "name", "lease")
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LEASE_FIELD_NUMBER: _ClassVar[int]
+    chassis_id: str
+    name: str
+    lease: Lease
+    def __init__(self, chassis_id: _Optional[str] = ..., name: _Optional[str] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ...) -> None: ...
 
 class Peer(_message.Message):
     __slots__ = ("type", "name", "chassis_id", "port")
@@ -75,7 +89,7 @@ class Peer(_message.Message):
     def __init__(self, type: _Optional[str] = ..., name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
 class Link(_message.Message):
-    __slots__ = ("port", "peer", "upper", "generation", "address_v4", "address_v6", "peer_asn", "uplink_layer")
+    __slots__ = ("port", "peer", "upper", "generation", "address_v4", "address_v6", "peer_asn", "uplink_layer", "bgp_keepalive", "bgp_holdtime", "edge_peer_v4", "edge_peer_v6")
     PORT_FIELD_NUMBER: _ClassVar[int]
     PEER_FIELD_NUMBER: _ClassVar[int]
     UPPER_FIELD_NUMBER: _ClassVar[int]
@@ -84,6 +98,10 @@ class Link(_message.Message):
     ADDRESS_V6_FIELD_NUMBER: _ClassVar[int]
     PEER_ASN_FIELD_NUMBER: _ClassVar[int]
     UPLINK_LAYER_FIELD_NUMBER: _ClassVar[int]
+    BGP_KEEPALIVE_FIELD_NUMBER: _ClassVar[int]
+    BGP_HOLDTIME_FIELD_NUMBER: _ClassVar[int]
+    EDGE_PEER_V4_FIELD_NUMBER: _ClassVar[int]
+    EDGE_PEER_V6_FIELD_NUMBER: _ClassVar[int]
     port: str
     peer: Peer
     upper: str
@@ -92,7 +110,11 @@ class Link(_message.Message):
     address_v6: str
     peer_asn: int
     uplink_layer: int
-    def __init__(self, port: _Optional[str] = ..., peer: _Optional[_Union[Peer, _Mapping]] = ..., upper: _Optional[str] = ..., generation: _Optional[int] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer_asn: _Optional[int] = ..., uplink_layer: _Optional[int] = ...) -> None: ...
+    bgp_keepalive: int
+    bgp_holdtime: int
+    edge_peer_v4: str
+    edge_peer_v6: str
+    def __init__(self, port: _Optional[str] = ..., peer: _Optional[_Union[Peer, _Mapping]] = ..., upper: _Optional[str] = ..., generation: _Optional[int] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer_asn: _Optional[int] = ..., uplink_layer: _Optional[int] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., edge_peer_v4: _Optional[str] = ..., edge_peer_v6: _Optional[str] = ...) -> None: ...
 
 class Ballot(_message.Message):
     __slots__ = ("voter_id", "round")
@@ -201,20 +223,24 @@ class Origin(_message.Message):
     def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., founder: _Optional[str] = ...) -> None: ...
 
 class Change(_message.Message):
-    __slots__ = ("group", "index", "origin", "settings", "leases", "absorbed")
+    __slots__ = ("group", "index", "origin", "settings", "leases", "absorbed", "removed", "purged")
     GROUP_FIELD_NUMBER: _ClassVar[int]
     INDEX_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
     LEASES_FIELD_NUMBER: _ClassVar[int]
     ABSORBED_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
+    PURGED_FIELD_NUMBER: _ClassVar[int]
     group: str
     index: int
     origin: Origin
     settings: Settings
     leases: _containers.RepeatedCompositeFieldContainer[Lease]
     absorbed: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, group: _Optional[str] = ..., index: _Optional[int] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[Lease, _Mapping]]] = ..., absorbed: _Optional[_Iterable[str]] = ...) -> None: ...
+    removed: _containers.RepeatedCompositeFieldContainer[Tombstone]
+    purged: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, group: _Optional[str] = ..., index: _Optional[int] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[Lease, _Mapping]]] = ..., absorbed: _Optional[_Iterable[str]] = ..., removed: _Optional[_Iterable[_Union[Tombstone, _Mapping]]] = ..., purged: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Position(_message.Message):
     __slots__ = ("fabric_id", "epoch", "group", "length", "absorbed")

@@ -59,42 +59,74 @@ class RaftPacket(_message.Message):
     def __init__(self, group: _Optional[str] = ..., sender: _Optional[str] = ..., recipient: _Optional[str] = ..., message: _Optional[bytes] = ...) -> None: ...
 
 class Call(_message.Message):
-    __slots__ = ("id", "found", "recover", "restore", "join", "rotate_key", "get_backup", "get_configuration", "absorb", "set_keys")
+    __slots__ = ("id", "join", "change_settings", "replace", "remove", "admit", "purge", "pin", "drain", "undrain", "pause", "resume", "unconfigure", "exclude_port", "include_port", "release_port", "forget", "explain", "get_diff", "get_events", "get_configuration", "absorb", "set_keys")
     ID_FIELD_NUMBER: _ClassVar[int]
-    FOUND_FIELD_NUMBER: _ClassVar[int]
-    RECOVER_FIELD_NUMBER: _ClassVar[int]
-    RESTORE_FIELD_NUMBER: _ClassVar[int]
     JOIN_FIELD_NUMBER: _ClassVar[int]
-    ROTATE_KEY_FIELD_NUMBER: _ClassVar[int]
-    GET_BACKUP_FIELD_NUMBER: _ClassVar[int]
+    CHANGE_SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
+    REMOVE_FIELD_NUMBER: _ClassVar[int]
+    ADMIT_FIELD_NUMBER: _ClassVar[int]
+    PURGE_FIELD_NUMBER: _ClassVar[int]
+    PIN_FIELD_NUMBER: _ClassVar[int]
+    DRAIN_FIELD_NUMBER: _ClassVar[int]
+    UNDRAIN_FIELD_NUMBER: _ClassVar[int]
+    PAUSE_FIELD_NUMBER: _ClassVar[int]
+    RESUME_FIELD_NUMBER: _ClassVar[int]
+    UNCONFIGURE_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_PORT_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_PORT_FIELD_NUMBER: _ClassVar[int]
+    RELEASE_PORT_FIELD_NUMBER: _ClassVar[int]
+    FORGET_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    GET_DIFF_FIELD_NUMBER: _ClassVar[int]
+    GET_EVENTS_FIELD_NUMBER: _ClassVar[int]
     GET_CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
     ABSORB_FIELD_NUMBER: _ClassVar[int]
     SET_KEYS_FIELD_NUMBER: _ClassVar[int]
     id: int
-    found: _admin_pb2.Found
-    recover: _admin_pb2.Recover
-    restore: _admin_pb2.Restore
     join: _admin_pb2.Join
-    rotate_key: _admin_pb2.RotateKey
-    get_backup: _admin_pb2.GetBackup
+    change_settings: _admin_pb2.ChangeSettings
+    replace: _admin_pb2.Replace
+    remove: _admin_pb2.Remove
+    admit: _admin_pb2.Admit
+    purge: _admin_pb2.Purge
+    pin: _admin_pb2.Pin
+    drain: _admin_pb2.Drain
+    undrain: _admin_pb2.Undrain
+    pause: _admin_pb2.Pause
+    resume: _admin_pb2.Resume
+    unconfigure: _admin_pb2.Unconfigure
+    exclude_port: _admin_pb2.ExcludePort
+    include_port: _admin_pb2.IncludePort
+    release_port: _admin_pb2.ReleasePort
+    forget: _admin_pb2.Forget
+    explain: _admin_pb2.Explain
+    get_diff: _admin_pb2.GetDiff
+    get_events: _admin_pb2.GetEvents
     get_configuration: GetConfiguration
     absorb: Absorb
     set_keys: SetKeys
-    def __init__(self, id: _Optional[int] = ..., found: _Optional[_Union[_admin_pb2.Found, _Mapping]] = ..., recover: _Optional[_Union[_admin_pb2.Recover, _Mapping]] = ..., restore: _Optional[_Union[_admin_pb2.Restore, _Mapping]] = ..., join: _Optional[_Union[_admin_pb2.Join, _Mapping]] = ..., rotate_key: _Optional[_Union[_admin_pb2.RotateKey, _Mapping]] = ..., get_backup: _Optional[_Union[_admin_pb2.GetBackup, _Mapping]] = ..., get_configuration: _Optional[_Union[GetConfiguration, _Mapping]] = ..., absorb: _Optional[_Union[Absorb, _Mapping]] = ..., set_keys: _Optional[_Union[SetKeys, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., join: _Optional[_Union[_admin_pb2.Join, _Mapping]] = ..., change_settings: _Optional[_Union[_admin_pb2.ChangeSettings, _Mapping]] = ..., replace: _Optional[_Union[_admin_pb2.Replace, _Mapping]] = ..., remove: _Optional[_Union[_admin_pb2.Remove, _Mapping]] = ..., admit: _Optional[_Union[_admin_pb2.Admit, _Mapping]] = ..., purge: _Optional[_Union[_admin_pb2.Purge, _Mapping]] = ..., pin: _Optional[_Union[_admin_pb2.Pin, _Mapping]] = ..., drain: _Optional[_Union[_admin_pb2.Drain, _Mapping]] = ..., undrain: _Optional[_Union[_admin_pb2.Undrain, _Mapping]] = ..., pause: _Optional[_Union[_admin_pb2.Pause, _Mapping]] = ..., resume: _Optional[_Union[_admin_pb2.Resume, _Mapping]] = ..., unconfigure: _Optional[_Union[_admin_pb2.Unconfigure, _Mapping]] = ..., exclude_port: _Optional[_Union[_admin_pb2.ExcludePort, _Mapping]] = ..., include_port: _Optional[_Union[_admin_pb2.IncludePort, _Mapping]] = ..., release_port: _Optional[_Union[_admin_pb2.ReleasePort, _Mapping]] = ..., forget: _Optional[_Union[_admin_pb2.Forget, _Mapping]] = ..., explain: _Optional[_Union[_admin_pb2.Explain, _Mapping]] = ..., get_diff: _Optional[_Union[_admin_pb2.GetDiff, _Mapping]] = ..., get_events: _Optional[_Union[_admin_pb2.GetEvents, _Mapping]] = ..., get_configuration: _Optional[_Union[GetConfiguration, _Mapping]] = ..., absorb: _Optional[_Union[Absorb, _Mapping]] = ..., set_keys: _Optional[_Union[SetKeys, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("id", "refusal", "report", "backup", "configuration")
+    __slots__ = ("id", "refusal", "report", "configuration", "explanation", "diff", "events", "bad_input")
     ID_FIELD_NUMBER: _ClassVar[int]
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     REPORT_FIELD_NUMBER: _ClassVar[int]
-    BACKUP_FIELD_NUMBER: _ClassVar[int]
     CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
+    EXPLANATION_FIELD_NUMBER: _ClassVar[int]
+    DIFF_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    BAD_INPUT_FIELD_NUMBER: _ClassVar[int]
     id: int
     refusal: str
     report: _admin_pb2.Report
-    backup: _admin_pb2.Backup
     configuration: _model_pb2.Configuration
-    def __init__(self, id: _Optional[int] = ..., refusal: _Optional[str] = ..., report: _Optional[_Union[_admin_pb2.Report, _Mapping]] = ..., backup: _Optional[_Union[_admin_pb2.Backup, _Mapping]] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ...) -> None: ...
+    explanation: _admin_pb2.Explanation
+    diff: _admin_pb2.Diff
+    events: _admin_pb2.Events
+    bad_input: bool
+    def __init__(self, id: _Optional[int] = ..., refusal: _Optional[str] = ..., report: _Optional[_Union[_admin_pb2.Report, _Mapping]] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., explanation: _Optional[_Union[_admin_pb2.Explanation, _Mapping]] = ..., diff: _Optional[_Union[_admin_pb2.Diff, _Mapping]] = ..., events: _Optional[_Union[_admin_pb2.Events, _Mapping]] = ..., bad_input: _Optional[bool] = ...) -> None: ...
 
 class Packet(_message.Message):
     __slots__ = ("path", "raft_packet", "call", "reply")
@@ -129,12 +161,14 @@ class GetConfiguration(_message.Message):
     def __init__(self) -> None: ...
 
 class Absorb(_message.Message):
-    __slots__ = ("fabric", "dry_run")
-    FABRIC_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("dry_run", "by", "fabric")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    fabric: _admin_pb2.Backup
+    BY_FIELD_NUMBER: _ClassVar[int]
+    FABRIC_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
-    def __init__(self, fabric: _Optional[_Union[_admin_pb2.Backup, _Mapping]] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+    by: str
+    fabric: _admin_pb2.Backup
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., fabric: _Optional[_Union[_admin_pb2.Backup, _Mapping]] = ...) -> None: ...
 
 class SetKeys(_message.Message):
     __slots__ = ("key", "present", "alone")

@@ -1,3 +1,4 @@
+from sonic_fabric_agent.wire import admin_pb2 as _admin_pb2
 from sonic_fabric_agent.wire import model_pb2 as _model_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -8,17 +9,19 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class State(_message.Message):
-    __slots__ = ("memory", "ownership", "settings")
+    __slots__ = ("memory", "ownership", "settings", "commands")
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     OWNERSHIP_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    COMMANDS_FIELD_NUMBER: _ClassVar[int]
     memory: Memory
     ownership: Ownership
     settings: bytes
-    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., ownership: _Optional[_Union[Ownership, _Mapping]] = ..., settings: _Optional[bytes] = ...) -> None: ...
+    commands: _containers.RepeatedCompositeFieldContainer[_admin_pb2.Event]
+    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., ownership: _Optional[_Union[Ownership, _Mapping]] = ..., settings: _Optional[bytes] = ..., commands: _Optional[_Iterable[_Union[_admin_pb2.Event, _Mapping]]] = ...) -> None: ...
 
 class Memory(_message.Message):
-    __slots__ = ("chassis_id", "mac", "duplicate", "once_top_spine", "round", "endorses", "changes", "lease", "links", "link_local")
+    __slots__ = ("chassis_id", "mac", "duplicate", "once_top_spine", "round", "endorses", "changes", "lease", "links", "link_local", "released")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     MAC_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +32,7 @@ class Memory(_message.Message):
     LEASE_FIELD_NUMBER: _ClassVar[int]
     LINKS_FIELD_NUMBER: _ClassVar[int]
     LINK_LOCAL_FIELD_NUMBER: _ClassVar[int]
+    RELEASED_FIELD_NUMBER: _ClassVar[int]
     chassis_id: str
     mac: str
     duplicate: bool
@@ -39,7 +43,16 @@ class Memory(_message.Message):
     lease: _model_pb2.Lease
     links: _containers.RepeatedCompositeFieldContainer[_model_pb2.Link]
     link_local: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[_model_pb2.Change, _Mapping]]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ...) -> None: ...
+    released: _containers.RepeatedCompositeFieldContainer[Released]
+    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[_model_pb2.Change, _Mapping]]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ..., released: _Optional[_Iterable[_Union[Released, _Mapping]]] = ...) -> None: ...
+
+class Released(_message.Message):
+    __slots__ = ("port", "lanes")
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    LANES_FIELD_NUMBER: _ClassVar[int]
+    port: str
+    lanes: int
+    def __init__(self, port: _Optional[str] = ..., lanes: _Optional[int] = ...) -> None: ...
 
 class Ownership(_message.Message):
     __slots__ = ("rows", "former")

@@ -7,6 +7,8 @@ from sonic_fabric_agent.core.facts import LocalSettings
 from sonic_fabric_agent.daemon.files import read_settings
 from sonic_fabric_agent.daemon.settings import FABRIC_KEYS, LOCAL_KEYS
 
+EDGE = '[[edge]]\nport = "Ethernet0"\naddress = "192.0.2.1/30"\npeer = "192.0.2.2"\nasn = 64500\n'
+
 
 @pytest.mark.parametrize(
     "data",
@@ -33,7 +35,7 @@ def test_a_quoted_false_is_false():
         ('top_spine = "maybe"', "line 1", "true or false"),
         ("top_spine_count = 0", "line 1", "from 1 to"),
         ("top_spine_count = true", "line 1", "whole number"),
-        ("[fabric]\ntop_spine = true", "line 2", "above the [fabric] line"),
+        ("[fabric]\ntop_spine = true", "line 2", "above the first line in [brackets]"),
         ("ipv6 = false", "line 1", "below a [fabric] line"),
         ("[fabrik]", "line 1", "Did you mean fabric?"),
         ('[fabric]\npools_v4 = "10.0.0.1/8"', "line 2", '"10.0.0.0/8"'),
@@ -42,6 +44,10 @@ def test_a_quoted_false_is_false():
         ('[fabric]\npool_v6 = "10.0.0.0/8"', "line 2", "IPv6 prefix"),
         ("[fabric]\n\nbgp_keepalive = 30", "line 3", "90 or more"),
         ('exclude_ports = ["etp1"]', "line 1", "not aliases"),
+        ('[[edge]]\nport = "Ethernet0"', "line 1", "no address"),
+        (EDGE + EDGE.replace("192.0.2.2", "198.51.100.1"), "line 6", "not on this link"),
+        (EDGE + EDGE.replace("Ethernet0", "Ethernet4"), "line 6", "clashes"),
+        (EDGE + EDGE.replace("64500", "0"), "line 10", "whole number"),
         ("version = 2", "line 1", "upgrade"),
     ],
 )
@@ -54,11 +60,15 @@ def test_a_mistake_names_the_file_the_place_and_the_fix(text, place, fix):
 values = st.sampled_from(
     ["true", "1", "-1", "1e9", "[]", "[[1]]", "{}", "1979-05-27", '"::/0"', '"10.0.0.0/33"', '"\\u001b"']
 )
-lines = st.tuples(st.sampled_from([*LOCAL_KEYS, *FABRIC_KEYS, "fabric"]), values).map(" = ".join)
+lines = st.tuples(st.sampled_from([*LOCAL_KEYS, *FABRIC_KEYS, "fabric", "edge", "address", "peer"]), values).map(
+    " = ".join
+)
 
 
 @given(
-    st.lists(lines | st.just("[fabric]") | st.text(max_size=10), max_size=4).map("\n".join).map(str.encode)
+    st.lists(lines | st.sampled_from(["[fabric]", "[edge]", "[[edge]]", EDGE]) | st.text(max_size=10), max_size=4)
+    .map("\n".join)
+    .map(str.encode)
     | st.binary()
 )
 def test_any_file_gives_settings_or_one_plain_line(data):

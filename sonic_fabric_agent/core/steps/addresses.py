@@ -6,8 +6,8 @@ over with a higher generation. Both ends keep the greater claim, so they agree w
 
 from dataclasses import replace
 
-from ..addressing import link_addresses
-from ..model import Link, PeerType, SwitchRecord
+from ..addressing import link_addresses, overlap
+from ..model import Lease, Link, PeerType, SwitchRecord
 from ..reasons import Why
 from .turn import PortTurn, Turn
 
@@ -18,7 +18,14 @@ def port_addresses(turn: Turn) -> str:
     for at in turn.ports:
         if at.link is None or not turn.rightful:
             continue
-        if at.link.peer.type is PeerType.SERVER:
+        if turn.is_removed(turn.memory.chassis_id) or (at.link.to_switch and turn.is_removed(at.link.peer.chassis_id)):
+            at.link = Link(at.link.port, at.link.peer) if at.far else None
+            if at.far:
+                turn.flag(at, Why.REMOVED_END, held=True)
+            continue
+        if at.link.peer.type is PeerType.EDGE:
+            at.link = _address_edge(turn, at, at.link)
+        elif at.link.peer.type is PeerType.SERVER:
             at.link = _address_server(turn, at.link)
         else:
             if at.far:
@@ -48,7 +55,23 @@ def _address_server(turn: Turn, link: Link) -> Link:
     if lease is None:
         return link
     v4, v6 = link_addresses(lease, link.port, upper_end=True)
-    return _with(link, upper=lease.chassis_id, address_v4=v4, address_v6=v6)
+    asn = turn.ledger.settings.server_asn if turn.ledger else None
+    return _with(link, upper=lease.chassis_id, address_v4=v4, address_v6=v6, peer_asn=asn, **_timers(lease))
+
+
+def _address_edge(turn: Turn, at: PortTurn, link: Link) -> Link:
+    if turn.memory.lease is None or turn.ledger is None:
+        return Link(link.port, link.peer)
+    settings = turn.ledger.settings
+    for pool in filter(None, (*settings.pools_v4, *settings.loopback_pools, settings.pool_v6)):
+        if any(overlap(pool, address) for address in link.addresses):
+            turn.flag(at, Why.EDGE_IN_POOL, held=True, pool=pool)
+            return Link(link.port, link.peer)
+    return _with(link, upper=turn.memory.chassis_id, **_timers(turn.memory.lease))
+
+
+def _timers(upper: Lease) -> dict[str, int]:
+    return {"bgp_keepalive": upper.bgp_keepalive, "bgp_holdtime": upper.bgp_holdtime}
 
 
 def _address(turn: Turn, link: Link) -> Link:
@@ -62,7 +85,11 @@ def _address(turn: Turn, link: Link) -> Link:
     else:
         v4, v6 = link_addresses(theirs, str(link.peer.port), upper_end=False)
     return _with(
-        link, address_v4=v4, address_v6=v6 if mine.subnet_v6 and theirs.subnet_v6 else None, peer_asn=theirs.asn
+        link,
+        address_v4=v4,
+        address_v6=v6 if mine.subnet_v6 and theirs.subnet_v6 else None,
+        peer_asn=theirs.asn,
+        **_timers(mine if link.upper == mine.chassis_id else theirs),
     )
 
 

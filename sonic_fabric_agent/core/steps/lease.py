@@ -1,5 +1,6 @@
 """This switch's layer and lease."""
 
+from ..allocator import clash
 from ..model import Settings
 from ..quorum import find_leader
 from ..reasons import Waiting, Why
@@ -25,10 +26,15 @@ def lease(turn: Turn) -> str:
     turn.remember(changes=ledger.changes)
     _warn(turn, ledger.settings)
 
+    if turn.is_removed(turn.memory.chassis_id):
+        turn.remember(lease=None)
+        raise Waiting(Why.REMOVED(), held=True)
     granted = ledger.leases.get(turn.memory.chassis_id)
     # A switch takes up a lease only once it knows that it has no twin, or it is the whole fabric.
     if granted and (turn.synced or ledger.origin.founder == turn.voter_id):
         turn.remember(lease=granted)
+    if not granted and turn.memory.lease and clash(turn.memory.lease, ledger.taken()):
+        turn.remember(lease=None)  # purged, or from a lost epoch, and since given to another
     if held := turn.memory.lease:
         source = "fabric " + ledger.origin.fabric_id if granted else "an earlier epoch, not yet confirmed"
         return f"Loopback {held.loopback_v4}, subnet {held.subnet_v4} and ASN {held.asn}, from {source}."

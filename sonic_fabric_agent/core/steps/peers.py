@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from ..addressing import subnet_length
-from ..facts import Device, Lldp
+from ..facts import Device, Edge, Lldp
 from ..gossip import Neighbour
 from ..ledger import foreign
 from ..model import Link, Peer, PeerType, PortState
@@ -18,14 +18,21 @@ AGENT_WAIT = 15.0
 def ports(turn: Turn) -> str:
     if not turn.seen.ports:
         raise Waiting(Why.SONIC_BUSY(what=turn.seen.busy) if turn.seen.busy else Why.NO_PORTS())
+    lanes = {port.name: port.lanes for port in turn.seen.ports}
+    turn.remember(released=tuple(entry for entry in turn.memory.released if lanes.get(entry.port) == entry.lanes))
     turn.subnet_length = subnet_length((port.slot, port.lanes) for port in turn.seen.ports)
     return f"{len(turn.seen.ports)} front-panel ports need a /{turn.subnet_length}."
 
 
 def peers(turn: Turn) -> str:
+    excluded, edges = turn.excluded, edge_links(turn.local.edges)
     for at in turn.ports:
-        if at.port.name in turn.local.exclude_ports:
+        if at.port.name in excluded or (at.link and at.link.peer.type is PeerType.EDGE):
             at.link = None
+        if at.port.name in excluded:
+            continue
+        if at.port.name in edges:
+            at.link = edges[at.port.name]
         elif at.sighting:
             if at.streams:
                 _by_handshake(turn, at)
@@ -38,7 +45,7 @@ def peers(turn: Turn) -> str:
         if at.link and _is_switch_link(at.link) and not at.far and _moved_away(turn, at, at.link):
             at.link = None
 
-    kept = (port for port in turn.memory.link_local if port not in turn.local.exclude_ports)
+    kept = (port for port in turn.memory.link_local if port not in excluded)
     turn.remember(link_local=tuple(sorted({*kept, *turn.dial})) if turn.has_key else turn.memory.link_local)
 
     if (
@@ -51,8 +58,20 @@ def peers(turn: Turn) -> str:
     return f"{counts[PeerType.SWITCH]} links lead to switches and {counts[PeerType.SERVER]} to servers."
 
 
+def edge_links(edges: tuple[Edge, ...]) -> dict[str, Link]:
+    """Only a declaration makes an edge link. Nothing that arrives on the port does."""
+    links: dict[str, Link] = {}
+    for edge in edges:
+        link = links.get(edge.port) or Link(edge.port, Peer(PeerType.EDGE), peer_asn=edge.asn)
+        if ":" in edge.address:
+            links[edge.port] = replace(link, address_v6=edge.address, edge_peer_v6=edge.peer)
+        else:
+            links[edge.port] = replace(link, address_v4=edge.address, edge_peer_v4=edge.peer)
+    return links
+
+
 def _is_switch_link(link: Link | None) -> bool:
-    return link is not None and link.peer.type is PeerType.SWITCH
+    return link is not None and link.to_switch
 
 
 def _hint(at: PortTurn, sighting: Sighting) -> str | None:

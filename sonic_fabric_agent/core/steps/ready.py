@@ -5,16 +5,20 @@ from ..model import Link, PeerType, PortRecord, PortState, Reason, RowsState, Sw
 from ..reasons import Waiting, Why, some
 from .turn import PortTurn, Turn
 
+_BY_ORDER = Why.PAUSED.code, Why.UNCONFIGURED.code
 LLDP_PATIENCE = 15.0  # a row that is being rewritten is back within one of SONiC's polls
 
 
 def intent(turn: Turn) -> Intent:
     """It follows from the stored memory and the ports alone, so a switch can restore itself with nobody's help."""
-    memory, excluded = turn.memory, turn.local.exclude_ports
+    if turn.local.unconfigured:
+        return Intent()
+    memory, excluded = turn.memory, turn.excluded
     ports = {port.name: port for port in turn.seen.ports if port.name not in excluded}
     return Intent(
         has_key=turn.has_key,
         take_over=turn.local.take_over,
+        drained=turn.local.drained,
         lease=memory.lease,
         links=tuple(link for link in memory.links if link.addresses and link.port in ports),
         link_local=tuple(name for name in memory.link_local if name in ports),
@@ -26,11 +30,11 @@ def intent(turn: Turn) -> Intent:
 
 def port_records(turn: Turn, outcome: Outcome) -> tuple[PortRecord, ...]:
     stored = {link.port: link for link in turn.memory.links}
-    records = []
+    records, excluded = [], turn.excluded
     for at in turn.ports:
         port = at.port
         link = stored.get(port.name)  # not at.link: nothing is told before it is stored
-        state, reason = _port_state(turn, at, link, outcome)
+        state, reason = (PortState.EXCLUDED, None) if port.name in excluded else _port_state(turn, at, link, outcome)
         live = at.far is not None and link == at.link
         records.append(PortRecord(port.name, port.lanes, state, reason, link, live, at.stranger, port.alias, port.mtu))
     if quiet := [at.port.name for at in turn.ports if at.far and _lldp_quiet(turn, at) and not at.port.lldp_incomplete]:
@@ -47,8 +51,6 @@ def _lldp_quiet(turn: Turn, at: PortTurn) -> bool:
 
 def _port_state(turn: Turn, at: PortTurn, link: Link | None, outcome: Outcome) -> tuple[PortState, Reason | None]:
     port = at.port
-    if port.name in turn.local.exclude_ports:
-        return PortState.EXCLUDED, None
     if port.admin_up is False:
         return PortState.DOWN, turn.why(at, Why.PORT_SHUT)
     if port.name in outcome.held_ports:
@@ -58,7 +60,8 @@ def _port_state(turn: Turn, at: PortTurn, link: Link | None, outcome: Outcome) -
     if at.held:
         return PortState.HELD, at.reason
 
-    missing = turn.missing_sessions(link) if link and link.peer.type is PeerType.SWITCH else []
+    # A server need not run BGP.
+    missing = turn.missing_sessions(link) if link and link.peer.type is not PeerType.SERVER else []
     if link and link.addresses and not missing:
         if at.reason and at.reason.code == Why.LINK_MOVING.code:
             return PortState.WAITING, at.reason
@@ -68,15 +71,15 @@ def _port_state(turn: Turn, at: PortTurn, link: Link | None, outcome: Outcome) -
         return PortState.UP, at.reason or (turn.why(at, Why.LLDP_INCOMPLETE) if incomplete else None)
     if at.far and _held_there(at):
         return PortState.HELD, turn.why(at, Why.FAR_END_HELD)
-    if at.far and missing:
+    if missing and link and (at.far or not link.to_switch):
         return PortState.WAITING, turn.why(at, Why.BGP_DOWN, address=missing[0])
     return PortState.WAITING, at.reason or turn.why(at, Why.NOT_ADDRESSED)
 
 
 def _held_there(at: PortTurn) -> bool:
-    if at.far and at.far.state is SwitchState.HELD:
-        return True
     port = at.far_port
+    if (at.far and at.far.state is SwitchState.HELD) or (port and port.state is PortState.EXCLUDED):
+        return True
     # Two ends must not hold each other for good.
     return bool(port and port.state is PortState.HELD and port.reason and port.reason.code != Why.FAR_END_HELD.code)
 
@@ -88,7 +91,7 @@ def switch_state(
     not_ready = SwitchState.DEGRADED if was_ready else SwitchState.WAITING
     if held := next((wait for wait in waits if wait.held), None):
         return SwitchState.HELD, held.reason
-    if outcome.configuration.state is RowsState.CONFLICT:
+    if outcome.configuration.state is RowsState.CONFLICT or (outcome.obstacle and outcome.obstacle.code in _BY_ORDER):
         return SwitchState.HELD, outcome.obstacle
     if outcome.obstacle and (turn.memory.lease or outcome.obstacle.code == Why.DISK_ERROR.code):
         return not_ready, outcome.obstacle

@@ -5,12 +5,12 @@ from math import inf
 from random import Random
 from typing import Any
 
-from ..addressing import far_address
+from ..addressing import bgp_peers
 from ..facts import LocalSettings, Memory, Observation, Port
 from ..gossip import Neighbour
 from ..graph import Graph
 from ..ledger import Ledger
-from ..model import Link, Peer, PortRecord, Reason, SwitchRecord
+from ..model import Link, Peer, PeerType, PortRecord, Reason, SwitchRecord
 from ..reasons import Waiting, Why
 from ..sightings import Sighting
 from ..table import Table
@@ -58,6 +58,13 @@ class Turn:
     timers: dict[object, float] = field(default_factory=dict)
     wake_at: float = inf
 
+    @property
+    def excluded(self) -> frozenset[str]:
+        return self.local.exclude_ports.union(entry.port for entry in self.memory.released)
+
+    def is_removed(self, chassis_id: str | None) -> bool:
+        return self.ledger is not None and chassis_id in self.ledger.removed
+
     def remember(self, **changes: Any) -> None:
         if any(getattr(self.memory, name) != value for name, value in changes.items()):
             self.memory = replace(self.memory, **changes)
@@ -81,11 +88,11 @@ class Turn:
         return [record for boot, record in self.table.by_boot.items() if boot in self.graph and boot != self.boot]
 
     def missing_sessions(self, link: Link) -> list[str]:
-        return [peer for peer in map(far_address, link.addresses) if peer not in self.seen.established]
+        return [peer for _, peer in bgp_peers(link) if peer not in self.seen.established]
 
     def working(self, at: PortTurn) -> bool:
         """Whether BGP runs over the port's link, which proves the cable whatever anybody says."""
-        return bool(at.port.up and at.link and len(self.missing_sessions(at.link)) < len(at.link.addresses))
+        return bool(at.port.up and at.link and any(peer in self.seen.established for _, peer in bgp_peers(at.link)))
 
     def why(self, at: PortTurn, why: Why, **facts: object) -> Reason:
         """A reason that names both ends of the port's cable."""
@@ -98,5 +105,5 @@ class Turn:
 
 
 def describe(peer: Peer) -> str:
-    name = peer.name or peer.chassis_id or f"a {peer.type}"
+    name = peer.name or peer.chassis_id or ("an outside router" if peer.type is PeerType.EDGE else f"a {peer.type}")
     return f"{name}:{peer.port}" if peer.port else name

@@ -1,9 +1,10 @@
 """Starting an epoch by an operator's word: found, recover, restore. The asked switch becomes its first voter."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ...core.addressing import loopback_v6
-from ...core.allocator import Allocator, Applicant
+from ...core.allocator import Allocator, Applicant, clash
 from ...core.errors import BadInput, Refused
 from ...core.ledger import Change, Origin
 from ...core.model import Lease
@@ -17,7 +18,13 @@ from .context import Context
 
 def backup(request: GetBackup, context: Context) -> Backup:
     ledger = context.ledger
-    return Backup(ledger.origin.fabric_id, ledger.origin.epoch, ledger.settings, tuple(ledger.leases.values()))
+    return Backup(
+        ledger.origin.fabric_id,
+        ledger.origin.epoch,
+        ledger.settings,
+        tuple(ledger.leases.values()),
+        tuple(ledger.removed.values()),
+    )
 
 
 def found(request: Found, context: Context) -> Task[Report]:
@@ -45,7 +52,7 @@ def recover(request: Recover, context: Context) -> Task[Report]:
         raise Refused(f"The allocator has a quorum, led by {status.leader}. There is nothing to recover.")
     held = [record.lease for record in survey.records.values() if record.lease]
     leases = _merged(current, held)
-    lines = [f"Start epoch {current.epoch + 1} of fabric {current.fabric_id} with these {len(leases)} leases:"]
+    lines = [f"Start epoch {current.epoch + 1} of fabric {current.fabric_id} with these {len(leases)} leases."]
     lines += [f"  {lease.name} ({lease.chassis_id}): {lease.loopback_v4}, {lease.subnet_v4}" for lease in leases]
     if missing := survey.unreachable():
         lines.append("These switches cannot be reached. They keep their leases:")
@@ -58,8 +65,9 @@ def recover(request: Recover, context: Context) -> Task[Report]:
 
 def restore(request: Restore, context: Context) -> Task[Report]:
     saved = request.backup
-    if Allocator(saved.settings, ()).grant(map(Applicant.holding, saved.leases))[0] != list(saved.leases):
-        raise BadInput("The backup's leases overlap, or do not fit its settings. Use a backup that was not edited.")
+    for count, lease in enumerate(saved.leases):
+        if why := clash(lease, saved.leases[:count]):
+            raise BadInput(f"The backup's leases overlap: {why}. Use a backup that was not edited.")
     ledger = context.agent.gossip.ledger
     current = list(ledger.leases.values()) if ledger else []
     leases = _merged(saved, current)
@@ -67,7 +75,7 @@ def restore(request: Restore, context: Context) -> Task[Report]:
     lines += list(renumbering(current, leases)) or ["No switch is renumbered."]
     if not request.dry_run:
         # Spines that lost their disks have probably founded a new fabric by now; it gives way.
-        latest = Backup(saved.fabric_id, max(saved.epoch, ledger.origin.epoch if ledger else 0), saved.settings, ())
+        latest = replace(saved, epoch=max(saved.epoch, ledger.origin.epoch if ledger else 0))
         yield from _begin(context, _epoch_after(latest, leases, context))
     return Report(tuple(lines))
 
@@ -89,9 +97,10 @@ def _numbers(lease: Lease) -> tuple[str, ...]:
 
 def _merged(base: Backup, others: Iterable[Lease]) -> tuple[Lease, ...]:
     """`base`'s leases, and one for every other switch that keeps what is free."""
-    known = {lease.chassis_id for lease in base.leases}
+    known = {lease.chassis_id for lease in base.leases} | {stone.chassis_id for stone in base.removed}
+    taken = (*base.leases, *(stone.lease for stone in base.removed if stone.lease))
     applicants = [Applicant.holding(lease) for lease in others if lease.chassis_id not in known]
-    return (*base.leases, *Allocator(base.settings, base.leases).grant(applicants)[0])
+    return (*base.leases, *Allocator(base.settings, taken).grant(applicants)[0])
 
 
 def _epoch_after(last: Backup, leases: tuple[Lease, ...], context: Context) -> Change:
@@ -99,15 +108,14 @@ def _epoch_after(last: Backup, leases: tuple[Lease, ...], context: Context) -> C
     at = agent.gossip.position
     absorbed = {at.fabric_id, *at.absorbed} - {last.fabric_id} if at else set()
     origin = Origin(last.fabric_id, last.epoch + 1, agent.voter.raft.voter_id)
-    return Change(random_id(agent.rng), 0, origin, last.settings, leases, tuple(sorted(absorbed)))
+    return Change(random_id(agent.rng), 0, origin, last.settings, leases, tuple(sorted(absorbed)), last.removed)
 
 
 def _begin(context: Context, change: Change) -> Task[None]:
     agent = context.agent
-    if agent.last_turn is None or not agent.last_turn.rightful:
+    if not context.turn.rightful:
         raise Refused("This switch is not sure of its chassis id. Run the command on another.")
     agent.new_epoch = change
-    agent.wake()
-    yield from context.wait(lambda: agent.new_epoch is None, 5, "The agent did not take a turn.")
+    yield from context.take_turn()
     if not agent.gossip.position or agent.gossip.position.group != change.group:
         raise Refused("The new epoch could not be stored, or another overtook it; `fabricctl status` says more.")

@@ -5,12 +5,13 @@ from dataclasses import replace
 from ...core.allocator import Allocator, Applicant
 from ...core.errors import BadInput, Refused
 from ...core.gossip import Neighbour
-from ...core.reasons import Why
+from ...core.ledger import Change
 from ...core.relay import Task
-from ...core.requests import Absorb, GetBackup, Join, Report, Result
+from ...core.requests import Absorb, GetBackup, Join, Result
 from ...core.survey import Survey
 from .context import Context
 from .epochs import backup, renumbering
+from .routing import on_leader
 
 
 def join(request: Join, context: Context) -> Task[Result]:
@@ -30,7 +31,7 @@ def join(request: Join, context: Context) -> Task[Result]:
     across = next((n for n in agent.gossip.neighbours.values() if _is_in(n, wanted)), None)
     if across:
         path = agent.boot, across.hello.boot
-        return (yield from agent.relay.call(across.hello.name, path, Absorb(ours, request.dry_run)))
+        return (yield from agent.relay.call(across.hello.name, path, Absorb(ours, dry_run=request.dry_run)))
     if borders[wanted].boot == agent.boot:
         raise Refused("The cable to the other fabric has just gone down.")
     return (yield from context.call(borders[wanted], replace(request, fabric_id=wanted)))
@@ -40,29 +41,15 @@ def _is_in(neighbour: Neighbour, fabric_id: str) -> bool:
     return neighbour.position is not None and neighbour.position.fabric_id == fabric_id
 
 
-def absorb(request: Absorb, context: Context) -> Task[Result]:
-    agent, guests = context.agent, request.fabric
-    leader = context.leader
-    if leader is None:
-        raise Refused(Why.NO_QUORUM().message)
-    if leader.boot != agent.boot:
-        return (yield from context.call(leader, request))
-    yield from context.wait(lambda: agent.voter.raft.idle_leader, 3, Why.NO_QUORUM().message)
-
-    ledger = context.ledger
+@on_leader
+def absorb(request: Absorb, context: Context) -> tuple[Change, list[str]]:
+    ledger, guests = context.ledger, request.fabric
     newcomers = [Applicant.holding(lease) for lease in guests.leases if lease.chassis_id not in ledger.leases]
-    leases, unserved = Allocator(ledger.settings, ledger.leases.values()).grant(newcomers)
+    leases, unserved = Allocator(ledger.settings, ledger.taken()).grant(newcomers)
+    ours = ledger.origin.fabric_id
     if unserved:
-        raise Refused(
-            f"The pools of fabric {ledger.origin.fabric_id} have no room for {len(unserved)} of the switches."
-        )
-    lines = [
-        f"Move the {len(guests.leases)} switches of fabric {guests.fabric_id} into fabric {ledger.origin.fabric_id}."
-    ]
+        raise Refused(f"The pools of fabric {ours} have no room for {len(unserved)} of the switches.")
+    lines = [f"Move the {len(guests.leases)} switches of fabric {guests.fabric_id} into fabric {ours}."]
     lines += list(renumbering(guests.leases, [*ledger.leases.values(), *leases])) or ["Every switch keeps its lease."]
-    if not request.dry_run:
-        agent.voter.propose(replace(ledger.next_change(), leases=tuple(leases), absorbed=(guests.fabric_id,)))
-        yield from context.wait(
-            lambda: guests.fabric_id in ledger.position.absorbed, 5, "The change was not committed in time. Try again."
-        )
-    return Report(tuple(lines))
+    removed = tuple(replace(stone, lease=None) for stone in guests.removed if stone.chassis_id not in ledger.leases)
+    return replace(ledger.next_change(), leases=tuple(leases), removed=removed, absorbed=(guests.fabric_id,)), lines

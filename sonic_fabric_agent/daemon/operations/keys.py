@@ -50,10 +50,5 @@ def set_keys(request: SetKeys, context: Context) -> Report:
         raise BadInput("That is not a fabric key.")
     others = [] if request.alone else [key for key in context.files.keys if key != request.key]
     keys = [request.key, *others] if request.present else [*others, request.key]
-    try:
-        context.disk.replace(KEY_FILE, format_keys(keys).encode())
-    except OSError as error:
-        raise Refused(f"The key cannot be stored: {error.strerror}.") from None
-    context.files.reload()
-    context.agent.wake()
+    context.replace_file(KEY_FILE, format_keys(keys).encode())
     return Report()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...core.errors import Refused
 from ...core.model import Configuration
 from ...core.relay import Task
-from ...core.requests import GetConfiguration
+from ...core.requests import Event, Events, GetConfiguration, GetEvents
 from ...core.survey import Survey
 from ...core.views import FabricView, GetFabric, GetStatus, GetSwitch, StatusView, SwitchView
 from .context import Context
@@ -33,3 +33,20 @@ def switch(request: GetSwitch, context: Context) -> Task[SwitchView]:
 
 def configuration(request: GetConfiguration, context: Context) -> Configuration:
     return replace(context.agent.record.configuration, last_check=context.applier.last_check)
+
+
+def events(request: GetEvents, context: Context) -> Task[Events]:
+    """Each switch keeps its own, so all are asked at once."""
+    limit = request.limit or GetEvents.limit
+    found: list[Event] = context.events.latest(limit)
+    others = [] if request.this_switch_only else Survey(context.agent).reachable()
+    calls = [context.call(record, GetEvents(limit, True)) for record in others if record.boot != context.agent.boot]
+    while calls:
+        yield
+        for call in list(calls):
+            try:
+                next(call)
+            except (StopIteration, Refused) as ended:
+                found += ended.value.events if isinstance(ended, StopIteration) else ()
+                calls.remove(call)
+    return Events(tuple(sorted(found, key=lambda event: (event.at, event.switch, event.serial))[-limit:]))

@@ -14,7 +14,7 @@ from ...daemon.settings import KEY_FILE
 from ...sonic.database import Db
 from ...topology.model import End, Topology
 from ...transport.keys import format_keys
-from .promises import Broken, Promises
+from .promises import Broken, Promises, check_addresses_unique
 from .shapes import three_tiers, two_tiers
 from .streams import Weather
 from .switch import SimSwitch
@@ -87,7 +87,7 @@ class Chaos:
             self._call_operator()
         self._require_health()
         self._require_convergence()
-        self.promises.check_addresses_unique()
+        check_addresses_unique(world)
         writes = [len(switch.database.agent_writes) for switch in world.switches.values()]
         world.clock.run(3)
         if [len(switch.database.agent_writes) for switch in world.switches.values()] != writes:

@@ -82,19 +82,6 @@ class Promises:
         if missing := [key for table, key in wanted if key not in config[table]]:
             raise Broken(3, f"{switch.name} has not restored {missing[0]}")
 
-    def check_addresses_unique(self) -> None:
-        """For a fabric that has settled: no two interfaces anywhere hold one address."""
-        holders: dict[str, str] = {}
-        for switch in self.world.switches.values():
-            config = switch.database.read(Db.CONFIG, ["PORT", "INTERFACE", "LOOPBACK_INTERFACE", "BGP_NEIGHBOR"])
-            samples = sample_rows(config)
-            for table in ("INTERFACE", "LOOPBACK_INTERFACE"):
-                for key in config[table]:
-                    if "|" in key and (table, key) not in samples:
-                        here = f"{switch.name}:{key}"
-                        if holders.setdefault(key.partition("|")[2], here) != here:
-                            raise Broken(1, f"{here} is also at {holders[key.partition('|')[2]]}")
-
     def _check_stored(self, switch: SimSwitch, before: State | None, state: State | None) -> None:
         if state is None:
             return
@@ -134,6 +121,20 @@ class Promises:
                 if not (self.may_flip or self.may_renumber or end in self.recabled):
                     raise Broken(2, f"{end} lost {'|'.join(row)}, though no operator or new cable touched it")
                 del self._working[end]
+
+
+def check_addresses_unique(world: World) -> None:
+    """For a fabric that has settled: no two interfaces anywhere hold one address."""
+    holders: dict[str, str] = {}
+    for switch in (switch for switch in world.switches.values() if switch.powered):
+        config = switch.database.read(Db.CONFIG, ["PORT", "INTERFACE", "LOOPBACK_INTERFACE", "BGP_NEIGHBOR"])
+        samples = sample_rows(config)
+        for table in ("INTERFACE", "LOOPBACK_INTERFACE"):
+            for key in config[table]:
+                if "|" in key and (table, key) not in samples:
+                    here = f"{switch.name}:{key}"
+                    if holders.setdefault(key.partition("|")[2], here) != here:
+                        raise Broken(1, f"{here} is also at {holders[key.partition('|')[2]]}")
 
 
 def _clash(one: Lease, other: Lease) -> bool:

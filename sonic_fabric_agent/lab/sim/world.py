@@ -143,7 +143,7 @@ class World:
                     continue
                 if port.state is not PortState.UP:
                     yield f"{end} is {port.state}: {port.reason.message if port.reason else ''}"
-                elif port.link and port.link.peer_asn and len(self.sessions(end)) < len(port.link.addresses):
+                elif port.link and port.link.to_switch and len(self.sessions(end)) < len(port.link.addresses):
                     yield f"{end} is reported up, but the rows at its ends give no BGP session"
 
     def _lit(self, end: End) -> bool:

@@ -47,10 +47,10 @@ def plug(world, *ends):
     world.plug(*map(end, ends))
 
 
-def rack(world, name, *cables, top=False, mac=None, server=False):
+def rack(world, name, *cables, top=False, mac=None, server=False, ports=6):
     """Add a node, still switched off, with its first ports cabled to `cables`."""
     mac = mac or f"02:00:00:aa:{len(world.nodes):02x}:00"
-    world.add(Node(name, server, top, mac, name, () if server else four_lane_ports(6), True))
+    world.add(Node(name, server, top, mac, name, () if server else four_lane_ports(ports), True))
     for number, far in enumerate(cables):
         plug(world, f"{name}:eth{number + 1}" if server else f"{name}:{4 * number}", far)
     return world.switches.get(name)

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from sonic_fabric_agent.lab.sim.promises import Promises
+from sonic_fabric_agent.lab.sim.promises import check_addresses_unique
 from sonic_fabric_agent.lab.sim.shapes import cabled, three_tiers, two_tiers
 
 from . import fabrics as f
@@ -47,7 +47,7 @@ def test_a_moved_cable_takes_its_addresses_along_and_leaves_none_behind():
         f.settle(world)
         assert f.port(world, new).link.address_v4 == address
         assert f.verdict(f.port(world, old)) == ("idle", None)
-        Promises(world).check_addresses_unique()
+        check_addresses_unique(world)
 
 
 @pytest.mark.parametrize("uppers", [("spine1", "spine2"), ("spine1", "spine1")], ids=["two spines", "parallel links"])
@@ -160,7 +160,7 @@ def test_a_cloned_state_folder_gives_way_and_takes_an_identity_of_its_own(origin
     assert f.record(world, "clone").chassis_id == clone.node.mac
     assert all(rows.items() <= f.rows(world, name).items() for name, rows in before.items())
     assert f.status(world).healthy
-    Promises(world).check_addresses_unique()
+    check_addresses_unique(world)
 
 
 def test_twins_that_start_together_end_with_one_held():
@@ -170,4 +170,4 @@ def test_twins_that_start_together_end_with_one_held():
             f.rack(world, name, f"spine1:{port}", f"spine2:{port}", mac="02:00:00:cc:00:00").power_on()
         world.clock.run(45)
         assert sorted(f.record(world, name).state for name in ("twin1", "twin2")) == ["held", "ready"], seed
-        Promises(world).check_addresses_unique()
+        check_addresses_unique(world)

@@ -80,11 +80,11 @@ def a_waiting_port_gives_no_reason(patch):
     [
         (allocator_forgets_earlier_leases, 0, 1),
         (silence_retires_a_link, 0, 2),
-        (a_lost_uplink_stops_counting, 0, 2),
+        (a_lost_uplink_stops_counting, 82, 2),
         (rows_are_written_before_they_are_stored, 0, 3),
         (every_static_route_is_taken_for_ours, 0, 4),
-        (any_key_will_do, 0, 5),
-        (layers_are_plain_distance, 0, 6),
+        (any_key_will_do, 8, 5),
+        (layers_are_plain_distance, 18, 6),
         (a_waiting_port_gives_no_reason, 0, 7),
     ],
 )

@@ -3,7 +3,7 @@ import pytest
 from sonic_fabric_agent.core.errors import Refused
 from sonic_fabric_agent.core.requests import Found, GetBackup, Join, Recover, Restore, RotateKey
 from sonic_fabric_agent.core.voter import VOTER_PATIENCE
-from sonic_fabric_agent.lab.sim.promises import Promises
+from sonic_fabric_agent.lab.sim.promises import check_addresses_unique
 from sonic_fabric_agent.lab.sim.shapes import cabled, two_tiers
 
 from . import fabrics as f
@@ -199,7 +199,7 @@ def test_recovery_with_every_spine_replaced():
     f.settle(world)
     assert f.voters(world) == ["new1", "new2", "new3"]
     assert kept.items() <= leases(world).items()
-    Promises(world).check_addresses_unique()
+    check_addresses_unique(world)
 
 
 def test_old_voters_that_leased_in_isolation_yield_to_the_new_epoch():
@@ -219,7 +219,7 @@ def test_old_voters_that_leased_in_isolation_yield_to_the_new_epoch():
         world.plug(*cable)
     f.settle(world)
     assert f.record(world, "leaf4").lease == contested
-    Promises(world).check_addresses_unique()
+    check_addresses_unique(world)
 
 
 def test_two_fabrics_are_held_apart_until_one_joins_the_other():
@@ -249,7 +249,7 @@ def test_two_fabrics_are_held_apart_until_one_joins_the_other():
     assert after["leaf3"].loopback_v4 == before["leaf3"].loopback_v4 or after["leaf2"].loopback_v4 == "100.127.0.3"
     assert f.status(world, "leaf3").fabric_id == f.status(world, "leaf1").fabric_id
     assert f.status(world).healthy and f.status(world).switches == 5
-    Promises(world).check_addresses_unique()
+    check_addresses_unique(world)
 
 
 def test_a_backup_covers_the_loss_of_every_disk():
@@ -261,7 +261,9 @@ def test_a_backup_covers_the_loss_of_every_disk():
         switch.wipe_state()
     f.settle(world)
     assert f.all_rows(world) != before
-    assert any("leaf1" in line and "renumbered" in line for line in world.ask("leaf3", Restore(backup, True)).lines)
+    assert any(
+        "leaf1" in line and "renumbered" in line for line in world.ask("leaf3", Restore(backup, dry_run=True)).lines
+    )
     world.ask("leaf3", Restore(backup))
     world.clock.run(3)
     f.settle(world)

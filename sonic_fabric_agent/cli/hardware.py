@@ -1,0 +1,97 @@
+"""The commands for replacing, removing and draining switches, and for their ports."""
+
+import click
+
+from ..core import requests
+from .changing import changes
+
+switch_argument = click.argument("switch")
+this_switch = click.argument("switch", required=False, default="")
+port_argument = click.argument("port")
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@changes(requests.Replace)
+def replace() -> None:
+    """Give the switch NEW the addresses and ASN of OLD, and hold OLD if it returns.
+
+    Each is a hostname or a chassis id. NEW need not be cabled yet.
+    """
+
+
+@click.command()
+@switch_argument
+@changes(requests.Remove)
+def remove() -> None:
+    """Take a switch out of the fabric. Its addresses stay reserved."""
+
+
+@click.command()
+@switch_argument
+@changes(requests.Admit)
+def admit() -> None:
+    """Let a removed or replaced switch back in."""
+
+
+@click.command()
+@switch_argument
+@changes(requests.Purge)
+def purge() -> None:
+    """Free a removed switch's addresses for others."""
+
+
+@click.command()
+@switch_argument
+@port_argument
+@changes(requests.Forget)
+def forget() -> None:
+    """Forget a cable that is gone for good, at both its ends."""
+
+
+@click.command()
+@this_switch
+@click.option("--force", is_flag=True, help="Go ahead although it is somebody's last path.")
+@changes(requests.Drain)
+def drain() -> None:
+    """Shift traffic away from a switch (default: this one). That outlasts a reboot."""
+
+
+@click.command()
+@this_switch
+@changes(requests.Undrain)
+def undrain() -> None:
+    """Let a drained switch carry traffic again."""
+
+
+@click.group()
+def port() -> None:
+    """Exclude a port, or release it for a breakout."""
+
+
+@port.command()
+@switch_argument
+@port_argument
+@changes(requests.ReleasePort)
+def release() -> None:
+    """Free a port's cage for a breakout. The new ports are taken up by themselves."""
+
+
+@port.command()
+@switch_argument
+@port_argument
+@changes(requests.ExcludePort)
+def exclude() -> None:
+    """Remove the agent's rows from a port, and leave it alone."""
+
+
+@port.command()
+@switch_argument
+@port_argument
+@changes(requests.IncludePort)
+def include() -> None:
+    """Use an excluded or released port again."""
+
+
+COMMANDS = [replace, remove, admit, purge, forget, drain, undrain, port]

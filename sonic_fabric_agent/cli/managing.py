@@ -1,0 +1,83 @@
+"""The commands for settings, and for bringing an existing network under the agent."""
+
+import click
+
+from ..core import requests
+from ..core.errors import BadInput, Refused
+from ..core.text import as_text
+from .changing import change, change_options, changes
+from .hardware import switch_argument, this_switch
+from .output import output_option, plain, show, table
+from .target import Target
+
+
+@click.command()
+@this_switch
+@changes(requests.Pause)
+def pause() -> None:
+    """Stop the agent on a switch (default: this one) from writing. It needs no quorum."""
+
+
+@click.command()
+@this_switch
+@changes(requests.Resume)
+def resume() -> None:
+    """Let a paused or unconfigured switch be configured again."""
+
+
+@click.command()
+@this_switch
+@changes(requests.Unconfigure)
+def unconfigure() -> None:
+    """Remove all that the agent wrote on a switch (default: this one), and nothing else."""
+
+
+@click.command()
+@switch_argument
+@click.option("--loopback", metavar="ADDRESS", help="The IPv4 loopback. The ASN follows, unless that is pinned.")
+@click.option("--subnet", metavar="PREFIX", help="The IPv4 subnet for its links.")
+@click.option("--asn", type=click.IntRange(1, 2**32 - 2), metavar="ASN")
+@changes(requests.Pin)
+def pin() -> None:
+    """Give a switch a loopback, subnet or ASN of your choice."""
+
+
+@click.group(invoke_without_command=True)
+@output_option
+@click.pass_context
+def settings(context: click.Context, output: str) -> None:
+    """Show or change the fabric's settings."""
+    if context.invoked_subcommand is None:
+        with context.obj.connect() as client:
+            current = client.fabric().settings
+        if current is None:
+            raise Refused("The fabric is not founded yet. Until it is, agent.toml's [fabric] table holds the settings.")
+        rows = [(name, as_text(getattr(current, name))) for name in plain(current)]
+        show(current, output, lambda: table(("SETTING", "VALUE"), rows))
+
+
+@settings.command(name="set")
+@click.argument("pairs", metavar="NAME=VALUE...", nargs=-1, required=True)
+@change_options
+@click.pass_obj
+def set_settings(target: Target, pairs: tuple[str, ...], yes: bool, dry_run: bool) -> None:
+    """Change settings, as in: set bgp_keepalive=1 bgp_holdtime=3.
+
+    Whatever resets BGP sessions rolls through the switches one at a time.
+    """
+    if not all("=" in pair for pair in pairs):
+        raise BadInput("Write each setting as NAME=VALUE, such as ipv6=false. `fabricctl settings` lists the names.")
+    change(target, requests.ChangeSettings(dict(pair.split("=", 1) for pair in pairs)), yes, dry_run)
+
+
+@settings.command()
+@click.argument("prefix")
+@click.option("--loopbacks", is_flag=True, help="A pool for loopbacks, not for subnets.")
+@change_options
+@click.pass_obj
+def add_pool(target: Target, prefix: str, loopbacks: bool, yes: bool, dry_run: bool) -> None:
+    """Add an IPv4 pool to a running fabric."""
+    change(target, requests.ChangeSettings({"loopback_pools" if loopbacks else "pools_v4": prefix}, True), yes, dry_run)
+
+
+COMMANDS = [pause, resume, unconfigure, pin, settings]

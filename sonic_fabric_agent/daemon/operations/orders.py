@@ -1,0 +1,177 @@
+"""Commands to one switch. Most just edit its agent.toml, so they outlast a reboot and even a wiped state."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ...core.errors import Refused
+from ...core.facts import Memory, Released
+from ...core.model import PeerType, PortState, SwitchRecord
+from ...core.racks import cut_off_without
+from ...core.reasons import some
+from ...core.relay import Task
+from ...core.requests import (
+    Drain,
+    ExcludePort,
+    Forget,
+    IncludePort,
+    Pause,
+    ReleasePort,
+    Report,
+    Resume,
+    Unconfigure,
+    Undrain,
+)
+from ...core.steps.turn import describe
+from ...core.survey import Survey
+from ...core.text import natural
+from ...sonic.database import DatabaseDown, Db
+from ...sonic.reconcile import UNDRAIN
+from ..files import read_settings
+from ..settings import SETTINGS_FILE
+from ..settings_editor import edited
+from .context import Context
+from .routing import on_switch
+from .rows import row_changes
+
+ROWS_SHOWN = 40
+
+
+def _order(
+    context: Context,
+    dry_run: bool,
+    lines: list[str],
+    amend: Callable[[Memory], Memory] | None = None,
+    **settings: object,
+) -> Task[Report]:
+    """Change this switch's settings and memory, and list the rows that change with them."""
+    agent, turn = context.agent, context.turn
+    data = edited(context.disk.read(SETTINGS_FILE), SETTINGS_FILE, settings) if settings else None
+    local = turn.local if data is None else read_settings(data)
+    if local.paused and not settings.get("paused"):
+        lines.append(f"{agent.record.name} is paused, so no row changes until `fabricctl resume`.")
+    elif not local.paused:
+        memory = amend(turn.memory) if amend else turn.memory
+        changes = row_changes(replace(turn, local=local, memory=memory), context).changes
+        lines += [f"  {change}" for change in changes[:ROWS_SHOWN]]
+        lines += [f"  and {len(changes) - ROWS_SHOWN} more rows"] if len(changes) > ROWS_SHOWN else []
+    if not dry_run:
+        if data is not None:
+            context.replace_file(SETTINGS_FILE, data)
+        yield from context.take_turn(amend)
+    return Report(tuple(lines))
+
+
+@on_switch
+def pause(request: Pause, context: Context) -> Task[Report]:
+    line = f"Pause {context.agent.record.name}. Its rows stay, and the agent neither writes nor repairs any."
+    return _order(context, request.dry_run, [line], paused=True)
+
+
+@on_switch
+def resume(request: Resume, context: Context) -> Task[Report]:
+    line = f"Let the agent configure {context.agent.record.name}."
+    return _order(context, request.dry_run, [line], paused=False, unconfigured=False)
+
+
+@on_switch
+def unconfigure(request: Unconfigure, context: Context) -> Task[Report]:
+    lines = [
+        f"Remove all that the agent wrote on {context.agent.record.name}, which stops forwarding. It keeps its lease.",
+        "To undo this, run `fabricctl resume` on that switch itself: its neighbours may no longer reach it.",
+    ]
+    return _order(context, request.dry_run, lines, unconfigured=True, paused=False)
+
+
+@on_switch
+def drain(request: Drain, context: Context) -> Task[Report]:
+    me, records = context.agent.record, Survey(context.agent).reachable()
+    if context.turn.local.paused:
+        raise Refused(f"{me.name} is paused, and would go on carrying traffic. Resume it first.")
+    lines = [f"Drain {me.name}: it announces only its loopback, so traffic takes other paths."]
+    stranded = [rack.name for rack in cut_off_without(me, records)] + _only_here(me, records)
+    if stranded and not request.force:
+        raise Refused(f"{me.name} is the last path of {some(stranded)}. Give --force to cut them off.")
+    if stranded:
+        lines.append(f"This cuts off {some(stranded)}.")
+    return _order(context, request.dry_run, lines, drained=True)
+
+
+def _only_here(me: SwitchRecord, records: list[SwitchRecord]) -> list[str]:
+    """The servers and the outside world that no other switch has a BGP link to."""
+    others = (record for record in records if record.boot != me.boot and not record.drained)
+    links = (port.link for record in others for port in record.ports if port.state is PortState.UP)
+    elsewhere = {link.peer.chassis_id or link.peer.type for link in links if link and link.peer_asn} - {PeerType.SERVER}
+    here = (port.link for port in me.ports if port.link and not port.link.to_switch and port.state is PortState.UP)
+    return [describe(link.peer) for link in here if (link.peer.chassis_id or link.peer.type) not in elsewhere]
+
+
+@on_switch
+def undrain(request: Undrain, context: Context) -> Task[Report]:
+    report = yield from _order(context, request.dry_run, [f"Undrain {context.agent.record.name}."], drained=False)
+    if not request.dry_run and context.turn.seen.drained and not context.turn.local.paused:
+        try:  # the shift was not ours, as after a reboot from a file that was saved while drained
+            context.database.write(Db.CONFIG, [UNDRAIN])
+        except DatabaseDown as error:
+            raise Refused(f"Redis does not answer: {error}") from None
+    return report
+
+
+@on_switch
+def exclude_port(request: ExcludePort, context: Context) -> Task[Report]:
+    port = context.port(request.port).port.name
+    ports = sorted(context.turn.local.exclude_ports | {port}, key=natural)
+    line = f"Exclude {context.agent.record.name}:{port}: the agent removes its rows and then leaves the port alone."
+    return _order(context, request.dry_run, [line], exclude_ports=ports)
+
+
+@on_switch
+def include_port(request: IncludePort, context: Context) -> Task[Report]:
+    cage = context.cage(request.port)
+    port = context.port(request.port).port.name
+    ports = sorted(context.turn.local.exclude_ports - {port}, key=natural)
+
+    def amend(memory: Memory) -> Memory:
+        return replace(memory, released=tuple(entry for entry in memory.released if entry.port not in cage))
+
+    line = f"Let the agent use {context.agent.record.name}:{port} again."
+    return _order(context, request.dry_run, [line], amend, exclude_ports=ports)
+
+
+@on_switch
+def release_port(request: ReleasePort, context: Context) -> Task[Report]:
+    cage = context.cage(request.port)
+    released = [Released(name, port.lanes) for name, port in cage.items()]
+    lines = [
+        f"Release {context.agent.record.name}:{', '.join(cage)} for `config interface breakout`.",
+        "The agent takes up the new ports by itself. `fabricctl port include` calls the release off.",
+    ]
+
+    def amend(memory: Memory) -> Memory:
+        return replace(memory, released=tuple(dict.fromkeys((*memory.released, *released))))
+
+    return _order(context, request.dry_run, lines, amend)
+
+
+@on_switch
+def forget(request: Forget, context: Context) -> Task[Report]:
+    agent = context.agent
+    link = next((link for link in agent.memory.links if link.port == request.port), None)  # its port may be gone
+    link = link or context.port(request.port).link
+    if link is None:
+        raise Refused(f"{agent.record.name}:{request.port} has no link to forget.")
+    here = f"{agent.record.name}:{link.port}"
+    at = next((at for at in context.turn.ports if at.port.name == link.port), None)
+    if at and (at.far or context.turn.working(at) or (at.port.up and not link.to_switch)):
+        raise Refused(f"The cable in {here} is in use. Unplug it, or use `fabricctl port exclude`.")
+
+    def amend(memory: Memory) -> Memory:
+        return replace(memory, links=tuple(other for other in memory.links if other.port != link.port))
+
+    lines = [f"Forget the cable from {here} to {describe(link.peer)}."]
+    far = Survey(agent).records.get(str(link.peer.chassis_id)) if link.to_switch and not request.this_end_only else None
+    far_port = far.port.get(str(link.peer.port)) if far else None
+    if far and far.boot not in agent.graph:
+        lines.append(f"{far.name} cannot be reached. If it returns, forget its end too.")
+    elif far and far_port and far_port.link and far_port.link.far_end == (agent.record.chassis_id, link.port):
+        yield from context.call(far, replace(request, switch="", port=far_port.name, this_end_only=True))
+    return (yield from _order(context, request.dry_run, lines, amend))

@@ -1,0 +1,56 @@
+"""Decorators that carry a request to the switch that can act on it, so that any switch can be asked."""
+
+from collections.abc import Callable, Generator
+from dataclasses import replace
+from typing import Any
+
+from ...core.errors import Refused
+from ...core.ledger import Change
+from ...core.reasons import Why
+from ...core.relay import Task
+from ...core.requests import Report
+from ...core.survey import Survey
+from .context import Context
+
+Operation = Callable[[Any, Context], Any]
+
+
+def run(operation: Operation, request: object, context: Context) -> Task[Any]:
+    result = operation(request, context)
+    return (yield from result) if isinstance(result, Generator) else result
+
+
+def on_switch(operation: Operation) -> Operation:
+    """Run it on the switch that the request names. That takes no quorum."""
+
+    def routed(request: Any, context: Context) -> Task[Any]:
+        agent = context.agent
+        record = Survey(agent).find(request.switch) if request.switch else agent.record
+        if record.boot != agent.boot:
+            return (yield from context.call(record, replace(request, switch="")))
+        return (yield from run(operation, request, context))
+
+    return routed
+
+
+def on_leader(plan: Callable[[Any, Context], tuple[Change, list[str]]]) -> Operation:
+    """Work out a change to the ledger on the leader, and commit it unless this is a dry run."""
+
+    def routed(request: Any, context: Context) -> Task[Any]:
+        voter, leader = context.agent.voter, context.leader
+        if leader is None:
+            raise Refused(Why.NO_QUORUM().message)
+        if leader.boot != context.agent.boot:
+            return (yield from context.call(leader, request))
+        yield from context.wait(lambda: voter.raft.idle_leader, 3, Why.NO_QUORUM().message)
+        ledger = context.ledger
+        change, lines = plan(request, context)
+        if not request.dry_run:
+            voter.propose(change)
+            unsure = "The change was not committed in time, though it may be yet. Look before you try again."
+            yield from context.wait(lambda: ledger.position.length > change.index, 5, unsure)
+            if ledger.changes[change.index] != change:
+                raise Refused("Another change came first, and this one was not made. Try again.")
+        return Report(tuple(lines))
+
+    return routed
