@@ -1,7 +1,8 @@
 BIN := .venv/bin
+LAB = $(BIN)/fabric-lab --lab demo
 PROTOC = $(BIN)/python -m grpc_tools.protoc -I sonic_fabric_agent/wire=proto $(wildcard proto/*.proto)
 
-.PHONY: setup demo test lint stubs
+.PHONY: setup demo test lint stubs soak
 
 setup: .venv/installed
 	@tools/install-packages
@@ -12,8 +13,22 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@
 
+demo: setup
+	@$(LAB) down
+	$(LAB) up --spines 2 --leaves 4
+	$(LAB) exec leaf1 -- fabricctl switches
+	$(LAB) exec leaf1 -- fabricctl status
+	$(LAB) ping
+	@echo "The lab is still running. Try:  sudo $(LAB) exec leaf1 -- fabricctl topology"
+	@echo "Remove it with:                 sudo $(LAB) down"
+
+# Tests of one file share a lab, so they stay on one worker.
 test: setup lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+soak: setup
+	$(BIN)/fabric-lab chaos --simulate --seeds 5000
+	$(BIN)/fabric-lab --lab soak chaos --faults 200
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -27,3 +42,5 @@ lint: .venv/installed
 
 stubs:
 	$(PROTOC) --python_out=. --pyi_out=.
+
+include packaging/packaging.mk

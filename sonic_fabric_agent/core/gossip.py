@@ -13,6 +13,7 @@ from .ledger import Change, Ledger, Position, foreign
 from .messages import Body, Hello, Keepalive, PeerMessage, Pull, Update
 from .model import SwitchRecord
 from .table import Table
+from .values import MAX_SWITCHES
 
 KEEPALIVE = 10.0
 SETTLE = 1.0  # how long a table must rest before its hash is worth comparing
@@ -99,7 +100,8 @@ class Gossip:
             self.ledger.extend(changes)
         elif changes[0].index == 0 and (offered := Ledger(changes)).position.supersedes(self.position):
             self.ledger = offered
-            self.table.keep_fabric(offered.position)
+            # Forget what was heard of other fabrics before this switch had one.
+            self.table.keep(lambda record: offered.position.includes(record.fabric_id))
 
     def publish(self, record: SwitchRecord) -> None:
         """Make `record` this switch's own, outranking all before it. Until synced it has version 0 and beats none."""
@@ -114,6 +116,8 @@ class Gossip:
         """Send all that is due."""
         if self._rested[0] != (self.table.hash, self.position):
             self._rested = (self.table.hash, self.position), now + SETTLE
+        if len(self.table.records) >= MAX_SWITCHES:  # only a flood gets here, and real switches must find room
+            self.table.keep(lambda record: record.boot in graph)
         members = self.members()
         towards_root = graph.path(graph.root)[1:2]
         # A switch that is not in the graph yet takes any neighbour as its parent.

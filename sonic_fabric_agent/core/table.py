@@ -1,7 +1,8 @@
 """The gossiped table: the newest record of every switch."""
 
+from collections.abc import Callable
+
 from .graph import Graph
-from .ledger import Position
 from .model import SwitchRecord
 from .values import MAX_SWITCHES
 
@@ -40,9 +41,8 @@ class Table:
         self.records[record.chassis_id] = self.by_boot[record.boot] = record
         self.hash = (self.hash + _digest(record)) & _MASK
 
-    def keep_fabric(self, position: Position) -> None:
-        """Forget what was heard of other fabrics before this switch had one."""
-        for record in [record for record in self.records.values() if not position.includes(record.fabric_id)]:
+    def keep(self, wanted: Callable[[SwitchRecord], bool]) -> None:
+        for record in [record for record in self.records.values() if not wanted(record)]:
             self._drop(record)
             self._graph = None
 

@@ -8,7 +8,7 @@ from sonic_fabric_agent.lab.chaos import LabChaos, Pinger
 
 from .helpers import AGENT, PATIENCE, STATE_DB, addresses, converged, eventually, loopback, output, rows, topology_of
 
-pytestmark = [pytest.mark.lab, pytest.mark.xdist_group("guards")]
+pytestmark = pytest.mark.lab
 SWITCHES = ["spine1", "spine2", "leaf1"]
 
 

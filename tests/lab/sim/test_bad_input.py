@@ -6,6 +6,7 @@ import pytest
 
 from sonic_fabric_agent.core.errors import Refused
 from sonic_fabric_agent.core.messages import PeerMessage, Update
+from sonic_fabric_agent.core.model import SwitchRecord
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.sonic.database import Db
 from sonic_fabric_agent.wire.convert import encode
@@ -98,6 +99,19 @@ def test_a_malformed_message_costs_that_stream_only(world):
         assert sessions["leaf1"] not in neighbours and sessions["leaf2"] in neighbours
         f.settle(world)
     assert f.writes(world) == before and f.status(world).healthy
+
+
+def test_a_flood_of_invented_switches_keeps_no_real_one_out(world, monkeypatch):
+    for module in ("table", "gossip"):
+        monkeypatch.setattr(f"sonic_fabric_agent.core.{module}.MAX_SWITCHES", 50)
+    invented = tuple(SwitchRecord(f"06:00:00:00:00:{i:02x}", i, 1, "x") for i in range(200))
+    gossip, before = f.agent(world, "leaf1").gossip, f.rows(world, "leaf2")
+    for session in gossip.neighbours:
+        world.streams.send(session, PeerMessage(gossip.position, Update(invented, (), False)))
+    world.clock.run(1)
+    world.switches["leaf3"].power_on()
+    f.settle(world)
+    assert f.status(world).healthy and f.status(world).switches == 5 and f.rows(world, "leaf2") == before
 
 
 def test_hostile_text_stays_text(world):
