@@ -24,6 +24,7 @@ from .convergence import Survey, judge_agents, judge_by_one, judge_kernels
 from .folder import LABS, Folder
 from .kernel import QUERY, QUESTIONS, Kernel
 from .node.environment import node_environment
+from .sonic_root import SonicRoot
 from .timing import TIMINGS
 
 if TYPE_CHECKING:
@@ -53,9 +54,10 @@ class Lab:
         timeout: float = DEFAULT_TIMEOUT,
         progress: Progress | None = None,
         keep: bool = False,
+        sonic: SonicRoot | None = None,
     ) -> None:
         """Returns once the lab has converged. Otherwise removes it again, unless told to keep it."""
-        self.create(topology, timing)
+        self.create(topology, timing, sonic)
         try:
             self.start(*(node.name for node in topology.nodes.values() if node.powered))
             self.wait(timeout, progress)
@@ -64,8 +66,11 @@ class Lab:
                 self.down()
             raise
 
-    def create(self, topology: Topology, timing: str = "quick") -> None:
-        """Builds the lab with every node powered off, so that a node's files can be changed before it first boots."""
+    def create(self, topology: Topology, timing: str = "quick", sonic: SonicRoot | None = None) -> None:
+        """Builds the lab with every node powered off, so that a node's files can be changed before it first boots.
+
+        With `sonic`, its switches run the daemons found there in place of the stand-ins.
+        """
         assert timing in TIMINGS
         _require_root()
         provision.require_programs()
@@ -75,7 +80,7 @@ class Lab:
             raise Refused(f"Lab '{self.name}' exists. Run 'fabric-lab down' first, or pick another --lab.") from None
         try:
             self.folder.save_topology(topology)
-            provision.install(self.folder, topology)
+            provision.install(self.folder, topology, sonic)
             self._start_rack(timing)
         except BaseException:
             self.down()

@@ -15,6 +15,7 @@ from ..topology.containerlab import read_containerlab
 from ..topology.model import Topology, flag_top_spines, leaf_spine
 from .lab import DEFAULT_NAME, DEFAULT_TIMEOUT, Lab
 from .progress import Ticker
+from .sonic_root import DAEMONS, VARIABLE, SonicRoot
 from .timing import TIMINGS
 
 Command = Callable[..., None]
@@ -84,10 +85,17 @@ def main(lab: str | None) -> None:
 @with_lab
 @with_topology
 @click.option("--timing", type=click.Choice(list(TIMINGS)), default="quick", help="'sonic' polls as slowly as SONiC.")
+@click.option(
+    "--daemons",
+    type=click.Choice(["stand-ins", "sonic"]),
+    default="stand-ins",
+    help=f"'sonic' runs SONiC's own, from the folder ${VARIABLE}.",
+)
 @timeout_option
 @click.option("--keep", is_flag=True, help="Leave a lab that does not converge running, to look into it.")
-def up(lab: Lab, topology: Topology, timing: str, timeout: float, keep: bool) -> None:
+def up(lab: Lab, topology: Topology, timing: str, daemons: str, timeout: float, keep: bool) -> None:
     """Build and start a lab, and wait until it has converged."""
+    sonic = SonicRoot.find(DAEMONS) if daemons == "sonic" else None
     _clean_up_when_interrupted()
     ticker = Ticker()
     powered = [node for node in topology.nodes.values() if node.powered]
@@ -95,7 +103,7 @@ def up(lab: Lab, topology: Topology, timing: str, timeout: float, keep: bool) ->
     ticker.say(f"booting lab '{lab.name}': switches {len(powered) - servers}, servers {servers}")
     if not any(node.top_spine for node in topology.nodes.values()):
         ticker.say("warning: no top spine is flagged. Use --top-spine GLOB, or the label fabric.top-spine")
-    lab.up(topology, timing, timeout, ticker, keep)
+    lab.up(topology, timing, timeout, ticker, keep, sonic)
     ticker.converged()
 
 

@@ -11,6 +11,7 @@ from ..transport.keys import format_keys, new_key
 from .factory import factory_config
 from .folder import Folder
 from .node.environment import node_environment
+from .sonic_root import SonicRoot
 
 KEY, SETTINGS = "fabric.key", "agent.toml"
 
@@ -32,12 +33,14 @@ def require_programs() -> None:
         )
 
 
-def install(folder: Folder, topology: Topology) -> None:
+def install(folder: Folder, topology: Topology, sonic: SonicRoot | None = None) -> None:
     key = format_keys([new_key()])
     for node in topology.nodes.values():
         (folder.disk(node.name) / "var/log").mkdir(parents=True)
         if node.server:
             continue
+        if sonic:
+            sonic.install_on(folder.disk(node.name))
         save_factory_config(folder, node)
         agent = agent_folder(folder, node)
         agent.mkdir(parents=True)

@@ -34,9 +34,9 @@ def new_lab():
 
 
 @contextmanager
-def converged(topology):
+def converged(topology, sonic=None):
     with new_lab() as lab:
-        lab.up(topology, timeout=PATIENCE, keep=True)
+        lab.up(topology, timeout=PATIENCE, keep=True, sonic=sonic)
         yield lab
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from sonic_fabric_agent.lab.ping import ping_all
 from sonic_fabric_agent.topology.model import leaf_spine
 
 from .helpers import AGENT, CONFIG_DB, PATIENCE, addresses, bgp_starts, converged, eventually, output, rows, write
@@ -12,8 +13,8 @@ pytestmark = [pytest.mark.lab, pytest.mark.xdist_group("restore")]
 
 
 @pytest.fixture(scope="module")
-def pair():
-    with converged(leaf_spine(1, 1)) as lab:
+def pair(sonic):
+    with converged(leaf_spine(1, 1), sonic) as lab:
         yield lab
 
 
@@ -24,6 +25,7 @@ def lab(pair):
     yield pair
     pair.start("spine1")
     pair.wait(PATIENCE)
+    assert ping_all(pair).clean
 
 
 def ours(lab):

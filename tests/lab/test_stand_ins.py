@@ -1,4 +1,4 @@
-"""The stand-ins with no agent: two switches and a server, configured by hand, show SONiC's quirks."""
+"""SONiC's quirks, on two switches and a server with no agent. The stand-ins and the originals pass the same tests."""
 
 import json
 import signal
@@ -50,11 +50,11 @@ def hand_made(node):
 
 
 @pytest.fixture(scope="module")
-def pair(tmp_path_factory):
+def pair(tmp_path_factory, sonic):
     nodes = {"a": {}, "b": {}, "server": {"kind": "linux"}}
     topology = topology_of(tmp_path_factory.mktemp("pair"), nodes, ["a:eth1 b:eth1", "a:eth2 server:eth1"])
     with new_lab() as lab:
-        lab.create(topology)
+        lab.create(topology, sonic=sonic)
         for name in NUMBER:
             (lab.agent_folder(name) / "fabric.key").unlink()
             (lab.folder.disk(name) / "etc/sonic/config_db.json").write_text(hand_made(topology.nodes[name]))
@@ -125,12 +125,27 @@ def test_an_edited_peer_is_ignored_but_for_its_admin_status(lab):
     assert bgp_peers(lab, "a")["10.9.0.2"]["remoteAs"] == 65002
 
     with lab.redis("a", CONFIG_DB) as redis:
-        name = "x\nrouter rip"
+        name = "x\ncoalesce-time 1234"
         redis.pipeline().delete("BGP_NEIGHBOR|10.9.0.2").hset(
             "BGP_NEIGHBOR|10.9.0.2", mapping={"asn": 7, "name": name}
         ).execute()
-    eventually(lambda: "neighbor 10.9.0.2 description x?router rip" in running_config(lab))
+    eventually(lambda: "coalesce-time 1234" in running_config(lab))
     assert bgp_peers(lab, "a")["10.9.0.2"]["remoteAs"] == 7
+
+
+def test_a_peer_deleted_while_waiting_appears_and_one_completed_later_does_not(lab):
+    write(lab, "a", {"BGP_NEIGHBOR|10.5.0.2": {"asn": "7", "name": "x", "local_addr": "10.5.0.1", "nhopself": "1"}})
+    caught_up(lab)
+    write(lab, "a", {"BGP_NEIGHBOR|10.5.0.2": None})
+    caught_up(lab)
+    assert "neighbor 10.5." not in running_config(lab)
+    write(lab, "a", {"INTERFACE|Ethernet8": {}, "INTERFACE|Ethernet8|10.5.0.1/30": {}})
+    eventually(lambda: "neighbor 10.5.0.2 next-hop-self" in running_config(lab))
+
+    for fields in ({"name": "x"}, {"asn": "7"}):
+        write(lab, "a", {"BGP_NEIGHBOR|10.5.1.2": fields})
+        caught_up(lab)
+    assert "neighbor 10.5.1.2 remote-as" not in running_config(lab)
 
 
 def test_bgp_may_start_three_times_unless_the_limit_is_reset(lab):
@@ -157,6 +172,30 @@ def test_deleting_the_first_address_of_a_subnet_takes_the_second_too(lab):
     write(lab, "a", {"INTERFACE|Ethernet8|10.6.0.1/30": None})
     eventually(lambda: addresses(lab, "a", "Ethernet8"), [])
     assert rows(lab, "a", second, STATE_DB) == {second: {"state": "ok"}}
+
+
+def test_an_old_deletion_of_a_bare_row_strikes_when_its_last_address_goes(lab):
+    port, address = "INTERFACE|Ethernet8", "INTERFACE|Ethernet8|10.6.0.1/30"
+
+    def state_after(*changes):
+        # Ethernet96 sorts last, so once it has its address, whatever could be done on Ethernet8 has been.
+        for change in changes:
+            mark = f"Ethernet96|10.4.{len(rows(lab, 'a', 'INTERFACE|Ethernet96|*'))}.1/24"
+            write(lab, "a", change | {"INTERFACE|Ethernet96": {}, f"INTERFACE|{mark}": {}})
+            eventually(lambda mark=mark: rows(lab, "a", f"INTERFACE_TABLE|{mark}", STATE_DB))
+        return len(rows(lab, "a", "INTERFACE_TABLE|Ethernet8*", STATE_DB)), addresses(lab, "a", "Ethernet8")
+
+    assert state_after({address: {}}) == (0, [])
+    assert state_after({port: {}}) == (2, ["10.6.0.1/30"])
+    assert state_after({port: None}, {port: {}}) == (2, ["10.6.0.1/30"])
+    assert state_after({address: None}, {address: {}}) == (0, [])
+    assert state_after({port: {}}) == (2, ["10.6.0.1/30"])
+
+
+def test_a_malformed_address_ends_swss(lab):
+    starts = lab.systemctl("a", "show", "swss")["Starts"]
+    write(lab, "a", {"INTERFACE|Ethernet8|10.6.0.300/30": {}})
+    eventually(lambda: lab.systemctl("a", "show", "swss")["Starts"] > starts)
 
 
 def test_lldp_carries_aliases_and_a_deleted_row_returns_as_a_time_mark(lab):

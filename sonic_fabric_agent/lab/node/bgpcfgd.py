@@ -4,8 +4,6 @@ It keeps the original's blind spots. It never learns whether FRR took a command,
 loopback or the source address, and changes nothing about an existing peer but its admin_status.
 """
 
-import logging
-
 from .database import CONFIG_DB, STATE_DB, Change, Row, follow
 from .frr import configure, loopback_addresses, parse_address
 
@@ -17,6 +15,7 @@ TABLES = {
     "BGP_NEIGHBOR": CONFIG_DB,
     "STATIC_ROUTE": CONFIG_DB,
 }
+OPTIONS = {"rrclient": "route-reflector-client", "nhopself": "next-hop-self"}
 ANNOUNCED, KEPT_LOCAL = 1, 2  # route tags
 
 
@@ -27,7 +26,7 @@ class Bgpcfgd:
         self._sources: set[int] = set()
         self._peers: set[str] = set()
         self._waiting: list[tuple[str, Row]] = []
-        self._has_peer_groups = False
+        self._sent_groups: list[str] = []
         self._routes: dict[str, list[str]] = {}
         self._redistributing = False
 
@@ -64,18 +63,18 @@ class Bgpcfgd:
         if peer in self._peers:
             shutdown = {"up": [f"no neighbor {peer} shutdown"], "down": [f"neighbor {peer} shutdown"]}
             return self._in_bgp(shutdown.get(row.get("admin_status", ""), []))
-        address = parse_address(peer)
-        if address is None or "asn" not in row:
-            logging.error("Peer %r needs an address as its key, and an asn", peer)
-            return []
-        self._peers.add(peer)
-        settings = [f"remote-as {row['asn']}", f"description {row.get('name', '')}", "timers connect 10"]
+        self._peers.add(peer)  # even if FRR is bound to reject it, so that completing the row later does not help
+        settings = [f"remote-as {row.get('asn', '')}", f"description {row.get('name', '')}", "timers connect 10"]
         if (timers := (row.get("keepalive", "60"), row.get("holdtime", "180"))) != ("60", "180"):
             settings.append(f"timers {' '.join(timers)}")
         if row.get("admin_status", self._metadata.get("default_bgp_status")) == "down":
             settings.append("shutdown")
-        family = _in_family(address.version, peer, f"peer-group PEER_V{address.version}", "activate")
-        return self._peer_groups() + self._in_bgp([f"neighbor {peer} {setting}" for setting in settings] + family)
+        # A field with a line break in it gives FRR a command of its own.
+        commands = [line for setting in settings for line in f"neighbor {peer} {setting}".split("\n")]
+        if address := parse_address(peer):
+            options = [option for field, option in OPTIONS.items() if row.get(field, "0") != "0"]
+            commands += _in_family(address.version, peer, f"peer-group PEER_V{address.version}", *options, "activate")
+        return self._peer_groups() + self._in_bgp(["bgp suppress-fib-pending", *commands])
 
     def _delete_peer(self, peer: str) -> list[str]:
         # One that is still waiting stays in the queue, and appears when its address does.
@@ -98,9 +97,7 @@ class Bgpcfgd:
         )
 
     def _peer_groups(self) -> list[str]:
-        if self._has_peer_groups:
-            return []
-        self._has_peer_groups = True
+        """Rendered anew for each new peer, so a change of the switch's type applies with the next one."""
         policies = ["route-map FROM_BGP_PEER_V6 permit 1", "set ipv6 next-hop prefer-global", "on-match next", "exit"]
         groups = []
         for version in (4, 6):
@@ -110,7 +107,8 @@ class Bgpcfgd:
             if self._metadata["type"] == "ToRRouter":
                 settings.append("allowas-in 1")
             groups += [f"neighbor PEER_V{version} peer-group", *_in_family(version, f"PEER_V{version}", *settings)]
-        return policies + self._in_bgp(groups)
+        sent, self._sent_groups = self._sent_groups, policies + self._in_bgp(groups)
+        return [] if sent == self._sent_groups else self._sent_groups
 
     def _set_route(self, prefix: str, row: Row | None) -> list[str]:
         old, new = self._routes.pop(prefix, []), []

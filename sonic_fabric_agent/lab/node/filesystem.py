@@ -6,6 +6,8 @@ The root is a tmpfs into which the machine's folders are bound, so /host and /et
 import os
 import shlex
 import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..linux import system_call
@@ -24,11 +26,25 @@ ENTRY_POINTS = {
 }
 
 
-def enter_own_root(disk: Path) -> None:
+@dataclass(frozen=True)
+class Additions:
+    folders: Mapping[str, Path] = field(default_factory=dict)  # each shows that folder of the machine
+    scripts: Mapping[str, str] = field(default_factory=dict)
+    hidden: tuple[str, ...] = ()  # new files in the folder of one are the node's own
+
+
+def enter_own_root(disk: Path, more: Additions) -> None:
     root = disk / "root"
     root.mkdir(exist_ok=True)
     _mount("node", root, "tmpfs", options="mode=755")
-    _mirror(Path("/"), root)
+    own = (*KEPT, *EMPTY, *FILES, *more.folders, *more.scripts, *more.hidden)
+    _mirror(Path("/"), root, {Path("/", path) for path in own})
+    for folder, source in more.folders.items():
+        (root / folder).mkdir(parents=True)
+        _mount(source, root / folder, flags=MS_BIND)
+    for file, text in more.scripts.items():
+        (root / file).write_text(text)
+        (root / file).chmod(0o755)
     for folder in (*KEPT, *EMPTY):
         (root / folder).mkdir(parents=True, exist_ok=True)
     for file, text in FILES.items():
@@ -53,8 +69,7 @@ def install_commands() -> None:
         Path(COMMANDS, name).chmod(0o755)
 
 
-def _mirror(source: Path, root: Path) -> None:
-    own = {Path("/", path) for path in (*KEPT, *EMPTY, *FILES)}
+def _mirror(source: Path, root: Path, own: set[Path]) -> None:
     above_own = {parent for path in own for parent in path.parents}
     for entry in source.iterdir():
         copy = root / entry.relative_to("/")
@@ -64,7 +79,7 @@ def _mirror(source: Path, root: Path) -> None:
             if entry in above_own:
                 copy.mkdir()
                 copy.chmod(entry.stat().st_mode)
-                _mirror(entry, root)
+                _mirror(entry, root, own)
             elif entry.is_symlink():
                 copy.symlink_to(entry.readlink())
             else:

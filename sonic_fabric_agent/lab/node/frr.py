@@ -8,16 +8,14 @@ from pathlib import Path
 
 from .. import linux
 from ..kernel import Address
-from .database import CONFIG_DB, Row, read_table
+from .database import Row
 from .systemd import Parts
 
 DAEMONS = Path("/usr/lib/frr")
 SOCKETS = Path("/run/frr")
 
 
-async def start_frr(parts: Parts) -> None:
-    metadata = (await read_table(CONFIG_DB, "DEVICE_METADATA")).get("localhost", {})
-    startup = startup_commands(metadata, await read_table(CONFIG_DB, "LOOPBACK_INTERFACE"))
+async def start_frr(parts: Parts, startup: list[str]) -> None:
     shutil.rmtree(SOCKETS, ignore_errors=True)
     for folder in (SOCKETS, Path("/var/lib/frr")):
         folder.mkdir(exist_ok=True)
@@ -74,12 +72,11 @@ def startup_commands(metadata: Row, loopback_keys: Iterable[str]) -> list[str]:
         "bgp bestpath as-path multipath-relax",
     ]
     if metadata.get("type") == "ToRRouter":
-        commands += [f"bgp graceful-restart {option}" for option in ("restart-time 240", "", "preserve-fw-state")]
+        options = ("restart-time 240", "", "preserve-fw-state", "select-defer-time 45")
+        commands += [f"bgp graceful-restart {option}" for option in options]
     if router_id := metadata.get("bgp_router_id") or (4 in loopbacks and loopbacks[4].ip):
         commands.append(f"bgp router-id {router_id}")
-    for version in (4, 6):
-        commands += [f"address-family ipv{version}", "maximum-paths 64"]
-        if version in networks:
-            commands.append(f"network {networks[version]}")
-        commands.append("exit-address-family")
+    # SONiC also allows 514 paths. Debian's FRR rejects that, and by default allows as many as it can.
+    for version, network in networks.items():
+        commands += [f"address-family ipv{version}", f"network {network}", "exit-address-family"]
     return commands

@@ -14,8 +14,10 @@ from ...core.errors import Refused
 from .. import linux
 from ..control import NODE_SOCKET
 from ..serving import serve
+from ..sonic_root import SonicRoot
 from ..timing import TIMINGS, Timing
-from .filesystem import enter_own_root, install_commands
+from .daemons import Originals, StandIns
+from .filesystem import Additions, enter_own_root, install_commands
 from .services import Server, Switch
 
 # A new namespace inherits some of these from the machine, so none is left to chance.
@@ -48,7 +50,8 @@ SERVER = {
 
 def main(disk: str, kind: str, hostname: str, timing: str) -> None:
     pid = os.readlink("/proc/self")  # while /proc is still the machine's
-    enter_own_root(Path(disk))
+    sonic = SonicRoot.installed_on(Path(disk))
+    enter_own_root(Path(disk), Originals.additions(sonic) if sonic else Additions())
     install_commands()
     socket.sethostname(hostname)
     linux.set_sysctls(EVERY_NODE | (SERVER if kind == "server" else SWITCH))
@@ -61,14 +64,15 @@ def main(disk: str, kind: str, hostname: str, timing: str) -> None:
     input()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(module)s: %(message)s")
     try:
-        asyncio.run(_supervise(kind, TIMINGS[timing]))
+        asyncio.run(_supervise(kind, TIMINGS[timing], sonic))
     except Refused as error:
         sys.exit(str(error))
 
 
-async def _supervise(kind: str, timing: Timing) -> None:
+async def _supervise(kind: str, timing: Timing, sonic: SonicRoot | None) -> None:
     await linux.run("ip", "link", "set", "lo", "up")
-    node = Server(timing) if kind == "server" else Switch(timing)
+    daemons = Originals(sonic) if sonic else StandIns(timing)
+    node = Server(timing) if kind == "server" else Switch(timing, daemons)
     server = await serve(NODE_SOCKET, *node.handlers)
     await node.systemd.boot()
     print("booted", flush=True)

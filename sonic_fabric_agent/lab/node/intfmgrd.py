@@ -5,7 +5,6 @@ from ipaddress import ip_interface
 
 from .. import linux
 from .database import CONFIG_DB, STATE_DB, Row, follow
-from .ports import front_ports
 
 LOOPBACK = re.compile(r"Loopback[0-9]{1,4}")
 
@@ -13,15 +12,15 @@ LOOPBACK = re.compile(r"Loopback[0-9]{1,4}")
 class Interfaces:
     """Work that comes out of order waits, silently, for as long as it takes."""
 
-    def __init__(self, ports: set[str]) -> None:
+    def __init__(self) -> None:
+        self.ports: set[str] = set()  # those that STATE_DB calls ready
         self.commands: list[str] = []
         self.state: list[tuple[str, Row | None]] = []
-        self._ports = ports
         self._waiting: dict[str, list[bool]] = {}  # for each key, whether it is to be there, step by step
         self._done: set[str] = set()
 
     def note(self, key: str, present: bool) -> None:
-        # A deletion cancels what was waiting. A write queues behind a deletion.
+        # A deletion cancels what was waiting. A write cancels no deletion, which may then strike much later.
         deleting = False in self._waiting.get(key, ())
         self._waiting[key] = [False, True] if present and deleting else [present]
 
@@ -29,15 +28,18 @@ class Interfaces:
         progress = True
         while progress:
             progress = False
-            for key, steps in list(self._waiting.items()):
-                if (self._address if "|" in key else self._interface)(key, steps[0]):
-                    progress = True
-                    (self._done.add if steps.pop(0) else self._done.discard)(key)
-                    if not steps:
-                        del self._waiting[key]
+            # In the order of the keys, not of the writes.
+            for key, steps in sorted(self._waiting.items()):
+                for present in list(steps):
+                    if (self._address if "|" in key else self._interface)(key, present):
+                        progress = True
+                        steps.remove(present)
+                        (self._done.add if present else self._done.discard)(key)
+                if not steps:
+                    del self._waiting[key]
 
     def _interface(self, name: str, present: bool) -> bool:
-        if present and name not in self._ports and not LOOPBACK.fullmatch(name):
+        if present and name not in self.ports and not LOOPBACK.fullmatch(name):
             return False
         if not present and any(key.startswith(f"{name}|") for key in self._done):
             return False
@@ -52,20 +54,22 @@ class Interfaces:
         address = ip_interface(text.replace("%", "?"))  # a malformed one ends intfmgrd, and so swss
         if present and name not in self._done:
             return False
-        if present != (key in self._done):
-            self.commands.append(f"address {'add' if present else 'del'} {address} dev {name}")
-        # "ok" whatever the kernel makes of it.
-        self.state.append((key, {"state": "ok"} if present else None))
+        self.commands.append(f"address {'add' if present else 'del'} {address} dev {name}")
+        if address.version == 6 or not address.is_link_local:
+            self.state.append((key, {"state": "ok"} if present else None))  # "ok" whatever the kernel makes of it
         return True
 
 
 async def intfmgrd() -> None:
-    interfaces = Interfaces(front_ports())
+    interfaces = Interfaces()
     async with STATE_DB.connect() as client:
-        async for changes in follow({"LOOPBACK_INTERFACE": CONFIG_DB, "INTERFACE": CONFIG_DB}):
-            for change in changes:
-                interfaces.note(change.key, change.row is not None)
-                interfaces.work()
+        async for changes in follow({"PORT_TABLE": STATE_DB, "LOOPBACK_INTERFACE": CONFIG_DB, "INTERFACE": CONFIG_DB}):
+            for table, key, row in changes:
+                if table == "PORT_TABLE":
+                    (interfaces.ports.add if row and "state" in row else interfaces.ports.discard)(key)
+                elif key.count("|") < 2:
+                    interfaces.note(key, row is not None)
+            interfaces.work()
             await linux.attempt(*linux.IP_BATCH, lines=interfaces.commands)
             pipeline = client.pipeline(transaction=False)
             for key, row in interfaces.state:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from .. import linux
@@ -12,7 +13,8 @@ from .database import APPL_DB, Row
 
 CHASSIS_ID_SUBTYPES = {"ifalias": "2", "mac": "4", "ip": "5", "ifname": "6", "local": "7"}
 PORT_ID_SUBTYPES = {"ifalias": "1", "mac": "3", "ip": "4", "ifname": "5", "local": "7"}
-CAPABILITIES = {"Bridge": 0x20, "Router": 0x08}  # SONiC shows no bit for Wlan or Station
+CAPABILITIES = {"Other": 0x80, "Repeater": 0x40, "Bridge": 0x20, "Router": 0x08}  # none for Wlan, Tel or Station
+PORTS = re.compile(r"Ethernet(-BP)?\d+|eth0")
 TIME_MARK = "lldp_rem_time_mark"
 
 Write = tuple[str, ...]  # a Redis command
@@ -27,7 +29,10 @@ async def lldp_syncd(timing: Timing, news: asyncio.Event) -> None:
             rows = neighbour_rows(await _show("neighbors"))
             local = _chassis(_one(await _show("chassis"), "local-chassis"), "lldp_loc_")
             pipeline = client.pipeline(transaction=False)
-            for write in _rewrite("LLDP_LOC_CHASSIS", local) + writes(seen, rows):
+            pipeline.delete("LLDP_LOC_CHASSIS")
+            for field, value in local.items():
+                pipeline.hset("LLDP_LOC_CHASSIS", field, value)
+            for write in writes(seen, rows):
                 pipeline.execute_command(*write)
             await pipeline.execute()
             seen = rows
@@ -52,13 +57,17 @@ async def watch_lldpd(news: asyncio.Event) -> None:
 
 
 def writes(old: dict[str, Row], new: dict[str, Row]) -> list[Write]:
-    """A change deletes and rewrites its row. A port that gains or loses its neighbour does that to every row."""
+    """A change deletes and rewrites its row. So does a new time mark, if any port gained or lost its neighbour."""
     commands: list[Write] = [("DEL", f"LLDP_ENTRY_TABLE:{port}") for port in old if port not in new]
     for port, row in new.items():
+        if row == old.get(port) or not PORTS.fullmatch(port):
+            continue
+        key = f"LLDP_ENTRY_TABLE:{port}"
         if old.keys() == new.keys() and old[port] | {TIME_MARK: row[TIME_MARK]} == row:
-            commands.append(("HSET", f"LLDP_ENTRY_TABLE:{port}", TIME_MARK, row[TIME_MARK]))
+            commands.append(("HSET", key, TIME_MARK, row[TIME_MARK]))
         else:
-            commands += _rewrite(f"LLDP_ENTRY_TABLE:{port}", row)
+            commands += [("DEL", key)] if port in old else []
+            commands.append(("HSET", key, *chain.from_iterable(row.items())))
     return commands
 
 
@@ -87,8 +96,8 @@ def _chassis(parent: Any, prefix: str) -> Row:
         "sys_name": _one(chassis, "name").get("value", ""),
         "sys_desc": _one(chassis, "descr").get("value", ""),
         "man_addr": ",".join(address["value"] for address in chassis.get("mgmt-ip", ())),
-        "sys_cap_supported": _bits(capabilities),
-        "sys_cap_enabled": _bits([capability for capability in capabilities if capability["enabled"]]),
+        "sys_cap_supported": _bits(capabilities) if capabilities else "",
+        "sys_cap_enabled": _bits([one for one in capabilities if one["enabled"]]) if capabilities else "",
     }
     return {prefix + name: value for name, value in fields.items()}
 
@@ -96,10 +105,6 @@ def _chassis(parent: Any, prefix: str) -> Row:
 def _bits(capabilities: list[Any]) -> str:
     bits = sum(CAPABILITIES.get(capability["type"], 0) for capability in capabilities)
     return f"{bits:02X} 00"
-
-
-def _rewrite(key: str, row: Row) -> list[Write]:
-    return [("DEL", key), *(("HSET", key, field, value) for field, value in row.items())]
 
 
 def _one(parent: Any, name: str) -> Any:

@@ -1,6 +1,5 @@
 """The units of a switch and of a server, under SONiC's names."""
 
-import asyncio
 import json
 import os
 import socket
@@ -11,12 +10,9 @@ from .. import linux
 from ..serving import Handler
 from ..timing import Timing
 from . import database
-from .bgpcfgd import bgpcfgd
-from .bgpmon import bgpmon
+from .daemons import Originals, StandIns
 from .database import APPL_DB, CONFIG_DB, STATE_DB
-from .frr import start_frr
-from .intfmgrd import LOOPBACK, intfmgrd
-from .lldp_syncd import lldp_syncd, watch_lldpd
+from .intfmgrd import LOOPBACK
 from .lldpd import lldpmgrd, start_lldpd
 from .ports import Ports, front_ports
 from .systemd import Parts, Systemd, Unit
@@ -29,14 +25,15 @@ class Server:
 
 
 class Switch:
-    def __init__(self, timing: Timing) -> None:
+    def __init__(self, timing: Timing, daemons: StandIns | Originals) -> None:
         self._timing = timing
+        self._daemons = daemons
         redis = Unit("database", self._database, limited=False)
         self._swss = Unit("swss", self._start_swss, requires=redis)
         self.systemd = Systemd(
             redis,
             self._swss,
-            Unit("bgp", self._bgp, requires=self._swss),
+            Unit("bgp", daemons.bgp, requires=self._swss),
             Unit("lldp", self._lldp, requires=self._swss),
             # It requires nothing, so it has to cope with whatever happens to the others.
             Unit("sonic-fabric-agent", self._agent, limited=False),
@@ -78,22 +75,14 @@ class Switch:
         parts.stand_in("portmgrd", ports.portmgrd())
         parts.stand_in("portsyncd", ports.portsyncd())
         await parts.until(lambda: ports.initialised)
-        parts.stand_in("intfmgrd", intfmgrd())
-
-    async def _bgp(self, parts: Parts) -> None:
-        await start_frr(parts)
-        parts.stand_in("bgpcfgd", bgpcfgd())
-        parts.stand_in("bgpmon", bgpmon(self._timing.bgp_poll))
+        await self._daemons.intfmgrd(parts)
 
     async def _lldp(self, parts: Parts) -> None:
         hwsku = (await database.read_table(CONFIG_DB, "DEVICE_METADATA")).get("localhost", {}).get("hwsku")
         description = f"SONiC Software Version: SONiC.fabric-lab - HwSku: {hwsku} - Kernel: {os.uname().release}"
         await start_lldpd(parts, self._timing, description, "-I", "Ethernet*,eth0", "-C", "eth0", paused=True)
-        news = asyncio.Event()
         parts.stand_in("lldpmgrd", lldpmgrd())
-        parts.stand_in("lldp_syncd", lldp_syncd(self._timing, news))
-        if self._timing.lldp_poll_on_change:
-            parts.stand_in("lldpcli watch", watch_lldpd(news))
+        await self._daemons.lldp_syncd(parts)
 
     async def _agent(self, parts: Parts) -> None:
         await parts.program("sonic-fabric-agent", sys.executable, "-m", "sonic_fabric_agent.daemon.main")

@@ -6,7 +6,8 @@ PORT, ADDRESS = "Ethernet0", "Ethernet0|10.0.0.1/30"
 
 
 def after(*steps):
-    interfaces = Interfaces({PORT})
+    interfaces = Interfaces()
+    interfaces.ports.add(PORT)
     for key, present in steps:
         interfaces.note(key, present)
         interfaces.work()
@@ -22,6 +23,12 @@ def test_a_bare_row_goes_only_after_its_addresses():
     steps = (PORT, True), (ADDRESS, True), (PORT, False)
     assert after(*steps)[1] == {PORT, ADDRESS}
     assert after(*steps, (ADDRESS, False))[1] == set()
+
+
+def test_a_deleted_bare_row_goes_with_its_last_address_although_it_was_written_again():
+    steps = (PORT, True), (ADDRESS, True), (PORT, False), (PORT, True), (ADDRESS, False), (ADDRESS, True)
+    assert after(*steps)[1] == set()
+    assert after(*steps, (PORT, True))[1] == {PORT, ADDRESS}
 
 
 def test_a_port_that_does_not_exist_waits_for_ever():

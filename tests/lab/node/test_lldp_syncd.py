@@ -14,14 +14,19 @@ def test_every_poll_rewrites_the_time_mark_and_nothing_else():
     ]
 
 
-def test_a_changed_row_is_deleted_and_written_field_by_field():
+def test_a_changed_row_is_deleted_and_written_whole():
     assert writes({"Ethernet0": ROW}, {"Ethernet0": ROW | {"lldp_rem_sys_name": "b"}}) == [
         ("DEL", "LLDP_ENTRY_TABLE:Ethernet0"),
-        ("HSET", "LLDP_ENTRY_TABLE:Ethernet0", "lldp_rem_sys_name", "b"),
-        ("HSET", "LLDP_ENTRY_TABLE:Ethernet0", TIME_MARK, "1"),
+        ("HSET", "LLDP_ENTRY_TABLE:Ethernet0", "lldp_rem_sys_name", "b", TIME_MARK, "1"),
     ]
 
 
-def test_a_neighbour_that_comes_or_goes_rewrites_every_row():
-    assert deleted({"Ethernet0": ROW}) == {"Ethernet0", "Ethernet4"}
-    assert deleted(BEFORE | {"Ethernet8": ROW}) == {"Ethernet0", "Ethernet4", "Ethernet8"}
+def test_a_neighbour_that_comes_or_goes_rewrites_every_row_whose_time_mark_moved():
+    older = ROW | {TIME_MARK: "11"}
+    assert deleted({"Ethernet0": older}) == {"Ethernet0", "Ethernet4"}
+    assert deleted({"Ethernet0": older, "Ethernet4": ROW, "Ethernet8": ROW}) == {"Ethernet0"}
+
+
+def test_only_front_backplane_and_management_ports_get_rows():
+    written = writes({}, dict.fromkeys(("Ethernet0", "Ethernet-BP4", "eth0", "Ethernet-Rec0", "eth1"), ROW))
+    assert [write[1].partition(":")[2] for write in written] == ["Ethernet0", "Ethernet-BP4", "eth0"]
