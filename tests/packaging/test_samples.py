@@ -6,16 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from sonic_fabric_agent.core.facts import LocalSettings
-from sonic_fabric_agent.daemon.settings import FABRIC_KEYS, LOCAL_KEYS, parse_settings
+from sonic_fabric_agent.daemon.settings import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS, parse_settings
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = (ROOT / "examples/agent.toml").read_text()
-UNCOMMENTED = re.sub(r"(?m)^#(?=\w+ = )", "", SAMPLE)
+UNCOMMENTED = re.sub(r"(?m)^#(?=\w+ = |\[\[)", "", SAMPLE)
 
 
 def test_the_sample_names_every_setting():
     sample = tomllib.loads(UNCOMMENTED)
     assert sample.pop("fabric").keys() == FABRIC_KEYS.keys()
+    assert [edge.keys() for edge in sample.pop("edge")] == [EDGE_KEYS.keys()]
     assert sample.keys() == LOCAL_KEYS.keys()
 
 
@@ -25,7 +26,8 @@ def test_the_sample_changes_nothing_as_it_stands():
 
 def test_the_sample_shows_the_defaults():
     shown = parse_settings(UNCOMMENTED, "sample")
-    assert replace(shown, fabric=replace(shown.fabric, pool_v6=None), fabric_keys=()) == LocalSettings()
+    examples = {"metrics_listen": None, "edges": (), "fabric": replace(shown.fabric, pool_v6=None)}
+    assert replace(shown, **examples, fabric_keys=()) == LocalSettings()
 
 
 def test_debian_and_python_agree_on_the_version():
