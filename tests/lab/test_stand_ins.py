@@ -101,6 +101,18 @@ def test_sessions_come_up_and_only_loopbacks_and_static_routes_are_announced(lab
     assert reaches(lab, "b", "10.8.0.6")
 
 
+def test_traffic_shift_leaves_only_the_loopbacks_announced(lab):
+    loopbacks = {"10.255.0.1/32", "fd00:1::/64"}
+    everything = loopbacks | {"10.8.0.0/24", "fd00:8::/64"}
+    route = {"blackhole": "true", "distance": "200"}
+    write(lab, "a", {f"STATIC_ROUTE|default|{prefix}": route for prefix in everything - loopbacks})
+    eventually(lambda: set(lab.kernel("b").routes), everything)
+    assert "ipv6 route fd00:8::/64 blackhole tag 1 200" in running_config(lab)
+    for shifted, announced in (("true", loopbacks), ("false", everything)):
+        write(lab, "a", {"BGP_DEVICE_GLOBAL|STATE": {"tsa_enabled": shifted}})
+        eventually(lambda: set(lab.kernel("b").routes), announced)
+
+
 def test_a_new_asn_or_loopback_needs_a_restart(lab):
     caught_up(lab)
     write(lab, "a", {METADATA: {"bgp_asn": "65009"}, "LOOPBACK_INTERFACE|Loopback0|10.255.0.1/32": None})

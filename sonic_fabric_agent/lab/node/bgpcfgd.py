@@ -14,6 +14,7 @@ TABLES = {
     "INTERFACE_TABLE": STATE_DB,
     "BGP_NEIGHBOR": CONFIG_DB,
     "STATIC_ROUTE": CONFIG_DB,
+    "BGP_DEVICE_GLOBAL": CONFIG_DB,
 }
 OPTIONS = {"rrclient": "route-reflector-client", "nhopself": "next-hop-self"}
 ANNOUNCED, KEPT_LOCAL = 1, 2  # route tags
@@ -29,6 +30,7 @@ class Bgpcfgd:
         self._sent_groups: list[str] = []
         self._routes: dict[str, list[str]] = {}
         self._redistributing = False
+        self._shifted = False
 
     def handle(self, change: Change) -> list[str]:
         table, key, row = change
@@ -40,6 +42,8 @@ class Bgpcfgd:
                 return self._delete_peer(peer) if row is None else self._set_peer(peer, row)
             case "STATIC_ROUTE":
                 return self._set_route(key.removeprefix("default|"), row) + self._redistribute()
+            case "BGP_DEVICE_GLOBAL":
+                return self._shift_traffic((row or {}).get("tsa_enabled") == "true")
             case "DEVICE_METADATA" if key == "localhost":
                 self._metadata = row or {}
             case "INTERFACE" | "LOOPBACK_INTERFACE":
@@ -110,13 +114,26 @@ class Bgpcfgd:
         sent, self._sent_groups = self._sent_groups, policies + self._in_bgp(groups)
         return [] if sent == self._sent_groups else self._sent_groups
 
+    def _shift_traffic(self, away: bool) -> list[str]:
+        """TSA: peers hear of nothing but the loopbacks."""
+        if away == self._shifted:
+            return []
+        self._shifted = away
+        commands = []
+        for version, family in ((4, "ip"), (6, "ipv6")):
+            permit, deny = (f"route-map TO_BGP_PEER_V{version} {rule}" for rule in ("permit 20", "deny 40"))
+            match = f"match {family} address prefix-list PL_LoopbackV{version}"
+            commands += [permit, match, "exit", deny, "exit"] if away else [f"no {permit}", f"no {deny}"]
+        return commands
+
     def _set_route(self, prefix: str, row: Row | None) -> list[str]:
         old, new = self._routes.pop(prefix, []), []
         if row is not None and (address := parse_address(prefix)):
             tag = KEPT_LOCAL if row.get("advertise") == "false" else ANNOUNCED
             hops = ["blackhole"] if row.get("blackhole") == "true" else row.get("nexthop", "").split(",")
             family = "ip" if address.version == 4 else "ipv6"
-            new = self._routes[prefix] = [f"{family} route {prefix} {hop} tag {tag}" for hop in hops if hop]
+            options = f"tag {tag}" if row.get("distance", "0") == "0" else f"{row['distance']} tag {tag}"
+            new = self._routes[prefix] = [f"{family} route {prefix} {hop} {options}" for hop in hops if hop]
         return [f"no {route}" for route in old if route not in new] + [route for route in new if route not in old]
 
     def _redistribute(self) -> list[str]:

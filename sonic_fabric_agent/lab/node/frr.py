@@ -59,6 +59,8 @@ def startup_commands(metadata: Row, loopback_keys: Iterable[str]) -> list[str]:
     lengths = {4: 32, 6: 128 if metadata.get("bgp_adv_lo_prefix_as_128") == "true" else 64}
     networks = {version: ip_interface((ours.ip, lengths[version])).network for version, ours in loopbacks.items()}
     commands = ["no zebra nexthop kernel enable", "ip nht resolve-via-default", "ipv6 nht resolve-via-default"]
+    for version, network in networks.items():
+        commands.append(f"{'ip' if version == 4 else 'ipv6'} prefix-list PL_LoopbackV{version} permit {network}")
     if 6 in networks:
         commands.append(f"ipv6 route {networks[6]} Loopback0")  # bgpd announces only what has a route
     if metadata.get("bgp_asn", "none").lower() in ("none", "null"):
