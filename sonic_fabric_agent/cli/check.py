@@ -45,7 +45,8 @@ def check(target: Target, cabling: Path | None, ports: str | None, output: str) 
 
     def text() -> str:
         count = {0: "no faults", 1: "1 fault"}.get(len(faults), f"{len(faults)} faults")
-        summary = f"Checked {len(cables)} cables{' against the plan' if plan else ''}: {count}."
+        checked = f"{len(cables)} cable{'s' * (len(cables) != 1)}{' against the plan' if plan else ''}"
+        summary = f"Checked {checked}: {count}."
         details = [*fault_lines(faults), *findings("Other problems", problems), *paragraph("Not checked", notes)]
         return "\n\n".join([summary, *details])
 

@@ -9,7 +9,7 @@ import click
 
 from ..core.addressing import host
 from ..core.errors import BadInput, Refused
-from ..core.model import PeerType, PortState
+from ..core.model import Lease, PeerType, PortState
 from ..core.steps.turn import describe
 from ..core.text import printable
 from ..core.views import FabricView, PortView, SwitchView
@@ -23,7 +23,7 @@ Address = IPv4Address | IPv6Address
 
 @dataclass(frozen=True)
 class Owner:
-    kind: str  # asn, loopback, port, server, edge, link, unused or free
+    kind: str  # asn, loopback, port, server, edge, link, unused, reserved or free
     switch: str | None
     chassis_id: str | None
     port: str | None
@@ -60,7 +60,10 @@ def _parse(text: str) -> Address | int:
 
 def _of_asn(asn: int, fabric: FabricView) -> list[Owner]:
     """Top spines may share one."""
-    return [_leased("asn", row, None, "the ASN of") for row in lease_rows(fabric) if row.asn == asn]
+    if fabric.settings and asn == fabric.settings.server_asn:
+        return [Owner("asn", None, None, None, None, "the ASN of every server")]
+    owners = [_leased("asn", row, None, "the ASN of") for row in lease_rows(fabric) if row.asn == asn]
+    return owners or [_reserved(lease, None) for lease in _removed(fabric) if lease.asn == asn]
 
 
 def _of_address(address: Address, fabric: FabricView) -> list[Owner]:
@@ -78,12 +81,27 @@ def _of_address(address: Address, fabric: FabricView) -> list[Owner]:
         for subnet in (row.subnet_v4, row.subnet_v6)
         if subnet and address in ip_network(subnet)
     ]
+    reserved = [
+        _reserved(lease, prefix)
+        for lease in _removed(fabric)
+        for prefix in (f"{lease.loopback_v4}/32", lease.subnet_v4, lease.subnet_v6)
+        if prefix and address in ip_network(prefix)
+    ]
     ends = [owner for owner in on_links if owner.kind != "link"]
-    return loopbacks or ends or on_links[:1] or subnets or _in_pool(address, fabric)
+    return loopbacks or ends or on_links[:1] or subnets or reserved or _in_pool(address, fabric)
 
 
 def _leased(kind: str, row: LeaseRow, prefix: str | None, words: str) -> Owner:
     return Owner(kind, row.name, row.chassis_id, None, prefix, f"{words} {row.name} ({row.chassis_id})")
+
+
+def _removed(fabric: FabricView) -> list[Lease]:
+    return [stone.lease for stone in fabric.removed if stone.lease]
+
+
+def _reserved(lease: Lease, prefix: str | None) -> Owner:
+    words = f"reserved for the removed switch {lease.name} ({lease.chassis_id}) until `fabricctl purge`"
+    return Owner("reserved", lease.name, lease.chassis_id, None, prefix, words)
 
 
 def _on_link(address: Address, switch: SwitchView, port: PortView) -> Iterator[Owner]:

@@ -81,9 +81,9 @@ def _links(fabric: FabricView) -> Iterator[Metric]:
 
 
 def _pools(fabric: FabricView) -> Iterator[Metric]:
-    settings, leases = fabric.settings, fabric.leases
-    if settings is None:
+    if (settings := fabric.settings) is None:
         return
+    leases = [*fabric.leases, *(stone.lease for stone in fabric.removed if stone.lease)]
     loopbacks = IPSet(settings.loopback_pools)
     pools = {
         "loopbacks_v4": (loopbacks, [lease.loopback_v4 for lease in leases], 1),
@@ -96,7 +96,7 @@ def _pools(fabric: FabricView) -> Iterator[Metric]:
     for name, (pool, leased, unit) in pools.items():
         sizes[name,], used[name,] = pool.size // unit, (pool & IPSet(leased)).size // unit
     yield _gauge("pool_size", "IPv4 addresses, or IPv6 /64s, in the pools.", ["pool"], sizes)
-    yield _gauge("pool_used", "IPv4 addresses, or IPv6 /64s, leased from the pools.", ["pool"], used)
+    yield _gauge("pool_used", "IPv4 addresses, or IPv6 /64s, leased or reserved.", ["pool"], used)
 
 
 def _own(agent: Agent) -> Iterator[Metric]:

@@ -11,6 +11,7 @@ from ..core.reasons import Why
 from ..core.steps.turn import describe
 from ..core.views import PortView, SwitchView
 
+DEFAULT_MTU = 9100  # what SONiC gives a port whose row names none
 _WORST_FIRST = [PortState.HELD, PortState.DOWN, PortState.WAITING, PortState.EXCLUDED, PortState.IDLE, PortState.UP]
 
 
@@ -50,15 +51,14 @@ def seen_cables(switches: Sequence[SwitchView]) -> Iterator[SeenCable]:
                 far = None
             if far:
                 listed.add(there)
-            worst = min(port, far or port, key=lambda end: (_WORST_FIRST.index(end.state), end.reason is None))
-            far_v4, far_v6 = far_addresses(port)
-            far_id = there[0] if there else peer.chassis_id
-            far_end = SeenEnd(peer.name, far_id, peer.port, far_v4, far_v6, far.mtu if far else None)
+            worst = min(port, far or port, key=_badness)
+            far_id = there[0] if there else None if _has(port, Why.DUPLICATE_NEIGHBOUR) else peer.chassis_id
+            far_end = SeenEnd(peer.name, far_id, peer.port, *far_addresses(port), _mtu(far) if far else None)
             yield SeenCable(peer.type, worst.state, worst.reason, (end_at(switch, port), far_end))
 
 
 def end_at(switch: SwitchView, port: PortView) -> SeenEnd:
-    return SeenEnd(switch.name, switch.chassis_id, port.name, port.address_v4, port.address_v6, port.mtu)
+    return SeenEnd(switch.name, switch.chassis_id, port.name, port.address_v4, port.address_v6, _mtu(port))
 
 
 def far_addresses(port: PortView) -> tuple[str | None, str | None]:
@@ -79,11 +79,25 @@ def uplinks(switches: Sequence[SwitchView], cables: Sequence[SeenCable]) -> dict
 
 
 def _far_port(switch: SwitchView, port: PortView) -> tuple[str, str] | None:
-    if port.peer and port.reason and port.reason.code == Why.LOOP.code:  # LLDP may give it another chassis id
+    """Where in the fabric a cable ends. A clone's port is not that of the switch whose chassis id it claims."""
+    if port.peer and _has(port, Why.LOOP):  # LLDP may give it another chassis id
         return switch.chassis_id, str(port.peer.port)
-    if port.peer and port.peer.type is PeerType.SWITCH:
+    if port.peer and port.peer.type is PeerType.SWITCH and not _has(port, Why.DUPLICATE_NEIGHBOUR):
         return str(port.peer.chassis_id), str(port.peer.port)
     return None
+
+
+def _has(port: PortView, why: Why) -> bool:
+    return port.reason is not None and port.reason.code == why.code
+
+
+def _badness(port: PortView) -> tuple[int, bool, bool]:
+    """Least is worst. A port that is shut down explains its far end's being down."""
+    return _WORST_FIRST.index(port.state), port.reason is None, not _has(port, Why.PORT_SHUT)
+
+
+def _mtu(port: PortView) -> int:
+    return port.mtu or DEFAULT_MTU
 
 
 def _other_host(address: str | None) -> str | None:

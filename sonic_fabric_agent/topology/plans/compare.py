@@ -45,7 +45,9 @@ class Comparison:
             known = some([switch.name for switch in switches])
             raise mistake(plan.path, plan.cables[0].line, f"no cable names a switch of this fabric. Use: {known}.")
         self._excluded = {(s.chassis_id, p.name) for s in switches for p in s.ports if p.state is PortState.EXCLUDED}
-        self._at = {_place(end): (cable, end) for cable in cables for end in cable.ends}
+        # One end may still remember a pulled cable to a port that has a new one.
+        pulled_first = sorted(cables, key=lambda cable: cable.state is not PortState.DOWN)
+        self._at = {_place(end): (cable, end) for cable in pulled_first for end in cable.ends}
         self._unclaimed = dict.fromkeys(cables)
         self._lines: dict[str, list[int]] = defaultdict(list, {"No cable is described": list(plan.skipped)})
         self._plans_servers = False
@@ -95,18 +97,23 @@ class Comparison:
                 if not (far.switches or there.name):
                     self._lines["Something is plugged in, but does not give its name,"].append(line)
                 return True
-        if any(end.places and self._excluded.issuperset(end.places) for end in (near, far)):
-            self._lines["An excluded port cannot be checked"].append(line)
+        if hindrance := self._hindrance(near) or self._hindrance(far):
+            self._lines[hindrance].append(line)
             for cable, _ in [*self._cables_at(near), *self._cables_at(far)]:
                 self._unclaimed.pop(cable, None)
             return True
         return False
 
+    def _hindrance(self, end: _End) -> str | None:
+        if end.places:
+            return "An excluded port cannot be checked" if self._excluded.issuperset(end.places) else None
+        # As for a switch that has not been heard from since this agent started.
+        return None if all(switch.ports for switch in end.switches) else "A switch's ports are not known"
+
     def _difference(self, line: int, near: _End, far: _End) -> Fault:
         ends, facts = (near.shown, far.shown), {"line": line, "here": near, "there": far}
         for end in (near, far):
-            # A switch that has not been heard from since this agent started has no known ports.
-            if end.switches and not end.places and all(switch.ports for switch in end.switches):
+            if end.switches and not end.places:
                 return Miscabled.UNKNOWN_PORT(ends, switch=end.shown.name, port=end.typed.port, **facts)
         found = {}
         for end in (near, far):

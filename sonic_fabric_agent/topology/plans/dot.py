@@ -22,6 +22,7 @@ _TOKEN = re.compile(
     | (?P<sign>[][{}:;,=])""",
     re.VERBOSE | re.DOTALL,
 )
+_COMPASS_POINT = re.compile(r"(^|:)([ns][ew]?|[ewc_])$")  # says only where to draw the edge
 _EXAMPLE = '"spine1":"Ethernet0" -- "leaf1":"Ethernet0"'
 
 
@@ -84,7 +85,7 @@ class _Parser:
         parts = [self._expect("name")]
         while self._take(":"):
             parts.append(self._expect("name"))
-        return parts[0], parts[1] if len(parts) > 1 else ""  # a third is a compass point
+        return parts[0], parts[1] if len(parts) > 1 else ""
 
     def _attributes(self) -> dict[str, str]:
         attributes = {}
@@ -106,7 +107,8 @@ class _Parser:
 
 
 def _with_port(node: str, port: str, attributes: dict[str, str], side: str) -> PlannedEnd:
-    port = port or attributes.get(f"{side}port") or attributes.get(f"{side}label", "")
+    spellings = (_COMPASS_POINT.sub("", text) for text in (port, attributes.get(f"{side}port", "")))
+    port = next(filter(None, spellings), attributes.get(f"{side}label", ""))
     if not port and ":" in node:  # "spine1:Ethernet0" in one pair of quotes
         node, _, port = node.rpartition(":")
     return PlannedEnd(node.strip(), port.strip())

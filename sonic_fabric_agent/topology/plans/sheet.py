@@ -50,6 +50,9 @@ def _rows(path: Path, text: str, separator: str, first: int, strict: bool = True
 def _columns(path: Path, line: int, cells: list[str]) -> list[int] | None:
     headings = [re.sub("[^a-z0-9]", "", cell.lower()) for cell in cells]
     found = [[i for i, heading in enumerate(headings) if pattern.fullmatch(heading)] for pattern in _HEADINGS]
+    if [len(places) for places in found] == [2, 2, 0, 0]:  # Device, Port, Device, Port
+        (device, far_device), (port, far_port) = found[:2]
+        found = [[device], [port], [far_device], [far_port]]
     if not all(found):
         return None
     if twice := next((places for places in found if len(places) > 1), None):
@@ -61,9 +64,13 @@ def _columns(path: Path, line: int, cells: list[str]) -> list[int] | None:
 def _cables(path: Path, rows: Iterator[tuple[int, list[str]]], columns: list[int]) -> Plan:
     cables, skipped = [], []
     for line, cells in rows:
-        if not any(cells) or cells[0].startswith("#") or _columns(path, line, cells):
+        if header := _columns(path, line, cells):  # of another table, perhaps in another order
+            columns = header
             continue
         device, port, far_device, far_port = values = [cells[i] if i < len(cells) else "" for i in columns]
+        # In a column of cable labels, "#12" starts no comment.
+        if not any(cells) or (cells[0].startswith("#") and (0 in columns or not all(values))):
+            continue
         if all(values):
             cables.append(PlannedCable(line, (PlannedEnd(device, port), PlannedEnd(far_device, far_port))))
         elif (device or port) and (far_device or far_port):
