@@ -259,6 +259,22 @@ def chaos(lab: Lab, simulate: bool, seed: int | None, seeds: int | None, jobs: i
 
 
 @main.command()
+@with_topology
+@click.option("--output", required=True, type=Path, metavar="FOLDER", help="Where to write it. It must not exist.")
+@click.option("--kind", type=click.Choice(["sonic-vm", "sonic-vs"]), default="sonic-vm", show_default=True)
+@click.option("--image", required=True, help="The switches' Docker image: vrnetlab's, or docker-sonic-vs.")
+@click.option("--server-image", default="wbitt/network-multitool:alpine-extra", show_default=True, metavar="IMAGE")
+@click.option("--package", type=Path, metavar="DEB", help="Default: the amd64 one that 'make deb' put in dist/.")
+@click.option("--key", type=Path, metavar="FILE", help="The fabric key. Default: a new one.")
+@click.option("--name", default="fabric", show_default=True, help="Containers are called clab-NAME-NODE.")
+def export(output: Path, package: Path | None, key: Path | None, **choices: Any) -> None:
+    """Write a containerlab lab of SONiC's virtual switches, with package, key and flags."""
+    from .export import command, plan
+
+    command.export(plan.Plan(**choices), output, package, key)
+
+
+@main.command()
 @with_lab
 def down(lab: Lab) -> None:
     """Remove the lab, leaving nothing behind."""

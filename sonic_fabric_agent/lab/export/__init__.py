@@ -1,0 +1,1 @@
+"""`fabric-lab export`: a topology as a containerlab lab of SONiC's virtual switches."""
