@@ -81,7 +81,7 @@ def image(tmp_path_factory):
 
 def test_the_label_holds_the_manifest_and_the_plugins_are_where_it_says(image):
     assert image.manifest == json.loads((EXTENSION / "manifest.json").read_text().replace("@VERSION@", VERSION))
-    assert [tag.removeprefix("docker.io/library/") for tag in image.tags] == [f"docker-sonic-fabric-agent:{VERSION}"]
+    assert image.tags == [f"docker-sonic-fabric-agent:{VERSION}"]
     for command in ("show", "config"):
         plugin = image.root / image.manifest["cli"][command].lstrip("/")
         assert plugin.read_text() == (EXTENSION / f"{command}.py").read_text()
