@@ -24,14 +24,18 @@ class Miscabled(Enum):
     """The faults that no single switch can see, beside those of `Why`."""
 
     MTU_MISMATCH = "{here} has MTU {mtu}, and is cabled to {there} with MTU {far_mtu}."
-    MISSING_UPLINK = "{here} has {count} to {there}, fewer than {siblings}."
+    MISSING_UPLINK = "{here} lacks an uplink to {there}, compared with {siblings}."
     MISSING_CABLE = "Line {line} plans a cable from {here} to {there}, and none is up."
     WRONG_CABLE = "Line {line} plans a cable from {here} to {there}, but {found}."
     UNPLANNED_CABLE = "{here} is cabled to {there}, which is not in the plan."
     UNKNOWN_PORT = "Line {line} plans a cable from {here} to {there}, but {switch} has no port {port}."
 
+    @property
+    def code(self) -> str:
+        return self.name.lower().replace("_", "-")
+
     def __call__(self, ends: Sequence[SeenEnd], **facts: object) -> Fault:
-        return Fault(self.name.lower().replace("_", "-"), self.value.format(**facts), tuple(ends))
+        return Fault(self.code, self.value.format(**facts), tuple(ends))
 
 
 _ABOUT_CABLING = {
@@ -109,6 +113,5 @@ def _missing_uplinks(present: Mapping[str, SwitchView], above: Mapping[str, Coun
                     [SeenEnd(end.name, end.chassis_id, None) for end in (switch, present[upper])],
                     here=switch.name,
                     there=present[upper].name,
-                    count={0: "no cable", 1: "1 cable"}.get(own[upper], f"{own[upper]} cables"),
                     siblings=some([present[other].name for other in ahead], 3),
                 )

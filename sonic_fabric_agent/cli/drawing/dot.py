@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from ...core.model import PeerType
 from ...core.text import word
 from .picture import Picture
 
@@ -13,7 +12,8 @@ def as_dot(picture: Picture) -> str:
         chassis_id: _quoted(s.name if uses[s.name.lower()] == 1 and word(s.name) == s.name else chassis_id)
         for chassis_id, s in picture.switches.items()
     }
-    lines = ["graph fabric {", "  ranksep=1.5", "  node [shape=box]", "  edge [color=gray60, fontsize=7]"]
+    lines = ["graph fabric {", "  graph [ranksep=1.5, nodesep=0.5]", "  node [shape=box]"]
+    lines.append("  edge [color=gray60, fontsize=1, fontcolor=transparent]")  # drawn, the ports would overlap
     for groups in picture.layers.values():
         lines += ["  {", "    rank=same"]
         for switch in (switch for group in groups for switch in group.switches):
@@ -21,14 +21,17 @@ def as_dot(picture: Picture) -> str:
             colour = "black" if not marks else "blue" if marks == ["drained"] else "red"
             lines.append(f"    {nodes[switch.chassis_id]} [label={_quoted(switch.name, *marks)}, color={colour}]")
         lines.append("  }")
-    codes = {fault.ends: fault.code for fault in picture.faults}
+    faulty = {fault.ends for fault in picture.faults}
     for cable in picture.cables:
         near, far = cable.ends
-        if cable.type is PeerType.SWITCH and far.chassis_id in nodes:
+        if far.chassis_id in nodes:
             attributes = f"taillabel={_quoted(str(near.port))}, headlabel={_quoted(str(far.port))}"
-            if code := codes.get(cable.ends):
-                attributes += f", color=red, fontcolor=red, penwidth=2, xlabel={_quoted(code)}"
+            if cable.ends in faulty:
+                attributes += ", color=red, penwidth=2"
             lines.append(f"  {nodes[str(near.chassis_id)]} -- {nodes[far.chassis_id]} [{attributes}]")
+    if picture.faults:
+        caption = _quoted(*(f"[{fault.code}] {fault.message}" for fault in picture.faults))
+        lines.append(f"  graph [label={caption}, fontcolor=red]")
     return "\n".join([*lines, "}"])
 
 

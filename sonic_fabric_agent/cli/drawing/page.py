@@ -1,7 +1,9 @@
 """The picture as one web page, with no script and nothing to fetch."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import pairwise
 
 from ...core.views import SwitchView
 from .layout import LONGEST_NAME, Box, Layout
@@ -25,10 +27,12 @@ text { font: 12px ui-monospace, monospace; text-anchor: middle; fill: #1f2933 }
 .cabling rect { stroke: #cf1124; stroke-width: 2 }
 .waiting rect, .degraded rect { fill: #fff3c4; stroke: #cb6e17; stroke-width: 2 }
 .held rect, .unreachable rect { fill: #ffd6d6; stroke: #cf1124; stroke-width: 2 }
-.fault { stroke: #cf1124; stroke-width: 2; fill: none } .missing-uplink, .link-down { stroke-dasharray: 6 4 }
-.number circle { fill: #cf1124 } .number text { fill: #fff; font-size: 11px; font-weight: bold }
+.fault path { stroke: #cf1124; stroke-width: 2; fill: none } .missing-uplink, .link-down { stroke-dasharray: 6 4 }
+.fault circle { fill: #cf1124 } .fault text { fill: #fff; font-size: 10px; font-weight: bold; cursor: default }
+.crossing { visibility: hidden; pointer-events: none } .fault:hover .crossing { visibility: visible }
 </style>"""
-_MOST_LINES = 24  # any more would hide the switches; their borders and the list still show every fault
+_MOST_NUMBERED = 99  # what fits in a badge; borders and the list still show every fault
+_BADGE = 8  # its radius
 
 
 def as_page(picture: Picture) -> str:
@@ -37,7 +41,7 @@ def as_page(picture: Picture) -> str:
         _HEAD,
         f"<h1>{picture.summary}</h1>",
         "<p>A frame holds switches that are cabled alike, and a grey line is all the cables between two frames. "
-        "Point at either a switch or a line for details.</p>",
+        "Point at a switch, a line or a number for details.</p>",
         f'<main><svg width="{layout.width}" height="{layout.height}" role="img" aria-label="{picture.summary}">',
         *_frames(picture, layout),
         *(_switch(picture, switch, layout.switches[key]) for key, switch in picture.switches.items()),
@@ -66,8 +70,8 @@ def _frames(picture: Picture, layout: Layout) -> Iterator[str]:
 
 def _switch(picture: Picture, switch: SwitchView, box: Box) -> str:
     marks, servers = picture.marks(switch), picture.servers[switch.chassis_id]
-    name = switch.name
-    if len(name) > LONGEST_NAME:  # long names tend to differ at the end
+    name = switch.name if len(switch.name) <= LONGEST_NAME else switch.name.partition(".")[0]
+    if len(name) > LONGEST_NAME:  # without their domain, long names tend to differ at the end
         name = "…" + name[1 - LONGEST_NAME :]
     usual = f"{servers} server{'s' * (servers > 1)}" if servers else switch.role or ""
     detail = next((mark for mark in marks if mark != "cabling"), "edge-leaf" if switch.role == "edge-leaf" else usual)
@@ -81,22 +85,34 @@ def _switch(picture: Picture, switch: SwitchView, box: Box) -> str:
 
 
 def _faults(picture: Picture, layout: Layout) -> Iterator[str]:
-    for number, fault in enumerate(picture.faults[:_MOST_LINES], 1):
-        ends = [layout.switches[end.chassis_id] for end in fault.ends if end.chassis_id in layout.switches]
-        upper, lower = sorted((ends[0], ends[-1]), key=lambda box: box.y)
-        if upper == lower:  # a loop, or a cable that leaves the fabric
-            path, x, y = "", upper.x + upper.width, upper.y
-        elif upper.y == lower.y:
-            x, y = (upper.middle + lower.middle) // 2, upper.y - 18
-            path = f"M{upper.middle} {upper.y}Q{x} {upper.y - 36} {lower.middle} {lower.y}"
-        else:
-            x, y = (upper.middle + lower.middle) // 2, (upper.bottom + lower.y) // 2
-            path = f"M{upper.middle} {upper.bottom}L{lower.middle} {lower.y}"
-        yield (
-            f'<g class="number"><title>{escape(fault.message)}</title>'
-            f'<path class="fault {escape(fault.code)}" d="{path}"/>'
-            f'<circle cx="{x}" cy="{y}" r="9"/><text x="{x}" y="{y + 4}">{number}</text></g>'
-        )
+    """A fault's number goes on each of its switches, for as long as there is room."""
+    badges: Counter[Box] = Counter()
+    for number, fault in enumerate(picture.faults[:_MOST_NUMBERED], 1):
+        boxes = (layout.switches.get(str(end.chassis_id)) for end in fault.ends)
+        ends = sorted(dict.fromkeys(filter(None, boxes)), key=lambda box: box.y)
+        yield f'<g class="fault"><title>{escape(fault.message)}</title>'
+        yield from (_line(layout, *pair, fault.code) for pair in pairwise(ends))
+        for box in ends:
+            x, y = box.x + box.width - 2 * _BADGE * badges[box] - _BADGE // 2, box.y - 2
+            badges[box] += 1
+            if x > box.x:
+                yield f'<circle cx="{x}" cy="{y}" r="{_BADGE}"/><text x="{x}" y="{y + 4}">{number}</text>'
+        yield "</g>"
+
+
+def _line(layout: Layout, upper: Box, lower: Box, code: str) -> str:
+    """One that would strike through other switches shows only while its number is pointed at."""
+    if upper.y == lower.y:
+        top = upper.y - 32
+        path = f"M{upper.middle} {upper.y}C{upper.middle} {top} {lower.middle} {top} {lower.middle} {lower.y}"
+    else:
+        top, path = upper.bottom, f"M{upper.middle} {upper.bottom}L{lower.middle} {lower.y}"
+    left, right = sorted((upper.middle, lower.middle))
+    crossing = any(
+        box.x < right and left < box.x + box.width and box.y < lower.y and top < box.bottom
+        for box in layout.switches.values()
+    )
+    return f'<path class="{escape(code)}{" crossing" * crossing}" d="{path}"/>'
 
 
 def _place(box: Box) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ...core.model import PeerType, SwitchState
 from ...core.views import SwitchView
-from ...topology.faults import find_faults
+from ...topology.faults import Miscabled, find_faults
 from ...topology.observed import seen_cables, uplinks
 
 
@@ -30,6 +30,10 @@ class Picture:
         self.servers = Counter(cable.ends[0].chassis_id for cable in self.cables if cable.type is PeerType.SERVER)
         self._at_fault = {end.chassis_id for fault in self.faults for end in fault.ends}
         above = uplinks(switches, self.cables)
+        for fault in self.faults:  # one missing cable must not split a pod
+            if fault.code == Miscabled.MISSING_UPLINK.code:
+                lower, upper = (str(end.chassis_id) for end in fault.ends)
+                above[lower].setdefault(upper, 0)
         below = defaultdict(set)
         for lower, uppers in above.items():
             for upper in uppers:
@@ -44,7 +48,7 @@ class Picture:
         group_of = {s.chassis_id: group for groups in self.layers.values() for group in groups for s in group.switches}
         self.bundles: Counter[tuple[Group, Group]] = Counter()
         for lower, uppers in above.items():
-            for upper, count in uppers.items():
+            for upper, count in (+uppers).items():
                 self.bundles[group_of[upper], group_of[lower]] += count
 
     def marks(self, switch: SwitchView) -> list[str]:
@@ -64,7 +68,7 @@ class Picture:
             (self.servers.total(), "server port", "server ports"),
             (len(self.faults), "cabling fault", "cabling faults"),
         )
-        return ", ".join(f"{count} {one if count == 1 else many}" for count, one, many in counts)
+        return ", ".join(f"{count or 'no'} {one if count == 1 else many}" for count, one, many in counts)
 
     @property
     def troubles(self) -> list[str]:
