@@ -15,6 +15,8 @@ from ..core.views import FabricView
 from .output import output_option_with, show, table
 from .target import Target
 
+_GROUP = re.compile(r"all|ungrouped|fabric|role_\w+|layer_\d+")  # a host of such a name would hide the group
+
 
 @dataclass(frozen=True)
 class LeaseRow:
@@ -95,7 +97,8 @@ def _inventory(rows: Sequence[LeaseRow], fabric: FabricView) -> str:
     groups: dict[str, Any] = {}
     for row in rows:
         name, switch = plain[row.chassis_id], switches.get(row.chassis_id)
-        host = name if uses[name] == 1 else f"{name}-{row.chassis_id.replace(':', '')}"
+        unique = uses[name] == 1 and not _GROUP.fullmatch(name)
+        host = name if unique else f"{name}-{row.chassis_id.replace(':', '')}"
         facts = {f"fabric_{key}": value for key, value in vars(row).items() if value is not None}
         hosts[host] = {"ansible_host": row.loopback_v4, **facts}
         if name != row.name:
