@@ -9,6 +9,7 @@ import pytest
 from sonic_fabric_agent.lab.sim.shapes import cabled, three_tiers, two_tiers
 from sonic_fabric_agent.topology.containerlab import read_containerlab
 from sonic_fabric_agent.topology.ports import four_lane_ports
+from sonic_fabric_agent.transport.keys import format_keys
 from tests.lab.sim import fabrics as f
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -94,6 +95,14 @@ def test_a_foreign_fabric(fabricctl):
     f.plug(world, "spine1:4", "leaf2:4")
     f.settle(world)
     assert faults(fabricctl) == ["foreign-fabric spine1:Ethernet4 leaf2:Ethernet4"]
+
+
+def test_a_switch_with_another_key(world, fabricctl):
+    stranger = f.rack(world, "leaf3", "spine1:8")
+    stranger.disk.files["fabric.key"] = format_keys([bytes(range(32))]).encode()
+    stranger.power_on()
+    f.settle(world)
+    assert faults(fabricctl) == ["key-mismatch spine1:Ethernet8 leaf3:etp1"]  # LLDP gives the alias
 
 
 def test_a_clone_is_not_taken_for_the_switch_that_it_copies(world, fabricctl, plan):
