@@ -44,6 +44,8 @@ def peers(turn: Turn) -> str:
                 turn.dial[at.port.name] = _hint(at, at.sighting)
         if at.link and _is_switch_link(at.link) and not at.far and _moved_away(turn, at, at.link):
             at.link = None
+        if at.link and _is_switch_link(at.link) and at.link.upper is None and not at.port.up:
+            at.link = None  # it never had addresses, so pulling a wrong cable is all that it takes
 
     kept = (port for port in turn.memory.link_local if port not in excluded)
     turn.remember(link_local=tuple(sorted({*kept, *turn.dial})) if turn.has_key else turn.memory.link_local)

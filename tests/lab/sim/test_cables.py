@@ -28,6 +28,9 @@ def test_one_wrong_cable_costs_no_other_link_and_names_both_ends(a, b, code):
     assert [problem.code for problem in problems] == [code, code]
     assert all(str(f.end(end)) in problem.message for end in (a, b) for problem in problems)
     assert (f.port(world, a).state, f.port(world, a).link.address_v4) == ("held", None)
+    world.unplug(f.end(a))
+    world.clock.run(2)
+    assert f.status(world).healthy and f.port(world, a).state == f.port(world, b).state == "idle"
 
 
 def test_a_loop_is_held():
