@@ -10,7 +10,7 @@ from ..core.reasons import Why
 from ..core.steps.ready import intent
 from ..core.steps.turn import Turn
 from ..sonic.bgp import BgpKeeper
-from ..sonic.database import Database, DatabaseDown, Db
+from ..sonic.database import Database, DatabaseDown, Db, Write
 from ..sonic.mirror import Mirror
 from ..sonic.reconcile import Plan, reconcile
 from .events import EventLog
@@ -121,4 +121,6 @@ class Applier:
         self._events.add(f"Made {len(plan.writes) - removed} writes and {removed} deletions in CONFIG_DB")
         if tables & {"DEVICE_METADATA", "LOOPBACK_INTERFACE"}:
             self._bgp.doubt()
+        if Write("LOOPBACK_INTERFACE", "Loopback0", None) in plan.writes:
+            self._bgp.loopback_deleted()
         return True

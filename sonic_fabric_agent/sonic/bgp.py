@@ -67,6 +67,7 @@ class BgpKeeper:
         self._job: Future[str | None] | None = None
         self._lease: Lease | None = None
         self._recheck = False
+        self._lost_loopback = False
         self._next_restart = -inf
         self._retry = FIRST_RETRY
         self._no_asn_since = inf
@@ -79,6 +80,10 @@ class BgpKeeper:
         """The rows that BGP starts from have just been written."""
         self._recheck, self.next_check = True, -inf
         self.trouble = self.trouble or "has not been checked yet"
+
+    def loopback_deleted(self) -> None:
+        """zebra can miss the addresses of an interface that is made again under it, and then announces no loopback."""
+        self._lost_loopback = True
 
     def keep(self, lease: Lease, now: float) -> None:
         """Call this only while CONFIG_DB holds the lease's rows, since a restart reads them."""
@@ -100,7 +105,7 @@ class BgpKeeper:
             return
         if running is None or self._recheck:  # a restart has ended, or the answer is older than the rows
             self.next_check = now
-        elif runs_with(lease, running):
+        elif runs_with(lease, running) and not self._lost_loopback:
             self.trouble, self.next_check = None, now + RECHECK
             self._next_restart, self._retry, self._no_asn_since = -inf, FIRST_RETRY, inf
         else:
@@ -111,4 +116,4 @@ class BgpKeeper:
                 # A restart that does not help is repeated ever more rarely.
                 self._next_restart, self._retry = now + self._retry, min(4 * self._retry, START_LIMIT_WINDOW)
                 self.trouble, self.next_check, self._no_asn_since = "is restarting", inf, inf
-                self._job = self._submit(self._service.restart)
+                self._job, self._lost_loopback = self._submit(self._service.restart), False

@@ -44,6 +44,14 @@ def test_a_switch_restores_itself_with_every_other_off(world, leaf, harm):
     assert (f.record(world, "leaf1").layer, f.record(world, "leaf1").state) == (1, "ready")
 
 
+def test_bgp_is_restarted_once_when_a_withdrawn_loopback_comes_back(world, leaf):
+    starts = leaf.bgp.starts
+    for settings in ("unconfigured = true", ""):
+        f.configure(world, "leaf1", settings)
+    world.clock.run(120)
+    assert (f.record(world, "leaf1").state, leaf.bgp.starts) == ("ready", starts + 1)
+
+
 def test_each_repair_is_logged_with_what_was_wrong_and_restarts_nothing(world, leaf, caplog):
     before, starts = f.rows(world, "leaf1"), leaf.bgp.starts
     peer = next(key for key in before if key.startswith("BGP_NEIGHBOR"))
