@@ -1,5 +1,9 @@
 """The commands for replacing, removing and draining switches, and for their ports."""
 
+import functools
+from collections.abc import Callable
+from typing import Any
+
 import click
 
 from ..core import requests
@@ -7,7 +11,20 @@ from .changing import changes
 
 switch_argument = click.argument("switch")
 this_switch = click.argument("switch", required=False, default="")
-port_argument = click.argument("port")
+
+
+def port_argument(command: Callable[..., None]) -> Callable[..., None]:
+    """SWITCH PORT, SWITCH:PORT as messages write it, or a port of this switch."""
+
+    @click.argument("place", nargs=-1, required=True, metavar="[SWITCH] PORT")
+    @functools.wraps(command)
+    def wrapper(place: tuple[str, ...], **options: Any) -> None:
+        if len(place) > 2:
+            raise click.UsageError("Name one port, such as leaf1 Ethernet8.")
+        switch, _, port = ":".join(place).rpartition(":")
+        command(switch=switch, port=port, **options)
+
+    return wrapper
 
 
 @click.command()
@@ -17,7 +34,7 @@ port_argument = click.argument("port")
 def replace() -> None:
     """Give the switch NEW the addresses and ASN of OLD, and hold OLD if it returns.
 
-    Each is a hostname or a chassis id. NEW need not be cabled yet.
+    Each is a hostname or a chassis id (the switch's MAC). By its chassis id, NEW need not be cabled yet.
     """
 
 
@@ -43,7 +60,6 @@ def purge() -> None:
 
 
 @click.command()
-@switch_argument
 @port_argument
 @changes(requests.Forget)
 def forget() -> None:
@@ -71,7 +87,6 @@ def port() -> None:
 
 
 @port.command()
-@switch_argument
 @port_argument
 @changes(requests.ReleasePort)
 def release() -> None:
@@ -79,7 +94,6 @@ def release() -> None:
 
 
 @port.command()
-@switch_argument
 @port_argument
 @changes(requests.ExcludePort)
 def exclude() -> None:
@@ -87,7 +101,6 @@ def exclude() -> None:
 
 
 @port.command()
-@switch_argument
 @port_argument
 @changes(requests.IncludePort)
 def include() -> None:

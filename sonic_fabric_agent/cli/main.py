@@ -9,11 +9,11 @@ from ..core.errors import BadInput, Refused
 from ..daemon.folder import Folder
 from ..daemon.settings import FOLDER
 from ..wire.admin import SOCKET
-from . import asking, doctor, hardware, local, managing, recovery, views
+from . import asking, doctor, edges, hardware, local, managing, recovery, views
 from .target import Target
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Setting up this switch": [local.key, local.spine, doctor.doctor],
+    "Setting up this switch": [local.key, local.spine, edges.edge, doctor.doctor],
     "Looking": [*views.COMMANDS, *asking.COMMANDS],
     "Hardware changes": hardware.COMMANDS,
     "Settings and existing networks": managing.COMMANDS,

@@ -10,6 +10,17 @@ from .hardware import switch_argument, this_switch
 from .output import output_option, plain, show, table
 from .target import Target
 
+MEANINGS = {
+    "pools_v4": "Where each switch's subnet comes from",
+    "loopback_pools": "Where loopbacks come from; the ASN follows from the loopback",
+    "ipv6": "Address and route IPv6 as well",
+    "pool_v6": "Where each switch's /64 comes from; drawn at founding unless set",
+    "shared_top_asn": "One ASN for all top spines, so that no leaf joins two of them",
+    "bgp_keepalive": "Seconds between keepalives",
+    "bgp_holdtime": "Seconds of silence that end a session; three keepalives or more",
+    "server_asn": "Peer with every server, which uses this ASN",
+}
+
 
 @click.command()
 @this_switch
@@ -46,14 +57,14 @@ def pin() -> None:
 @output_option
 @click.pass_context
 def settings(context: click.Context, output: str) -> None:
-    """Show or change the fabric's settings."""
+    """Show or change the fabric's settings: pools, IPv6, BGP timers, peering with servers."""
     if context.invoked_subcommand is None:
         with context.obj.connect() as client:
             current = client.fabric().settings
         if current is None:
             raise Refused("The fabric is not founded yet. Until it is, agent.toml's [fabric] table holds the settings.")
-        rows = [(name, as_text(getattr(current, name))) for name in plain(current)]
-        show(current, output, lambda: table(("SETTING", "VALUE"), rows))
+        rows = [(name, as_text(getattr(current, name)), MEANINGS.get(name, "")) for name in plain(current)]
+        show(current, output, lambda: table(("SETTING", "VALUE", "MEANING"), rows))
 
 
 @settings.command(name="set")
@@ -63,7 +74,7 @@ def settings(context: click.Context, output: str) -> None:
 def set_settings(target: Target, pairs: tuple[str, ...], yes: bool, dry_run: bool) -> None:
     """Change settings, as in: set bgp_keepalive=1 bgp_holdtime=3.
 
-    Whatever resets BGP sessions rolls through the switches one at a time.
+    `fabricctl settings` lists them. Whatever resets BGP sessions rolls through the switches one at a time.
     """
     if not all("=" in pair for pair in pairs):
         raise BadInput("Write each setting as NAME=VALUE, such as ipv6=false. `fabricctl settings` lists the names.")

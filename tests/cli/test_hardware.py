@@ -67,8 +67,9 @@ def test_a_replaced_spine_gives_up_its_vote_at_once(world, fabricctl):
     ]
     unrack(world, leader)
     f.rack(world, "new", *cables, top=True)
-    world.clock.run(5)
-    fabricctl("replace", leader, world.nodes["new"].mac, "--yes")
+    world.clock.run(0.1)
+    assert f.status(world).leader is None  # the command waits for the election
+    assert "fabricctl spine on" in fabricctl("replace", leader, world.nodes["new"].mac, "--yes").out
     world.switches["new"].power_on()
     settled(world)
     assert f.rows(world, "new") == before[leader]
@@ -107,11 +108,22 @@ def test_remove_admit_and_purge(world, fabricctl):
     )
 
 
+def test_removing_a_paused_switch_says_that_it_keeps_its_rows(world, fabricctl):
+    fabricctl("pause", "leaf2", "--yes")
+    world.clock.run(1)
+    assert "keeps its rows" in fabricctl("remove", "leaf2", "--yes").out
+    world.clock.run(5)
+    assert addressed(world, "leaf2") and not any("Ethernet4|" in key for key in f.rows(world, "spine1"))
+
+
 def test_forget_clears_both_ends_of_a_cable_that_is_gone(world, fabricctl):
     assert "in use" in fabricctl("forget", "spine1", "Ethernet4", "--yes", status=1).err
     world.unplug(f.end("spine1:4"))
     world.clock.run(2)
-    fabricctl("forget", "spine1", "etp2", "--dry-run")
+    for place in (["spine1", "etp2"], ["spine1:Ethernet4"], [f"{world.nodes['spine1'].mac}:Ethernet4"]):
+        assert "from spine1:Ethernet4 to" in fabricctl("forget", *place, "--dry-run").out
+    assert "Release leaf1:Ethernet4 " in fabricctl("port", "release", "Ethernet4", "--dry-run").out
+    fabricctl("forget", "spine1", "Ethernet0", "Ethernet4", status=2)
     assert not f.status(world).healthy
     fabricctl("forget", "spine1", "etp2", "--yes")
     world.clock.run(1)
@@ -154,7 +166,7 @@ def test_a_leaf_is_drained_only_if_its_servers_have_another(fabricctl):
         ("leaf2", "server2"),
     ]
     fabricctl.world = f.running(cabled(cables, ["spine1"]), settings={"spine1": "[fabric]\nserver_asn = 65001"})
-    assert "last path of server2:eth1." in fabricctl("drain", "leaf2", "--yes", status=1).err
+    assert "last path of server2 on Ethernet8." in fabricctl("drain", "leaf2", "--yes", status=1).err
     fabricctl("drain", "--yes")
     assert shifted(fabricctl.world, "leaf1") == "true"
 

@@ -6,9 +6,9 @@ from ...core.addressing import ASN_BASE, asn_of, prefix_length
 from ...core.allocator import clash
 from ...core.errors import BadInput, Refused
 from ...core.ledger import Change
-from ...core.model import Lease, SwitchRecord, SwitchState, Tombstone
+from ...core.model import Lease, PeerType, SwitchRecord, SwitchState, Tombstone
 from ...core.racks import cut_off_without
-from ...core.reasons import some
+from ...core.reasons import Why, some
 from ...core.requests import Admit, Pin, Purge, Remove, Replace
 from ...core.survey import Survey
 from ...core.text import parse_mac
@@ -37,6 +37,8 @@ def _tombstone(name: str, context: Context) -> Tombstone:
 
 
 def _withdrawal(record: SwitchRecord, context: Context) -> list[str]:
+    if not record.configuration.managed and not (record.reason and record.reason.code == Why.UNCONFIGURED.code):
+        return [f"{record.name} is paused: it keeps its rows until `fabricctl resume`, but its neighbours drop it."]
     if record.state is SwitchState.UNREACHABLE:
         return [f"If {record.name} returns, it withdraws its rows and is held until `fabricctl admit`."]
     lines = [f"{record.name} is running. It withdraws its rows, stops forwarding, and is held until `fabricctl admit`."]
@@ -94,12 +96,16 @@ def replace_switch(request: Replace, context: Context) -> Planned:
     given_up = ledger.leases.get(new.chassis_id) or (stone.lease if stone else None)
     kept = given_up and replace(given_up, chassis_id=old.chassis_id, name=old.name)
     lines = [
-        f"Give {new.name} ({new.chassis_id}) the lease of {old.name} ({old.chassis_id}): "
+        f"Give {new.name if new.boot else 'chassis'} {new.chassis_id} the lease of {old.name} {old.chassis_id}: "
         f"loopback {lease.loopback_v4}, subnet {lease.subnet_v4}, ASN {lease.asn}.",
         *renumbering([given_up] if given_up else [], [heir]),
         *([] if new.boot else ["No such chassis has been seen yet. It gets the lease when it is cabled."]),
         *_withdrawal(old, context),
     ]
+    if old.top_spine and not new.top_spine:
+        lines.append(f"{old.name} is a top spine, and the flag stays behind: run `fabricctl spine on` on the new one.")
+    if edges := [port.name for port in old.ports if port.link and port.link.peer.type is PeerType.EDGE]:
+        lines.append(f"Its edges stay behind: run `fabricctl edge add` on the new one for {some(edges)}.")
     return replace(ledger.next_change(), leases=(heir,), removed=(Tombstone(old.chassis_id, old.name, kept),)), lines
 
 

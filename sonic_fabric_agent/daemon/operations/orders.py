@@ -87,7 +87,10 @@ def drain(request: Drain, context: Context) -> Task[Report]:
     me, records = context.agent.record, Survey(context.agent).reachable()
     if context.turn.local.paused:
         raise Refused(f"{me.name} is paused, and would go on carrying traffic. Resume it first.")
-    lines = [f"Drain {me.name}: it announces only its loopback, so traffic takes other paths."]
+    lines = [
+        f"Drain {me.name}: it announces only its loopback, so traffic takes other paths.",
+        "BGP needs some seconds more to move the traffic. Let the port counters settle before you power it off.",
+    ]
     stranded = [rack.name for rack in cut_off_without(me, records)] + _only_here(me, records)
     if stranded and not request.force:
         raise Refused(f"{me.name} is the last path of {some(stranded)}. Give --force to cut them off.")
@@ -102,7 +105,8 @@ def _only_here(me: SwitchRecord, records: list[SwitchRecord]) -> list[str]:
     links = (port.link for record in others for port in record.ports if port.state is PortState.UP)
     elsewhere = {link.peer.chassis_id or link.peer.type for link in links if link and link.peer_asn} - {PeerType.SERVER}
     here = (port.link for port in me.ports if port.link and not port.link.to_switch and port.state is PortState.UP)
-    return [describe(link.peer) for link in here if (link.peer.chassis_id or link.peer.type) not in elsewhere]
+    alone = (link for link in here if (link.peer.chassis_id or link.peer.type) not in elsewhere)
+    return [f"{describe(replace(link.peer, port=None))} on {link.port}" for link in alone]
 
 
 @on_switch

@@ -14,6 +14,8 @@ from .context import Context
 
 Operation = Callable[[Any, Context], Any]
 
+ELECTION = 8.0
+
 
 def run(operation: Operation, request: object, context: Context) -> Task[Any]:
     result = operation(request, context)
@@ -37,9 +39,10 @@ def on_leader(plan: Callable[[Any, Context], tuple[Change, list[str]]]) -> Opera
     """Work out a change to the ledger on the leader, and commit it unless this is a dry run."""
 
     def routed(request: Any, context: Context) -> Task[Any]:
+        # An operator often asks just after a spine has died. An election is no reason to be told to recover.
+        yield from context.wait(lambda: context.leader, ELECTION, Why.NO_QUORUM().message)
         voter, leader = context.agent.voter, context.leader
-        if leader is None:
-            raise Refused(Why.NO_QUORUM().message)
+        assert leader
         if leader.boot != context.agent.boot:
             return (yield from context.call(leader, request))
         yield from context.wait(lambda: voter.raft.idle_leader, 3, Why.NO_QUORUM().message)
