@@ -1,14 +1,14 @@
-"""Whether a lab has converged. The agents' word is held against the real cables, and then against the kernels."""
+"""Whether a lab has converged. Here the agents' word is held against the cables; routes.py then asks the kernels."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.model import PeerType, PortState, Reason, SwitchState
 from ..core.reasons import Why
-from ..core.text import natural, printable
+from ..core.rollout import in_line
+from ..core.text import printable
 from ..core.views import FabricView, PortView, SwitchView
 from ..topology.model import Cable, End, Node
-from .kernel import Kernel, lower_end
 from .paths import next_hops
 
 SETTLED = (SwitchState.READY, SwitchState.HELD)
@@ -55,14 +55,20 @@ def judge_agents(
     problems += [
         _state(name, switch.state, switch.reason) for name, switch in own.items() if switch.state not in SETTLED
     ]
+    problems += [line for name, view in views.items() if name not in held and (line := _lease_behind(name, view))]
+    problems += [
+        f"{end} has a cable, but no such port in CONFIG_DB."
+        for end in far_ends
+        if end.node in own.keys() - held and end not in ports
+    ]
     for end, port in ports.items():
         far = far_ends.get(end)
-        if end.node in held or _set_aside(port):
+        if end.node in held or set_aside(port):
             continue
         if far is None:
             if port.state is PortState.UP:
                 problems.append(f"{end} is still reported up, with nothing running at the far end.")
-        elif far.node in held or (far in ports and _set_aside(ports[far])):
+        elif far.node in held or (far in ports and set_aside(ports[far])):
             continue
         elif port.state is not PortState.UP:
             problems.append(_state(end, port.state, port.reason))
@@ -102,9 +108,24 @@ def judge_by_one(
     return judge_agents(nodes, cables, views, {node.name: "" for node in running if node.name not in views})
 
 
-def _set_aside(port: PortView) -> bool:
-    reflected = port.reason is not None and port.reason.code in REFLECTED
-    return port.state is PortState.EXCLUDED or (port.state is PortState.HELD and not reflected)
+def set_aside(port: PortView) -> bool:
+    """Whether the port waits for an operator."""
+    code = port.reason and port.reason.code
+    held = port.state is PortState.HELD and code not in REFLECTED
+    return held or port.state is PortState.EXCLUDED or code == Why.PORT_SHUT.code
+
+
+def _lease_behind(name: str, view: FabricView) -> str | None:
+    """Whether a command or a changed setting has yet to reach a switch that still calls itself ready."""
+    me, settings = view.local, view.settings
+    lease = next((lease for lease in view.leases if lease.chassis_id == me.chassis_id), None)
+    if lease is None or settings is None or me.state is not SwitchState.READY or not me.configuration.managed:
+        return None
+    if (me.asn, me.loopback_v4, me.subnet_v4) != (lease.asn, lease.loopback_v4, lease.subnet_v4):
+        return f"{name} has not taken up its new lease."
+    if bool(me.subnet_v6) != settings.ipv6:
+        return f"{name} has not switched IPv6 {'on' if settings.ipv6 else 'off'}."
+    return None if in_line(lease, settings, me.layer == 0) is lease else _state(name, me.state, Why.ROLLING())
 
 
 def _state(what: object, state: str, reason: Reason | None) -> str:
@@ -112,7 +133,7 @@ def _state(what: object, state: str, reason: Reason | None) -> str:
 
 
 def _names(port: PortView, far: End, node: Node) -> bool:
-    if port.peer is None or node.server:
+    if port.peer is None or node.server or port.peer.type is PeerType.EDGE:
         return port.peer is not None and port.peer.type is not PeerType.SWITCH
     return (port.peer.chassis_id, port.peer.port) == (node.mac, far.port)
 
@@ -129,67 +150,5 @@ def _stale_views(views: Mapping[str, FabricView], links: Sequence[Cable], held: 
 
 
 def _gist(switch: SwitchView) -> tuple[object, ...]:
-    return switch.state, switch.layer, switch.asn, tuple((port.name, port.state) for port in switch.ports)
-
-
-def judge_kernels(
-    survey: Survey, cables: Sequence[Cable], views: Mapping[str, FabricView], kernels: Mapping[str, Kernel]
-) -> Survey:
-    problems = list(_unaddressed(cables, views, kernels))
-    for version in (4, 6):
-        # Asked of the kernels, since a link that is held may have kept its addresses and its sessions.
-        links = [c for c in cables if c.a.node in views and c.b.node in views and _addressed(c, kernels, version)]
-        problems += _wrong_routes(links, views, kernels, version)
-    return replace(survey, problems=tuple(problems))
-
-
-def _addressed(cable: Cable, kernels: Mapping[str, Kernel], version: int) -> bool:
-    a, b = (
-        {ours for ours in kernels[end.node].link_addresses(end.port) if ours.version == version} for end in cable.ends
-    )
-    return any(one.network == other.network and one != other for one in a for other in b)
-
-
-def _unaddressed(
-    cables: Sequence[Cable], views: Mapping[str, FabricView], kernels: Mapping[str, Kernel]
-) -> Iterator[str]:
-    ports = {End(name, port.name): port for name, view in views.items() for port in view.local.ports}
-    for cable in cables:
-        for near, far in (cable.ends, cable.ends[::-1]):
-            if near in ports and ports[near].state is PortState.UP:
-                present = kernels[near.node].link_addresses(near.port)
-                for address in {ports[near].address_v4, ports[near].address_v6} - {None, *map(str, present)}:
-                    yield f"{near} does not have {address} in its kernel."
-                if far.node not in views and {*map(lower_end, present)} != {
-                    *kernels[far.node].link_addresses(far.port)
-                }:
-                    yield f"{far} has not taken the other end of {near}'s addresses."
-
-
-def _wrong_routes(
-    links: Sequence[Cable], views: Mapping[str, FabricView], kernels: Mapping[str, Kernel], version: int
-) -> Iterator[str]:
-    sharing_asn = {
-        name for name, view in views.items() if view.settings and view.settings.shared_top_asn and view.local.layer == 0
-    }
-    wanted: dict[str, dict[str, frozenset[str] | None]] = {name: {} for name in views}
-    for target, view in views.items():
-        for name, ports in next_hops(links, target, sharing_asn).items():
-            wanted[name] |= dict.fromkeys(_prefixes(view.local, version), ports)
-    # Those of stopped switches too: routes to them must have gone.
-    owners = {prefix: s.name for view in views.values() for s in view.switches for prefix in _prefixes(s, version)}
-    for name in views:
-        for prefix, owner in owners.items():
-            want, have = wanted[name].get(prefix, frozenset()), kernels[name].routes.get(prefix, frozenset())
-            if want is not None and want != have:
-                yield f"{name} routes {prefix} ({owner}) by {_listed(have)}, and should by {_listed(want)}."
-
-
-def _prefixes(switch: SwitchView, version: int) -> list[str]:
-    if version == 6:
-        return [switch.subnet_v6] if switch.subnet_v6 else []  # it holds the loopback
-    return [f"{switch.loopback_v4}/32", switch.subnet_v4] if switch.subnet_v4 else []
-
-
-def _listed(ports: frozenset[str]) -> str:
-    return ", ".join(sorted(ports, key=natural)) or "no port"
+    ports = tuple((port.name, port.state) for port in switch.ports)
+    return switch.state, switch.layer, switch.asn, switch.subnet_v6, switch.drained, switch.configuration.managed, ports

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from ipaddress import IPv4Interface, IPv6Interface, ip_interface, ip_network
 from typing import Any
 
+from ..topology.model import Cable, End
+
 Address = IPv4Interface | IPv6Interface
 
 QUERY = ("ip", "-json", "-batch", "-")
@@ -30,10 +32,7 @@ class Kernel:
                 )
                 for interface in interfaces
             },
-            {
-                _prefix(route["dst"]): frozenset(_way_out(hop) for hop in route.get("nexthops", [route]))
-                for route in routes
-            },
+            {_prefix(route): frozenset(_way_out(hop) for hop in route.get("nexthops", [route])) for route in routes},
         )
 
     def link_addresses(self, port: str) -> list[Address]:
@@ -45,8 +44,20 @@ def lower_end(address: Address) -> Address:
     return ip_interface((address.network[2], address.network.prefixlen))
 
 
-def _prefix(destination: str) -> str:
-    return destination if "/" in destination or destination == "default" else str(ip_network(destination))
+def far_addresses(kernels: Mapping[str, Kernel], near: End, far: End) -> list[Address]:
+    """Those at the far end of a cable that share a subnet with one at the near end."""
+    ours, theirs = (kernels[end.node].addresses.get(end.port, ()) for end in (near, far))
+    return [one for one in theirs if any(one.network == other.network and one != other for other in ours)]
+
+
+def addressed(kernels: Mapping[str, Kernel], cable: Cable, version: int) -> bool:
+    return any(address.version == version for address in far_addresses(kernels, *cable.ends))
+
+
+def _prefix(route: Mapping[str, Any]) -> str:
+    if route["dst"] == "default":
+        return "::/0" if "pref" in route else "0.0.0.0/0"  # only IPv6 routes have a router preference
+    return str(ip_network(route["dst"]))
 
 
 def _way_out(hop: Mapping[str, Any]) -> str:

@@ -20,10 +20,11 @@ from ..core.text import printable
 from ..core.views import FabricView
 from ..topology.model import Cable, End, Node, Topology, find_end, find_node
 from . import control, provision
-from .convergence import Survey, judge_agents, judge_by_one, judge_kernels
+from .convergence import Survey, judge_agents, judge_by_one
 from .folder import LABS, Folder
 from .kernel import QUERY, QUESTIONS, Kernel
 from .node.environment import node_environment
+from .routes import judge_kernels
 from .sonic_root import SonicRoot
 from .timing import TIMINGS
 
@@ -309,10 +310,22 @@ class Lab:
         return [nodes[name] for name in names]
 
     def _ends(self, a: str, b: str) -> list[tuple[str, str]]:
-        ends = [find_end(self.nodes, text) for text in (a, b)]
+        ends = [self._end(text) for text in (a, b)]
         if ends[0] == ends[1]:
             raise BadInput(f"both ends are {ends[0]}. A cable needs two ports.")
         return [(end.node, end.port) for end in ends]
+
+    def _end(self, text: str) -> End:
+        """Besides the ports of its model, a switch has those that a breakout made."""
+        nodes, node = self.nodes, text.partition(":")[0]
+        try:
+            return find_end(nodes, text)
+        except BadInput:
+            present = (End(node, port) for port in self._ask_rack("ports", node) if port.startswith("Ethernet"))
+            for end in (*present, *(end for cable in self.cables() for end in cable.ends)):
+                if str(end).lower() == text.lower():
+                    return end
+            raise
 
 
 def _require_root() -> None:

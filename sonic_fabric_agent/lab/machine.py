@@ -6,6 +6,7 @@ its addresses and its index when one is pulled, as on a real switch.
 
 import asyncio
 import itertools
+import logging
 import os
 import signal
 import sys
@@ -19,6 +20,7 @@ from . import linux
 from .kernel import QUERY, QUESTIONS, Address, Kernel
 
 IFF_UP = 0x1
+MANAGEMENT = "eth0"
 
 # Linux reports a carrier change up to a second late if the two halves of a veth have the same index.
 _jack_numbers = itertools.count(100_000, 2)
@@ -53,7 +55,24 @@ class Machine:
         await self.fit(ports)
         assert self._process.stdin
         self._process.stdin.write(b"boot\n")
-        await _hear(self._process, self.node, self._disk)
+        while (line := await _hear(self._process, self.node, self._disk)) != b"booted\n":
+            await self._refit(line)
+
+    async def follow_ports(self) -> None:
+        """A switch has the interfaces that its PORT table lists, as that changes."""
+        assert self._process.stdout
+        async for line in self._process.stdout:
+            try:
+                await self._refit(line)
+            except Refused as error:
+                logging.warning("%s cannot have its ports: %s", self.node.name, error)
+
+    async def _refit(self, line: bytes) -> None:
+        ports = [MANAGEMENT, *line.decode().split()]
+        self.raised &= {*ports}
+        gone = [self.jacks.pop(port) for port in self.jacks.keys() - ports]
+        await linux.attempt(*linux.IP_BATCH, lines=[f"link del dev {jack}" for jack in gone])
+        await self.fit(ports)
 
     async def fit(self, ports: Iterable[str]) -> None:
         commands = []
@@ -106,7 +125,7 @@ class Machine:
 
     def _mac(self, port: str) -> str:
         # LLDP takes its chassis id from eth0, whose MAC is not the switch's own on many platforms.
-        if port == "eth0" and not self.node.server:
+        if port == MANAGEMENT and not self.node.server:
             return f"{int(self.node.mac[:2], 16) ^ 0x04:02x}{self.node.mac[2:]}"
         return self.node.mac
 

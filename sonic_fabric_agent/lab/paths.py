@@ -6,12 +6,12 @@ from ..topology.model import Cable
 
 
 def next_hops(
-    cables: Iterable[Cable], target: str, sharing_asn: Collection[str] = ()
+    cables: Iterable[Cable], target: str, sharing_asn: Collection[str] = (), drained: Collection[str] = ()
 ) -> dict[str, frozenset[str] | None]:
     """For each switch that can reach the target, the ports it does so by.
 
-    A path holds at most one of the switches that share an ASN. Where BGP's choice among equal paths decides whether
-    a route gets through, the answer is None: either is right.
+    A path holds at most one of the switches that share an ASN, and may start or end at a drained one but not cross it.
+    Where BGP's choice among equal paths decides whether a route gets through, the answer is None: either is right.
     """
     facing: dict[str, list[tuple[str, str]]] = {}  # for each switch, its neighbours and their ports towards it
     for cable in cables:
@@ -32,6 +32,6 @@ def next_hops(
             unsure = (switch in sharing_asn and True in crossed) or any(hops[via] is None for via, _ in ways)
             hops[switch] = None if unsure else frozenset(port for _, port in ways)
             reached[switch] = {True} if switch in sharing_asn else crossed
-        frontier = reached
+        frontier = {switch: crossed for switch, crossed in reached.items() if switch not in drained}
     del hops[target]
     return hops

@@ -4,8 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
-from ..core.errors import Refused
+from ..core.errors import BadInput, Refused
 from ..core.text import printable
+from ..daemon.settings import parse_settings
 from ..topology.model import Node, Topology
 from ..transport.keys import format_keys, new_key
 from .factory import factory_config
@@ -62,6 +63,15 @@ def spine_count(topology: Topology, spine: Node) -> int:
 
 def agent_folder(folder: Folder, switch: Node) -> Path:
     return folder.disk(switch.name) / "host/fabric-agent"
+
+
+def is_edge(folder: Folder, switch: Node, port: str) -> bool:
+    """Whether the switch's agent.toml declares the port as an edge."""
+    try:
+        settings = parse_settings((agent_folder(folder, switch) / SETTINGS).read_text(errors="replace"), SETTINGS)
+    except (OSError, BadInput):
+        return False
+    return any(edge.port == port for edge in settings.edges)
 
 
 def save_factory_config(folder: Folder, switch: Node) -> None:

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from ..core.errors import Refused
 from ..topology.model import Cable, End
-from . import linux
+from . import linux, provision
 from .folder import Folder
 from .kernel import Address, lower_end
-from .machine import Machine
+from .machine import MANAGEMENT, Machine
 from .serving import serve
 
 # A cable is a bridge that floods everything, LLDP included, between two jacks.
@@ -42,6 +42,9 @@ class Rack:
         pids = {name: self._running[name].pid for name in self._nodes if name in self._running}
         return pids, [[(end.node, end.port) for end in cable.ends] for cable in self._cables]
 
+    async def ports(self, name: str) -> list[str]:
+        return list(self._running[name].jacks) if name in self._running else []
+
     async def start(self, *names: str) -> None:
         await asyncio.gather(*map(self._start, names))
 
@@ -56,7 +59,7 @@ class Rack:
         self._cables.append(cable)
         for end in cable.ends:
             async with self._power[end.node]:
-                if machine := self._running.get(end.node):
+                if (machine := self._running.get(end.node)) and machine.node.server:
                     await machine.fit([end.port])
                     machine.read_raised()
         await self._patch()
@@ -76,9 +79,7 @@ class Rack:
             if name in self._running:
                 return
             node = self._nodes[name]
-            ports = (
-                [port for port, _ in self._far_ends(name)] if node.server else ["eth0", *(p.name for p in node.ports)]
-            )
+            ports = [port for port, _ in self._far_ends(name)] if node.server else [MANAGEMENT]
             machine = await Machine.create(node, self._folder.disk(name), self._timing)
             try:
                 await machine.boot(ports)
@@ -98,9 +99,10 @@ class Rack:
                 await self._watchers.pop(name)
 
     async def _watch(self, machine: Machine) -> None:
-        following = asyncio.create_task(self._follow(machine))
+        following = asyncio.create_task(self._follow(machine)), asyncio.create_task(machine.follow_ports())
         await machine.ended()
-        following.cancel()
+        for task in following:
+            task.cancel()
         machine.close()
         if self._running.pop(machine.node.name, None):
             logging.warning("%s went off by itself", machine.node.name)
@@ -135,14 +137,18 @@ class Rack:
             await linux.attempt(*linux.IP_BATCH, lines=commands)
 
     async def _address_servers(self, *names: str) -> None:
-        """Does what a server's operator would: reads the switch's end of each link and takes the other."""
+        """Does what a server's operator would: reads the switch's end of each link and takes the other.
+
+        A router on an edge port is no part of the fabric, and brings its own addresses and routes.
+        """
         for name in dict.fromkeys(name for name in names if self._nodes[name].server):
             async with self._power[name]:
                 if name not in self._running:
                     continue
                 addresses: dict[str, list[Address]] = {}
                 for port, far in self._far_ends(name):
-                    if (switch := self._running.get(far.node)) and not switch.node.server:
+                    switch = self._running.get(far.node)
+                    if switch and not switch.node.server and not provision.is_edge(self._folder, switch.node, far.port):
                         try:
                             addresses[port] = list(map(lower_end, (await switch.kernel()).link_addresses(far.port)))
                         except Refused as error:
@@ -159,7 +165,7 @@ async def main(folder: Folder, timing: str) -> None:
     os.umask(0o022)
     linux.set_sysctls({"net.ipv6.conf.default.disable_ipv6": 1})  # jacks and cables must say nothing of their own
     rack = Rack(folder, timing)
-    server = await serve(folder.socket, rack.state, rack.start, rack.stop, rack.plug, rack.unplug)
+    server = await serve(folder.socket, rack.state, rack.ports, rack.start, rack.stop, rack.plug, rack.unplug)
     print("listening", flush=True)
     await server.serve_forever()
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sonic_fabric_agent.lab.lab import Lab
+from sonic_fabric_agent.lab.ping import ping_all
 from sonic_fabric_agent.topology.containerlab import read_containerlab
 
 APPL_DB, CONFIG_DB, STATE_DB = 0, 4, 6
@@ -69,6 +70,11 @@ def output(lab, node, *command):
     return done.stdout
 
 
+def order(lab, switch, *command):
+    """Runs a fabricctl command that changes something."""
+    return output(lab, switch, "fabricctl", *command, "--yes")
+
+
 def rows(lab, switch, pattern="*|*", database=CONFIG_DB):
     with lab.redis(switch, database) as redis:
         return {key: row for key in redis.keys(pattern) if (row := redis.hgetall(key))}
@@ -109,6 +115,14 @@ def ways(lab, source, target):
 
 def reaches(lab, node, address):
     return lab.run(node, "ping", "-c1", "-W2", str(address)).returncode == 0
+
+
+def settled(lab):
+    """Waits for convergence, and then every ping must be answered."""
+    lab.wait(PATIENCE)
+    report = ping_all(lab)
+    assert report.clean and report.sent, (report.lost, report.unaddressed)
+    return report
 
 
 def bgp_starts(lab, switch):

@@ -30,9 +30,22 @@ def systemctl() -> int:
 
 def config() -> None:
     parser = argparse.ArgumentParser(description="The lab's stand-in for SONiC's config command. It asks no questions.")
-    parser.add_argument("verb", choices=("save", "reload"))
-    parser.add_argument("-y", "--yes", action="store_true")
-    _ask(parser.parse_args().verb)
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    save = verbs.add_parser("save", help="write CONFIG_DB to /etc/sonic/config_db.json")
+    reload = verbs.add_parser("reload", help="load that file again")
+    interface = verbs.add_parser("interface", help="split a port: interface breakout Ethernet8 4x25G")
+    breakout = interface.add_subparsers(dest="verb", required=True).add_parser("breakout", help="split or join a cage")
+    breakout.add_argument("port", help="the first port of the cage")
+    breakout.add_argument("mode", help="such as 4x25G, 2x50G or 1x100G")
+    breakout.add_argument("-f", "--force-remove-dependencies", dest="force", action="store_true")
+    for verb in (save, reload, breakout):
+        verb.add_argument("-y", "--yes", action="store_true")
+    options = parser.parse_args()
+    if options.verb == "breakout":
+        ports = _ask("breakout", options.port, options.mode, options.force)
+        print(f"The cage now has {', '.join(ports)}. Run `config save` to keep that over a reboot.")
+    else:
+        _ask(options.verb)
 
 
 def _signal(text: str) -> int:

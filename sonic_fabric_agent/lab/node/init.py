@@ -1,6 +1,6 @@
 """A node's first process. The rack starts it in fresh namespaces.
 
-It prints its pid, waits while the rack fits the ports, boots, and prints another line.
+It prints its pid, waits for the rack's word, boots, and prints `booted`. Any other line lists the ports it wants.
 """
 
 import asyncio

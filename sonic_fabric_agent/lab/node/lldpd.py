@@ -33,6 +33,8 @@ async def lldpmgrd() -> None:
         for table, key, row in changes:
             if table == "DEVICE_METADATA" and row and "hostname" in row:
                 wanted[table] = f"configure system hostname {_quoted(row['hostname'])}"
+            elif table == "PORT_TABLE" and row is None:
+                told.pop(key, None)  # a port that comes back is a new interface
             elif table == "PORT_TABLE" and row and row.get("oper_status") == "up":
                 wanted[key] = (
                     f"configure ports {_quoted(key)} lldp portidsubtype local {_quoted(row.get('alias') or key)}"

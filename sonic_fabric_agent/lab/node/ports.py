@@ -4,12 +4,22 @@ import asyncio
 import socket
 from pathlib import Path
 
+from ...core.text import natural
+from ...topology.ports import PORT_NAME
 from .. import linux
 from .database import APPL_DB, CONFIG_DB, STATE_DB, follow
 
 
 def front_ports() -> set[str]:
     return {name for _, name in socket.if_nameindex() if name.startswith("Ethernet")}
+
+
+async def _fit(ports: set[str]) -> None:
+    """Has the rack make and remove interfaces, as the ASIC's driver would."""
+    if ports != front_ports():
+        print(*sorted(ports, key=natural), flush=True)
+        while ports != front_ports():
+            await asyncio.sleep(0.02)
 
 
 class Ports:
@@ -19,11 +29,13 @@ class Ports:
         self.initialised = False
 
     async def portmgrd(self) -> None:
-        fitted = front_ports()
         async with APPL_DB.connect() as appl, STATE_DB.connect() as state:
             async for changes in follow({"PORT": CONFIG_DB}):
                 commands = []
                 async with self._writing:
+                    kept = dict.fromkeys(self._reported, True) | {port: row is not None for _, port, row in changes}
+                    fitted = {port for port in kept if kept[port] and PORT_NAME.fullmatch(port)}
+                    await _fit(fitted)
                     to_appl, to_state = appl.pipeline(), state.pipeline()
                     for _, port, row in changes:
                         # A port with no admin_status is down.

@@ -10,18 +10,28 @@ from .. import linux
 from ..serving import Handler
 from ..timing import Timing
 from . import database
+from .breakout import breakout
 from .daemons import Originals, StandIns
 from .database import APPL_DB, CONFIG_DB, STATE_DB
+from .frr import start_frr
 from .intfmgrd import LOOPBACK
 from .lldpd import lldpmgrd, start_lldpd
 from .ports import Ports, front_ports
 from .systemd import Parts, Systemd, Unit
 
+FRR_CONFIG = Path("/host/frr.conf")  # a server that has one starts FRR at boot
+
 
 class Server:
     def __init__(self, timing: Timing) -> None:
-        self.systemd = Systemd(Unit("lldpd", lambda parts: start_lldpd(parts, timing, "Linux server"), limited=False))
+        self.systemd = Systemd(
+            Unit("lldpd", lambda parts: start_lldpd(parts, timing, "Linux server"), limited=False),
+            Unit("frr", self._frr, limited=False, wanted=FRR_CONFIG.exists()),
+        )
         self.handlers: list[Handler] = [self.systemd.systemctl]
+
+    async def _frr(self, parts: Parts) -> None:
+        await start_frr(parts, FRR_CONFIG.read_text(errors="replace").splitlines() if FRR_CONFIG.exists() else [])
 
 
 class Switch:
@@ -38,7 +48,7 @@ class Switch:
             # It requires nothing, so it has to cope with whatever happens to the others.
             Unit("sonic-fabric-agent", self._agent, limited=False),
         )
-        self.handlers: list[Handler] = [self.systemd.systemctl, self.save, self.reload]
+        self.handlers: list[Handler] = [self.systemd.systemctl, self.save, self.reload, breakout]
 
     async def save(self) -> None:
         await database.save()

@@ -92,9 +92,10 @@ class Systemd:
         self._repairs: set[asyncio.Task[None]] = set()
 
     async def boot(self) -> None:
+        enabled = [unit for unit in self._units.values() if unit.wanted]
         async with self._busy:
             await self._settle()
-        for unit in self._units.values():
+        for unit in enabled:
             self._require_running(unit)
 
     @asynccontextmanager
