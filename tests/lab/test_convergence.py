@@ -1,11 +1,14 @@
 """What `wait` must not take for convergence. The views are the simulator's, and the cables then change under them."""
 
 from dataclasses import replace
+from ipaddress import ip_interface
 
 import pytest
 
-from sonic_fabric_agent.core.model import PortState, Reason, SwitchState
+from sonic_fabric_agent.core.model import Peer, PeerType, PortState, Reason, SwitchState
 from sonic_fabric_agent.lab.convergence import judge_agents, judge_by_one
+from sonic_fabric_agent.lab.kernel import Kernel
+from sonic_fabric_agent.lab.routes import judge_kernels
 from sonic_fabric_agent.lab.sim.run import simulate
 from sonic_fabric_agent.topology.model import Cable, leaf_spine
 
@@ -75,3 +78,69 @@ def test_a_port_held_for_a_cause_that_has_gone_blocks(views, code, blocks):
 def test_a_degraded_switch_blocks_and_a_held_one_does_not(views):
     assert problems(with_state(views, "leaf1", SwitchState.DEGRADED)) == ("leaf1 is degraded.",)
     assert problems(with_state(views, "leaf1", SwitchState.HELD)) == ()
+
+
+def changed(views, name, **fields):
+    return views | {name: replace(views[name], local=replace(views[name].local, **fields))}
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [({"ipv6": False}, "spine1 has not switched IPv6 off."), ({"shared_top_asn": True}, "(rolling)")],
+)
+def test_a_setting_that_has_not_taken_effect_blocks(views, setting, words):
+    spine = views["spine1"]
+    (found,) = problems(views | {"spine1": replace(spine, settings=replace(spine.settings, **setting))})
+    assert words in found
+
+
+def test_a_lease_that_has_not_been_taken_up_blocks(views):
+    assert problems(changed(views, "leaf1", loopback_v4="192.0.2.1")) == ("leaf1 has not taken up its new lease.",)
+
+
+def wrong_routes(views, **more):
+    """With kernels that hold the routes of an undisturbed fabric, and `more`."""
+    ways = {
+        "spine1": {"leaf1": "Ethernet0", "leaf2": "Ethernet4"},
+        "leaf1": {"spine1": "Ethernet0", "leaf2": "Ethernet0"},
+        "leaf2": {"spine1": "Ethernet0", "leaf1": "Ethernet0"},
+    }
+    kernels = {}
+    for name, view in views.items():
+        routes = {
+            prefix: port
+            for other, port in ways[name].items()
+            for far in [views[other].local]
+            for prefix in (f"{far.loopback_v4}/32", far.subnet_v4, far.subnet_v6)
+        }
+        kernels[name] = Kernel(
+            {port.name: (ip_interface(port.address_v4), ip_interface(port.address_v6)) for port in view.local.ports},
+            {prefix: frozenset([port]) for prefix, port in (routes | more.get(name, {})).items()},
+        )
+    survey = judge_agents(TOPOLOGY.nodes, TOPOLOGY.cables, views, {})
+    return judge_kernels(survey, TOPOLOGY.cables, views, kernels).problems
+
+
+def test_routes_that_a_drain_has_yet_to_withdraw_block(views):
+    assert wrong_routes(views) == ()
+    subnet = views["leaf2"].local.subnet_v4
+    assert wrong_routes(changed(views, "leaf2", drained=True)) == tuple(
+        f"{name} routes {subnet} (leaf2) by {port}, and should by no port."
+        for name, port in (("spine1", "Ethernet4"), ("leaf1", "Ethernet0"))
+    )
+
+
+@pytest.mark.parametrize("code", ["removed", "unconfigured"])
+def test_routes_to_a_switch_that_has_yet_to_withdraw_block(views, code):
+    found = wrong_routes(changed(views, "leaf2", state=SwitchState.HELD, reason=Reason(code, "Why.")))
+    assert f"leaf1 routes {views['leaf2'].local.subnet_v6} (leaf2) by Ethernet0, and should by no port." in found
+
+
+def test_a_route_from_outside_must_reach_every_switch(views):
+    ports = [replace(p, peer=Peer(PeerType.EDGE)) if p.name == "Ethernet8" else p for p in views["leaf2"].local.ports]
+    views = changed(views, "leaf2", ports=tuple(ports))
+    learnt = {"leaf2": {"::/0": "Ethernet8"}, "spine1": {"::/0": "Ethernet4"}}
+    assert wrong_routes(views, **learnt) == (
+        "leaf1 routes ::/0 (from beyond leaf2) by no port, and should by Ethernet0.",
+    )
+    assert wrong_routes(views, **learnt, leaf1={"::/0": "Ethernet0"}) == ()

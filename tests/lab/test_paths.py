@@ -24,6 +24,12 @@ def test_a_path_holds_a_shared_asn_only_once():
     assert next_hops(cables("Sb Ta Tb"), "a", "ST") == {"T": {"a"}, "b": {"T"}}
 
 
+def test_a_path_may_end_or_start_at_a_drained_switch_but_not_cross_it():
+    assert next_hops(CLOS, "a", drained="S") == {"S": {"a"}, "T": {"a"}, "b": {"T"}}
+    assert next_hops(CLOS, "S", drained="S") == next_hops(CLOS, "S")
+    assert "b" not in next_hops(CLOS, "a", drained="ST")
+
+
 def test_a_route_that_depends_on_bgps_tie_break_is_left_open():
     # q hears of p through the top spine S and through the leaf a. T takes only the second.
     assert next_hops(cables("Sp Sq pa qa Tq"), "p", "ST") == {"S": {"p"}, "a": {"p"}, "q": {"S", "a"}, "T": None}

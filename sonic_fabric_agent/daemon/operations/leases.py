@@ -95,8 +95,9 @@ def replace_switch(request: Replace, context: Context) -> Planned:
     stone = ledger.removed.get(new.chassis_id)
     given_up = ledger.leases.get(new.chassis_id) or (stone.lease if stone else None)
     kept = given_up and replace(given_up, chassis_id=old.chassis_id, name=old.name)
+    heir_name = new.name if new.boot else "the new switch"
     lines = [
-        f"Give {new.name if new.boot else 'chassis'} {new.chassis_id} the lease of {old.name} {old.chassis_id}: "
+        f"Give {heir_name} ({new.chassis_id}) the lease of {old.name} ({old.chassis_id}): "
         f"loopback {lease.loopback_v4}, subnet {lease.subnet_v4}, ASN {lease.asn}.",
         *renumbering([given_up] if given_up else [], [heir]),
         *([] if new.boot else ["No such chassis has been seen yet. It gets the lease when it is cabled."]),
