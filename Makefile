@@ -2,7 +2,7 @@ BIN := .venv/bin
 LAB = $(BIN)/fabric-lab --lab demo
 PROTOC = $(BIN)/python -m grpc_tools.protoc -I sonic_fabric_agent/wire=proto $(wildcard proto/*.proto)
 
-.PHONY: setup demo test lint stubs soak
+.PHONY: setup demo test lint stubs soak docs
 
 setup: .venv/installed
 	@tools/install-packages
@@ -39,6 +39,9 @@ lint: .venv/installed
 	for stub in $$(cd $$fresh && find . -type f); do \
 	  cmp -s $$stub $$fresh/$$stub || { echo "$$stub is stale: run make stubs"; exit 1; }; \
 	done
+
+docs: .venv/installed
+	$(BIN)/python tools/reference.py > docs/reference.md
 
 stubs:
 	$(PROTOC) --python_out=. --pyi_out=.

@@ -47,7 +47,7 @@ def unconfigure() -> None:
 @switch_argument
 @click.option("--loopback", metavar="ADDRESS", help="The IPv4 loopback. The ASN follows, unless that is pinned.")
 @click.option("--subnet", metavar="PREFIX", help="The IPv4 subnet for its links.")
-@click.option("--asn", type=click.IntRange(1, 2**32 - 2), metavar="ASN")
+@click.option("--asn", type=click.IntRange(1, 2**32 - 2), metavar="ASN", help="The ASN.")
 @changes(requests.Pin)
 def pin() -> None:
     """Give a switch a loopback, subnet or ASN of your choice."""

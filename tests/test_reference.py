@@ -1,0 +1,25 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from sonic_fabric_agent.cli.managing import MEANINGS
+from sonic_fabric_agent.core.reasons import Why
+from sonic_fabric_agent.daemon.settings import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS
+from sonic_fabric_agent.topology.faults import Miscabled
+
+ROOT = Path(__file__).parents[1]
+PAGE = ROOT / "docs/reference.md"
+
+
+def test_the_reference_is_fresh():
+    fresh = subprocess.run([sys.executable, ROOT / "tools/reference.py"], stdout=subprocess.PIPE, text=True, check=True)
+    assert PAGE.read_text() == fresh.stdout, "docs/reference.md is stale: run make docs"
+
+
+def test_the_reference_names_every_setting_and_reason():
+    names = [*LOCAL_KEYS, *FABRIC_KEYS, *EDGE_KEYS, *(reason.code for reason in (*Why, *Miscabled))]
+    assert [name for name in names if f"`{name}`" not in PAGE.read_text()] == []
+
+
+def test_fabricctl_explains_every_setting():
+    assert MEANINGS.keys() == FABRIC_KEYS.keys()
