@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from sonic_fabric_agent.core.errors import Refused
+from sonic_fabric_agent.core.requests import ChangeSettings, Drain, Unconfigure, Undrain
 from sonic_fabric_agent.daemon.settings import SETTINGS_FILE
 from sonic_fabric_agent.lab.sim.world import World
 from sonic_fabric_agent.lab.sonic_root import YANG, YANG_MODELS, SonicRoot
@@ -71,17 +72,20 @@ def unconfigured(factory):
     return {"DEVICE_METADATA": {"localhost": identity}, "PORT": factory["PORT"]}
 
 
-def every_config(world):
-    """Boots the fabric. Returns each CONFIG_DB that a switch held between two turns of its agent."""
+def every_config(world, *requests):
+    """Boots the fabric, and asks leaf2 for each request. Returns every CONFIG_DB held between two turns of an agent."""
     seen = {}
     world.after_step = lambda switch: seen.setdefault(json.dumps(switch.database.config), switch.name)
     world.power_on(spread=1.0)
     assert world.settle() == []
+    for request in requests:
+        world.ask("leaf2", request)
+        world.clock.run(10)
     return [(name, json.loads(text)) for text, name in seen.items()]
 
 
-def objections(objection, world):
-    return {name: why for name, config in every_config(world) if (why := objection(config))}
+def objections(objection, world, *requests):
+    return {name: why for name, config in every_config(world, *requests) if (why := objection(config))}
 
 
 def addresses(world, switch, port):
@@ -120,6 +124,32 @@ def test_a_switch_taken_over_from_the_l2_preset_is_valid(objection):
     assert "Vlan1000|Ethernet0" not in leaf.database.config["VLAN_MEMBER"]
 
 
+def test_an_edge_port_is_valid(objection):
+    world = racked()
+    edge = '[[edge]]\nport = "Ethernet64"\naddress = "192.0.2.1/30"\npeer = "192.0.2.2"\nasn = 64500\n'
+    world.switches["leaf2"].disk.files[SETTINGS_FILE] = edge.encode()
+    assert objections(objection, world) == {}
+    assert world.switches["leaf2"].database.config["BGP_NEIGHBOR"]["192.0.2.2"]["asn"] == "64500"
+
+
+def test_ipv6_switched_on_later_is_valid(objection):
+    world = racked("ipv6 = false")
+    assert objections(objection, world, ChangeSettings({"ipv6": "true"})) == {}
+    assert len(world.switches["leaf2"].database.config["STATIC_ROUTE"]) == 2
+
+
+def test_a_drain_and_its_end_are_valid(objection):
+    world = racked()
+    assert objections(objection, world, Drain("spine1"), Undrain("spine1")) == {}
+    assert world.switches["spine1"].database.config["BGP_DEVICE_GLOBAL"] == {"STATE": {"tsa_enabled": "false"}}
+
+
+def test_what_is_left_after_unconfigure_is_valid(objection):
+    world = racked()
+    assert objections(objection, world, Unconfigure("leaf-2.rack7")) == {}
+    assert "bgp_asn" not in world.switches["leaf2"].database.config["DEVICE_METADATA"]["localhost"]
+
+
 def test_the_opening_in_the_firewall_is_valid(objection):
     world = racked()
     leaf = world.switches["leaf2"]
@@ -137,7 +167,7 @@ def test_the_opening_in_the_firewall_is_valid(objection):
     ("table", "key", "row", "named"),
     [
         ("INTERFACE", "Ethernet0", {"owner": "fabric-agent"}, "INTERFACE"),
-        ("INTERFACE", "Ethernet64|10.9.0.1/30", {}, "Ethernet64"),
+        ("INTERFACE", "Ethernet64|10.9.0.1/30", {}, "Must condition not satisfied"),
         ("INTERFACE", "Ethernet1", {}, "Ethernet1"),
         ("BGP_NEIGHBOR", "10.9.0.2", {"asn": "64086.59905"}, "64086.59905"),
         ("STATIC_ROUTE", "10.9.0.0/24", {"blackhole": "true"}, "10.9.0.0/24"),
