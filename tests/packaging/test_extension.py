@@ -2,11 +2,14 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from sonic_fabric_agent.cli.main import SECTIONS
 
 EXTENSION = Path(__file__).parents[2] / "packaging/extension"
 NO_PARSER = "SONiC's sonic_package_manager is on no package index; put it on PYTHONPATH to run this"
@@ -71,3 +74,8 @@ def test_show_changes_nothing(host):
     done = host("show fabric-agent spine on")
     assert (done.returncode, done.stdout) == (2, "")
     assert "switches" in done.stderr
+
+
+def test_show_offers_every_command_that_only_looks():
+    offered = runpy.run_path(str(EXTENSION / "show.py"))["LOOKING"]
+    assert set(offered) == {"doctor", *(command.name for command in SECTIONS["Looking"])}

@@ -28,18 +28,18 @@ def deb(architecture=NATIVE):
 
 
 @cache
-def debian_root(suite):
-    command = [ROOT / "packaging/debian-root", suite, "dbus", "python3", "redis-server", "systemd-sysv"]
+def debian_root(suite, *more):
+    command = [ROOT / "packaging/debian-root", suite, "dbus", "python3", "redis-server", "systemd-sysv", *more]
     return subprocess.check_output(command, text=True).strip()
 
 
 class Machine:
-    def __init__(self, folder, suite):
+    def __init__(self, folder, suite, *packages):
         self.root, self.bus = folder / suite, folder / f"{suite}-dbus"
         self._console = folder / f"{suite}.log"
         self._nspawn = self._init = None
         self.bus.mkdir()
-        subprocess.run(["cp", "-a", debian_root(suite), self.root], check=True)
+        subprocess.run(["cp", "-a", debian_root(suite, *packages), self.root], check=True)
         shutil.copytree(Path(__file__).with_name("sonic"), self.root, dirs_exist_ok=True)
         shutil.copy(deb(), self.root / "root/agent.deb")
         (self.root / "host").mkdir()
@@ -93,9 +93,9 @@ class Machine:
 
 
 @contextmanager
-def machine(folder, suite):
+def machine(folder, suite, *packages):
     """Not booted yet. It is removed afterwards."""
-    made = Machine(folder, suite)
+    made = Machine(folder, suite, *packages)
     try:
         yield made
     finally:

@@ -159,7 +159,9 @@ def test_the_agent_outlives_an_image_upgrade_to_another_python(tmp_path):
         new.run("config-setup backup; dpkg-deb --info /host/old_config/sonic-fabric-agent.deb")  # and the next one
 
 
-@pytest.mark.parametrize(("serials", "top_spine"), [("SN-0002 SN-0001 SN-0003", True), ("SN-0002 SN-0003 SN-0004", False)])
+@pytest.mark.parametrize(
+    ("serials", "top_spine"), [("SN-0002 SN-0001 SN-0003", True), ("SN-0002 SN-0003 SN-0004", False)]
+)
 def test_the_ztp_script(tmp_path, serials, top_spine):
     profile = json.loads((ROOT / "examples/ztp/ztp.json").read_text())["ztp"]
     package, key = (file["url"]["destination"] for file in profile["01-download"]["files"])

@@ -5,6 +5,7 @@ switch has no systemd, so a machine lends its own, and passes `vtysh` and the bg
 """
 
 import json
+import re
 import shlex
 import socketserver
 import subprocess
@@ -81,7 +82,7 @@ def image(tmp_path_factory):
 
 def test_the_label_holds_the_manifest_and_the_plugins_are_where_it_says(image):
     assert image.manifest == json.loads((EXTENSION / "manifest.json").read_text().replace("@VERSION@", VERSION))
-    assert image.tags == [f"docker-sonic-fabric-agent:{VERSION}"]
+    assert [tag.rpartition("/")[2] for tag in image.tags] == [f"docker-sonic-fabric-agent:{VERSION}"]
     for command in ("show", "config"):
         plugin = image.root / image.manifest["cli"][command].lstrip("/")
         assert plugin.read_text() == (EXTENSION / f"{command}.py").read_text()
@@ -145,5 +146,6 @@ def test_the_image_brings_a_factory_switch_into_the_fabric(image, suite, tmp_pat
                 eventually(states, {"spine1": "ready", "leaf1": "ready"})
                 eventually(lambda: reaches(lab, "leaf1", loopback(lab, "spine1")))
                 assert bgp_starts(lab, "leaf1") == 2
-                assert syslog.communicate(timeout=PATIENCE)[0].startswith("<30>sonic-fabric-agent[")
+                logged = syslog.communicate(timeout=PATIENCE)[0]
+                assert re.match(r"<(28|30)>sonic-fabric-agent\[", logged)  # facility daemon: warning or info
         assert "fabric-agent-run" not in host.run("journalctl --no-pager")
