@@ -205,3 +205,12 @@ def test_an_excluded_port_is_the_operators_until_it_is_included(world, fabricctl
     fabricctl("port", "include", "leaf2", "Ethernet0", "--yes")
     settled(world)
     assert f.all_rows(world) == before
+
+
+def test_excluding_the_port_that_the_command_came_by_is_answered_by_another(world, fabricctl):
+    for port in ("Ethernet0", "Ethernet4"):  # one of them is on the path
+        assert fabricctl("port", "exclude", "leaf2", port, "--yes").out.endswith("Done.\n")
+        fabricctl("port", "include", "leaf2", port, "--yes")
+        settled(world)
+    fabricctl("port", "exclude", "leaf2", "Ethernet0", "--yes")
+    assert "out of reach" in fabricctl("port", "exclude", "leaf2", "Ethernet4", "--yes", status=1).err

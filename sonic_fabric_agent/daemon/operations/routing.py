@@ -6,9 +6,10 @@ from typing import Any
 
 from ...core.errors import Refused
 from ...core.ledger import Change
+from ...core.model import SwitchRecord
 from ...core.reasons import Why
 from ...core.relay import Task
-from ...core.requests import Report
+from ...core.requests import Report, Request, Result
 from ...core.survey import Survey
 from .context import Context
 
@@ -29,10 +30,23 @@ def on_switch(operation: Operation) -> Operation:
         agent = context.agent
         record = Survey(agent).find(request.switch) if request.switch else agent.record
         if record.boot != agent.boot:
-            return (yield from context.call(record, replace(request, switch="")))
+            return (yield from _call_by_any_path(record, replace(request, switch=""), context))
         return (yield from run(operation, request, context))
 
     return routed
+
+
+def _call_by_any_path(record: SwitchRecord, request: Request, context: Context) -> Task[Result]:
+    """An order may close the very port that its answer should leave by. Giving it again does no harm."""
+    path = context.agent.graph.path(record.boot)
+    try:
+        return (yield from context.call(record, request))
+    except Refused:
+        if context.agent.graph.path(record.boot) == path:
+            raise
+    if record.boot not in context.agent.graph:
+        raise Refused(f"{record.name} went out of reach before it answered. It may have done what was asked.")
+    return (yield from context.call(record, request))
 
 
 def on_leader(plan: Callable[[Any, Context], tuple[Change, list[str]]]) -> Operation:
