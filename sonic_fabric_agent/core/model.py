@@ -137,7 +137,7 @@ class Configuration:
     last_check: str | None = field(default=None, compare=False)  # so that it alone never causes gossip
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class PortRecord:
     name: PortName
     lanes: int

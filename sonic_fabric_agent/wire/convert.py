@@ -10,11 +10,12 @@ from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from weakref import WeakValueDictionary
 
 from google.protobuf.message import DecodeError, Message
 
 from ..core.ledger import Change
-from ..core.model import SwitchRecord
+from ..core.model import PortRecord, SwitchRecord
 from ..core.text import printable
 from . import admin_pb2, model_pb2, peer_pb2, state_pb2
 
@@ -25,10 +26,12 @@ MAX_TEXT = 1000
 # These are passed on exactly as they came, with any fields that only a later version knows.
 _RELAYED = (SwitchRecord, Change)
 _AS_RECEIVED = "_as_received"
+# Most of these arrive unchanged again and again, and idle ports are alike on every switch. Each is decoded once.
+_SHARED = (*_RELAYED, PortRecord)
 
 
 def encode(value: object) -> bytes:
-    return _to_message(value).SerializeToString()
+    return _to_message(value).SerializeToString(deterministic=True)
 
 
 def decode(cls: type[T], data: bytes) -> T:
@@ -114,14 +117,20 @@ def _checked(check: Callable[[Any], bool]) -> Convert:
 
 def _message_reader(cls: Any) -> Convert:
     getters = [(field[0], _field_reader(*field)) for field in choices(cls)]
+    in_use: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
 
     def read(message: Message) -> Any:
-        value = cls(**{name: get(message) for name, get in getters})
-        if cls in _RELAYED:
-            vars(value)[_AS_RECEIVED] = message.SerializeToString()
+        return cls(**{name: get(message) for name, get in getters})
+
+    def read_once(message: Message) -> Any:
+        data = message.SerializeToString()
+        if (value := in_use.get(data)) is None:
+            value = in_use[data] = read(message)
+            if cls in _RELAYED:
+                vars(value)[_AS_RECEIVED] = data
         return value
 
-    return read
+    return read_once if cls in _SHARED else read
 
 
 def _field_reader(name: str, options: list[Any], optional: bool) -> Convert:
