@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import fcntl
+import gc
 import logging
 import os
 import sys
@@ -79,10 +80,15 @@ def _prepare(folder: Folder) -> None:
 
 
 async def _serve(folder: Folder, socket: Path, systemd: Systemd) -> None:
-    from .loop import Daemon  # --check and --help need no gRPC
+    gc.disable()  # modules stay for good, so searching them for garbage only slows the start
+    try:
+        from .loop import Daemon  # --check and --help need no gRPC
 
+        daemon = Daemon(folder, systemd)
+    finally:
+        gc.enable()
     socket.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    await Daemon(folder, systemd).run(socket)
+    await daemon.run(socket)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """SONiC's tables as they lie in Redis, over either client library.
 
 Reads and writes are Lua scripts, like those of SONiC's own daemons. That makes a read one consistent snapshot in one
-round trip, and keeps others from seeing half a write. Each call has its own connection, so none is ever stale.
+round trip, and keeps others from seeing half a write.
 """
 
 import json

@@ -4,16 +4,20 @@ import asyncio
 import socket
 import struct
 from collections.abc import Callable
+from importlib import import_module
 from ipaddress import IPv6Address, ip_address
+from typing import Any
 from urllib.parse import unquote
-
-from pyroute2 import AsyncIPRoute, NetlinkError
-from pyroute2.netlink import NLM_F_DUMP, NLM_F_REQUEST
-from pyroute2.netlink.rtnl import RTM_GETNEIGH, RTMGRP_IPV6_IFADDR, RTMGRP_LINK
-from pyroute2.netlink.rtnl.ndmsg import ndmsg
 
 from ..core.text import parse_mac
 from . import PORT
+
+_LINKS_AND_IPV6_ADDRESSES = 0x1 | 0x100  # RTMGRP_LINK, RTMGRP_IPV6_IFADDR
+
+
+async def _pyroute2() -> Any:
+    """It is slow to import, and few switches ever need it. The thread spares Raft a stall."""
+    return await asyncio.to_thread(import_module, "pyroute2")
 
 
 def interface_index(name: str) -> int | None:
@@ -51,14 +55,16 @@ def source_for(address: str, index: int) -> str | None:
 
 async def neighbours(index: int) -> list[str]:
     """The link-local addresses that neighbour discovery has resolved on an interface, most recently confirmed first."""
+    pyroute2 = await _pyroute2()
+    rtnl, dump = pyroute2.netlink.rtnl, pyroute2.netlink.NLM_F_REQUEST | pyroute2.netlink.NLM_F_DUMP
     # Given NDA_IFINDEX the kernel does the filtering. Parsing a leaf's whole table here would take seconds.
-    request = ndmsg()
+    request = rtnl.ndmsg.ndmsg()
     request["family"] = socket.AF_INET6
     request["attrs"] = [("NDA_IFINDEX", index)]
     try:
-        async with AsyncIPRoute(groups=0) as netlink:
-            rows = [row async for row in await netlink.nlm_request(request, RTM_GETNEIGH, NLM_F_REQUEST | NLM_F_DUMP)]
-    except (NetlinkError, OSError):
+        async with pyroute2.AsyncIPRoute(groups=0) as netlink:
+            rows = [row async for row in await netlink.nlm_request(request, rtnl.RTM_GETNEIGH, dump)]
+    except (pyroute2.NetlinkError, OSError):
         return []
     rows.sort(key=lambda row: row.get(("NDA_CACHEINFO", "ndm_confirmed")) or 0)
     return [
@@ -81,11 +87,12 @@ async def arrival(peer: str) -> tuple[str, str | None]:
     """A caller's address, from `context.peer()`, and the interface by which we reach it, if there is one."""
     address, index = split_peer(peer)
     if index is None:
+        pyroute2 = await _pyroute2()
         try:
             if not ip_address(address).is_link_local or "." in address:
-                async with AsyncIPRoute(groups=0) as netlink:
+                async with pyroute2.AsyncIPRoute(groups=0) as netlink:
                     index = (await netlink.route("get", dst=address))[0].get("RTA_OIF")
-        except (NetlinkError, OSError, ValueError):
+        except (pyroute2.NetlinkError, OSError, ValueError):
             pass
     return address, interface_name(index) if index else None
 
@@ -99,7 +106,7 @@ class InterfaceWatch:
     def __init__(self, changed: Callable[[set[int] | None], None]) -> None:
         self._changed = changed
         self._socket = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW | socket.SOCK_NONBLOCK, socket.NETLINK_ROUTE)
-        self._socket.bind((0, RTMGRP_LINK | RTMGRP_IPV6_IFADDR))
+        self._socket.bind((0, _LINKS_AND_IPV6_ADDRESSES))
         asyncio.get_running_loop().add_reader(self._socket, self._read)
 
     def close(self) -> None:

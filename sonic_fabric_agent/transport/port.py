@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 FIRST_RETRY, SLOWEST_RETRY = 0.25, 20.0
 PATIENCE = 1.0  # how long a search may take before the listener is told that nothing answers
+BEACONS_FAILED = 8.0  # from this delay on, the kernel's neighbours are tried as well
 SETTLED = 2.0  # a session younger than this may still be crossed by other calls from the same neighbour
 SHUN = 5.0
 MAX_NEIGHBOURS = 16
@@ -129,7 +130,7 @@ class Port:
             return
         for address in [*reversed(self._known), *filter(None, [self._hint])]:
             self._dial(address)
-        if delay > FIRST_RETRY and self.index:  # beacons have had their chance
+        if delay >= BEACONS_FAILED and self.index:
             self._shared.spawn(self._dial_neighbours(self.index))
         if delay > PATIENCE and not self._wrong_key:
             self._shared.listener.dial_failed(self.name, False)
