@@ -10,7 +10,7 @@ from ..core.reasons import Why
 from ..core.steps.ready import intent
 from ..core.steps.turn import Turn
 from ..sonic.bgp import BgpKeeper
-from ..sonic.database import Database, DatabaseDown, Db, Write
+from ..sonic.database import Database, DatabaseDown, Db
 from ..sonic.mirror import Mirror
 from ..sonic.reconcile import Plan, reconcile
 from .events import EventLog
@@ -54,7 +54,7 @@ class Applier:
         if hands_off:
             return self._outcome(turn, RowsState.PENDING, self._store(turn, settings_data, None) or hands_off)
 
-        plan = self._plan(turn)
+        plan, had = self._plan(turn), self.state.memory.lease
         if trouble := self._store(turn, settings_data, None if paused else plan):
             plan = self._plan(turn)
         blocked = paused or (trouble is not None and plan.ownership != self.state.ownership)
@@ -69,7 +69,8 @@ class Applier:
             rows = RowsState.CONFLICT if plan.conflict else RowsState.PENDING
             return self._outcome(turn, rows, plan.conflict or trouble, plan)
         if not paused:
-            self._bgp.keep(lease, turn.now)
+            written = any(write.fields and "bgp_asn" in write.fields for write in plan.writes)
+            self._bgp.keep(lease, turn.now, new_asn=written and (had is None or had.asn != lease.asn))
             turn.passed(self._bgp.next_check)
             trouble = trouble or (Why.BGP_NOT_RUNNING(what=self._bgp.trouble) if self._bgp.trouble else None)
         return self._outcome(turn, RowsState.APPLIED, trouble, plan)
@@ -121,6 +122,4 @@ class Applier:
         self._events.add(f"Made {len(plan.writes) - removed} writes and {removed} deletions in CONFIG_DB")
         if tables & {"DEVICE_METADATA", "LOOPBACK_INTERFACE"}:
             self._bgp.doubt()
-        if Write("LOOPBACK_INTERFACE", "Loopback0", None) in plan.writes:
-            self._bgp.loopback_deleted()
         return True

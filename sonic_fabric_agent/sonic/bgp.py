@@ -1,6 +1,7 @@
 """The BGP restart. SONiC gives FRR its ASN and loopbacks only when the bgp service starts.
 
-FRR itself is asked what it runs with, so a reboot with a saved configuration, or a repaired row, costs no restart.
+Unless the lease is new, FRR itself is asked what it runs with, so a reboot with a saved configuration, or a repaired
+row, costs no restart.
 """
 
 import logging
@@ -19,20 +20,22 @@ log = logging.getLogger(__name__)
 RECHECK = 60.0
 START_LIMIT_WINDOW = 1200.0
 FIRST_RETRY = 20.0
-NO_ASN_PATIENCE = 8.0  # bgpd has no ASN for a moment while it loads its configuration
+PATIENCE = 8.0  # for a moment, a starting bgpd has no ASN, and a new Loopback0 no address
 
 
 class BgpService(Protocol):
     """Both calls block, and raise OSError with the cause."""
 
-    def running_config(self) -> str: ...
+    def running_config(self) -> str:
+        """With zebra's list of interfaces before it."""
 
     def restart(self) -> None: ...
 
 
 class SystemdBgp:
     def running_config(self) -> str:
-        shown = run_on_host("vtysh", "-c", "show daemons", "-c", "show running-config", timeout=20)
+        questions = "show daemons", "show interface brief", "show running-config"
+        shown = run_on_host("vtysh", *(word for question in questions for word in ("-c", question)), timeout=20)
         if not re.search(r"^[a-z0-9 ]*\bbgpd\b", shown, re.MULTILINE):
             raise OSError("bgpd is not up")
         return shown
@@ -56,6 +59,12 @@ def runs_with(lease: Lease, running_config: str) -> bool:
     )
 
 
+def misses_loopback(lease: Lease, running_config: str) -> bool:
+    """zebra 8 can miss the address of an interface that is made under it, and bgpd then does not announce it."""
+    listed = re.search(r"^Loopback0 +up .*(\n +\S+)*", running_config, re.MULTILINE)
+    return listed is not None and f"{lease.loopback_v4}/32" not in listed[0].split()
+
+
 class BgpKeeper:
     """Keeps the running BGP in step with the lease. `submit` runs a blocking call elsewhere and wakes us after it."""
 
@@ -67,10 +76,9 @@ class BgpKeeper:
         self._job: Future[str | None] | None = None
         self._lease: Lease | None = None
         self._recheck = False
-        self._lost_loopback = False
         self._next_restart = -inf
         self._retry = FIRST_RETRY
-        self._no_asn_since = inf
+        self._wrong_since = inf
 
     @property
     def has_news(self) -> bool:
@@ -81,19 +89,20 @@ class BgpKeeper:
         self._recheck, self.next_check = True, -inf
         self.trouble = self.trouble or "has not been checked yet"
 
-    def loopback_deleted(self) -> None:
-        """zebra can miss the addresses of an interface that is made again under it, and then announces no loopback."""
-        self._lost_loopback = True
+    def keep(self, lease: Lease, now: float, *, new_asn: bool = False) -> None:
+        """Call this only while CONFIG_DB holds the lease's rows, since a restart reads them.
 
-    def keep(self, lease: Lease, now: float) -> None:
-        """Call this only while CONFIG_DB holds the lease's rows, since a restart reads them."""
+        `new_asn` says that this turn has given the switch an ASN that neither its disk nor CONFIG_DB had.
+        """
         if lease != self._lease:
             self._lease, self._next_restart, self._retry = lease, -inf, FIRST_RETRY
             self.doubt()
         if self._job and self._job.done():
             job, self._job = self._job, None
             self._conclude(job, lease, now)
-        if self._job is None and now >= self.next_check:
+        if self._job is None and new_asn:
+            self._restart(lease, now)
+        elif self._job is None and now >= self.next_check:
             self._recheck, self.next_check = False, inf
             self._job = self._submit(self._service.running_config)
 
@@ -101,19 +110,25 @@ class BgpKeeper:
         try:
             running = job.result()
         except OSError as error:
-            self.trouble, self.next_check, self._no_asn_since = f"is not running ({error})", now + 0.5, inf
+            self.trouble, self.next_check, self._wrong_since = f"is not running ({error})", now + 0.5, inf
             return
-        if running is None or self._recheck:  # a restart has ended, or the answer is older than the rows
+        if self._recheck:  # the answer, or the restart, is older than the rows
             self.next_check = now
-        elif runs_with(lease, running) and not self._lost_loopback:
+        elif running is None:  # a restart has ended; its sessions will show how well
+            self.trouble, self.next_check = None, now + FIRST_RETRY
+        elif runs_with(lease, running) and not misses_loopback(lease, running):
             self.trouble, self.next_check = None, now + RECHECK
-            self._next_restart, self._retry, self._no_asn_since = -inf, FIRST_RETRY, inf
+            self._next_restart, self._retry, self._wrong_since = -inf, FIRST_RETRY, inf
         else:
             self.trouble, self.next_check = "still runs with another ASN or loopback", now + 1
-            self._no_asn_since = -inf if "\nrouter bgp " in running else min(self._no_asn_since, now)
-            if now >= max(self._next_restart, self._no_asn_since + NO_ASN_PATIENCE):
-                log.info("Restarting BGP for ASN %d and loopback %s", lease.asn, lease.loopback_v4)
-                # A restart that does not help is repeated ever more rarely.
-                self._next_restart, self._retry = now + self._retry, min(4 * self._retry, START_LIMIT_WINDOW)
-                self.trouble, self.next_check, self._no_asn_since = "is restarting", inf, inf
-                self._job, self._lost_loopback = self._submit(self._service.restart), False
+            may_pass = "\nrouter bgp " not in running or runs_with(lease, running)
+            self._wrong_since = min(self._wrong_since, now) if may_pass else -inf
+            if now >= max(self._next_restart, self._wrong_since + PATIENCE):
+                self._restart(lease, now)
+
+    def _restart(self, lease: Lease, now: float) -> None:
+        log.info("Restarting BGP for ASN %d and loopback %s", lease.asn, lease.loopback_v4)
+        # A restart that does not help is repeated ever more rarely.
+        self._next_restart, self._retry = now + self._retry, min(4 * self._retry, START_LIMIT_WINDOW)
+        self.trouble, self.next_check, self._wrong_since, self._recheck = "is restarting", inf, inf, False
+        self._job = self._submit(self._service.restart)

@@ -1,3 +1,5 @@
+from math import inf
+
 import pytest
 
 from sonic_fabric_agent.lab.sim.shapes import cabled, two_tiers
@@ -44,12 +46,19 @@ def test_a_switch_restores_itself_with_every_other_off(world, leaf, harm):
     assert (f.record(world, "leaf1").layer, f.record(world, "leaf1").state) == (1, "ready")
 
 
-def test_bgp_is_restarted_once_when_a_withdrawn_loopback_comes_back(world, leaf):
-    starts = leaf.bgp.starts
-    for settings in ("unconfigured = true", ""):
-        f.configure(world, "leaf1", settings)
+@pytest.mark.parametrize(("missing_for", "restarts"), [(3, 0), (inf, 1)])
+def test_bgp_is_restarted_if_zebra_goes_on_missing_the_loopbacks_address(world, leaf, missing_for, restarts):
+    starts, until, running_config = leaf.bgp.starts, world.clock.now + missing_for, leaf.bgp.running_config
+
+    def shown():
+        missing = leaf.bgp.starts == starts and world.clock.now < until
+        address = "" if missing else f"{f.record(world, 'leaf1').lease.loopback_v4}/32"
+        return f"Loopback0       up      default         {address}\n{running_config()}"
+
+    leaf.bgp.running_config = shown
+    leaf.database.put(Db.CONFIG, "LOOPBACK_INTERFACE", "Loopback0", None)
     world.clock.run(120)
-    assert (f.record(world, "leaf1").state, leaf.bgp.starts) == ("ready", starts + 1)
+    assert (f.record(world, "leaf1").state, leaf.bgp.starts) == ("ready", starts + restarts)
 
 
 def test_each_repair_is_logged_with_what_was_wrong_and_restarts_nothing(world, leaf, caplog):
