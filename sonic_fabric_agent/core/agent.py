@@ -12,7 +12,7 @@ from random import Random
 from .facts import LocalSettings, Memory, Observation, Outcome
 from .gossip import Gossip, Neighbour
 from .ledger import Change, foreign
-from .messages import Hello, Packet, PeerMessage
+from .messages import Hello, Packet, PeerMessage, Update
 from .model import SwitchRecord, SwitchState
 from .raft import Raft
 from .reasons import Waiting
@@ -80,7 +80,7 @@ class Agent:
         if isinstance(body, Packet):
             self.relay.route(body)
         elif body is not None and not isinstance(body, Hello):
-            if any(len(record.ports) > MAX_PORTS for record in getattr(body, "records", ())):
+            if isinstance(body, Update) and any(len(record.ports) > MAX_PORTS for record in body.records):
                 raise ValueError(f"a record has more than {MAX_PORTS} ports")
             if gossip.receive(neighbour, body, now):
                 self.wake()
@@ -191,7 +191,8 @@ class Agent:
 
     @property
     def next_tick(self) -> float:
-        return -inf if self.relay.raft_packets else min(self.voter.next_tick, self.gossip.next_flush)
+        flush = self.gossip.next_flush if self.gossip.next_flush < self.next_turn else inf  # a turn flushes too
+        return -inf if self.relay.raft_packets else min(self.voter.next_tick, flush)
 
     def _resume_voter(self, turn: Turn) -> None:
         raft, gossip = self.voter.raft, self.gossip

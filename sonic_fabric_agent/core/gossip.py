@@ -16,9 +16,8 @@ from .table import Table
 from .values import MAX_SWITCHES
 
 KEEPALIVE = 10.0
-SETTLE = 1.0  # how long a table must rest before its hash is worth comparing
-PULL_TIMEOUT = 2.0
-MAX_PULLS = 4  # at once; more would fetch the same records many times
+PACE_PER_SWITCH, SLOWEST_PACE = 0.001, 1.0
+MAX_PULLS = 4  # at once, from streams that are new or new to the tree; more would fetch the same records many times
 MAX_UPDATE = 2000  # records in a message; a later pull fetches the rest
 
 
@@ -56,6 +55,16 @@ class Gossip:
     def position(self) -> Position | None:
         return self.ledger.position if self.ledger else None
 
+    @property
+    def pace(self) -> float:
+        """The least time between turns, and so for each hop of news. A turn's work grows with the fabric."""
+        return min(PACE_PER_SWITCH * len(self.table.records), SLOWEST_PACE)
+
+    @property
+    def _settling(self) -> float:
+        """How long a table must rest before its hash is worth comparing: until news has crossed the fabric."""
+        return max(1.0, 6 * self.pace)
+
     def is_member(self, neighbour: Neighbour) -> bool:
         return neighbour.hello.chassis_id != self._chassis_id and not foreign(self.position, neighbour.position)
 
@@ -77,8 +86,10 @@ class Gossip:
             resubscribed = body.subscribe != bool(neighbour.heard and neighbour.heard.subscribe)
             neighbour.heard = body
             if self._agrees(neighbour):
+                if self.synced and neighbour.pull_at > -inf:
+                    neighbour.pull_at = inf  # an earlier mismatch did not last
                 return resubscribed
-            neighbour.pull_at = min(neighbour.pull_at, now + SETTLE)
+            neighbour.pull_at = min(neighbour.pull_at, now + self._settling)
         elif isinstance(body, Pull):
             neighbour.asks = body
         else:
@@ -115,7 +126,7 @@ class Gossip:
     def flush(self, boot: int, graph: Graph, now: float) -> None:
         """Send all that is due."""
         if self._rested[0] != (self.table.hash, self.position):
-            self._rested = (self.table.hash, self.position), now + SETTLE
+            self._rested = (self.table.hash, self.position), now + self._settling
         if len(self.table.records) >= MAX_SWITCHES:  # only a flood gets here, and real switches must find room
             self.table.keep(lambda record: record.boot in graph)
         members = self.members()
@@ -184,17 +195,21 @@ class Gossip:
     def _pull(self, members: list[Neighbour], now: float) -> None:
         pulling = [neighbour.pulling_until for neighbour in members if neighbour.pulling_until > now]
         request = None
-        for neighbour in sorted(members, key=lambda neighbour: not neighbour.on_tree):
+        for neighbour in sorted(members, key=lambda neighbour: (neighbour.pull_at, not neighbour.on_tree)):
             if -inf < neighbour.pulling_until <= now:  # no answer came
-                neighbour.pulling_until, neighbour.pull_at = -inf, now
-            if neighbour.pull_at > now:
-                self.next_flush = min(self.next_flush, neighbour.pull_at)
-            elif neighbour.pull_at > -inf and self.synced and self._agrees(neighbour):
-                neighbour.pull_at = inf
-            elif neighbour.pulling_until == -inf and len(pulling) < (MAX_PULLS if self.synced else 1):
+                neighbour.pulling_until, neighbour.pull_at = -inf, now - KEEPALIVE
+            due, at_once = neighbour.pull_at, MAX_PULLS if self.synced else 1
+            if -inf < due < inf and self.synced:
+                # A mismatch is mostly news still on its way. So wait for a lull, and let one answer settle it for all.
+                due, at_once = min(max(due, self._rested[1] + self._settling / 2), due + KEEPALIVE), 1
+                if self._agrees(neighbour):
+                    due = neighbour.pull_at = inf
+            if due > now:
+                self.next_flush = min(self.next_flush, due)
+            elif neighbour.pulling_until == -inf and len(pulling) < at_once:
                 known = self.table.by_boot
                 request = request or Pull(tuple(known), tuple(record.version for record in known.values()))
                 self.send(neighbour.session, request)
-                neighbour.pull_at, neighbour.pulling_until = inf, now + PULL_TIMEOUT
+                neighbour.pull_at, neighbour.pulling_until = inf, now + 2 * self._settling
                 pulling.append(neighbour.pulling_until)
         self.next_flush = min([self.next_flush, *pulling])

@@ -25,7 +25,7 @@ class Table:
         old = self.records.get(record.chassis_id)
         if old is None and len(self.records) >= MAX_SWITCHES:
             return False
-        if old and (record.version, record.boot) <= (old.version, old.boot):
+        if old and (record is old or (record.version, record.boot) <= (old.version, old.boot)):
             return False
         if self.by_boot.get(record.boot, old) is not old:  # another chassis has this boot id
             return False
@@ -34,7 +34,7 @@ class Table:
 
     def set(self, record: SwitchRecord) -> None:
         old = self.records.get(record.chassis_id)
-        if old is None or old.shape != record.shape:
+        if self._graph and (old is None or old.shape != record.shape):
             self._graph = None
         if old:
             self._drop(old)

@@ -26,7 +26,7 @@ from ..wire.convert import encode
 from .admin import admin_service, from_server_port
 from .folder import Folder
 from .introspection import introspection_services
-from .runtime import TURN_GAP, Done, Host, Runtime
+from .runtime import Done, Host, Runtime
 from .systemd import Systemd
 
 if TYPE_CHECKING:
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-LONGEST_TURN_GAP = 1.0
 RESTORE_PATIENCE = 10.0  # the longest that BGP's start waits for CONFIG_DB to become readable
 
 
@@ -89,7 +88,7 @@ class Daemon:
             due = self._runtime.step(began)
             if self._runtime.last_turn == began:
                 # On a busy processor, turns come more rarely and take in more, which leaves time for Raft and streams.
-                self._runtime.turn_gap = min(max(TURN_GAP, 4 * (time.monotonic() - began)), LONGEST_TURN_GAP)
+                self._runtime.rest = 4 * (time.monotonic() - began)
             self._systemd.alive()
             # The step that first reads CONFIG_DB also restores the rows, if they can be restored.
             if self._runtime.mirror.config or time.monotonic() >= patience_ends:

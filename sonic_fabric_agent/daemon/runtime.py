@@ -14,6 +14,7 @@ from ..core.agent import Agent
 from ..core.disk import Disk
 from ..core.errors import BadInput, Refused
 from ..core.facts import Memory, Outcome
+from ..core.gossip import SLOWEST_PACE
 from ..core.ledger import Change
 from ..core.messages import Packet, PeerMessage, Reply
 from ..core.reasons import Why
@@ -77,7 +78,7 @@ class Runtime:
         self._tasks: list[tuple[Task[object], Done]] = []
         self._renewed_for: str | None = None
         self.last_turn = -inf
-        self.turn_gap = TURN_GAP
+        self.rest = 0.0  # the least pause after a turn, for a caller that knows how busy the processor is
         self._next_reload = -inf
         if self._stored:
             self._begin(self._stored, new=False)
@@ -119,7 +120,7 @@ class Runtime:
 
     def step(self, now: float) -> float:
         """Do what is due, and return when to come again if nothing happens."""
-        may_turn = now >= self.last_turn + self.turn_gap
+        may_turn = now >= self._earliest_turn()
         if may_turn:
             self._look(now)
         agent = self.agent
@@ -141,8 +142,11 @@ class Runtime:
             self._begin(self.applier.state, new=True)
             return now
         looking = now if self.mirror.due(now) or (self._bgp.has_news and not may_turn) else self.mirror.next_poll
-        next_turn = max(min(agent.next_turn, looking), self.last_turn + self.turn_gap)
+        next_turn = max(min(agent.next_turn, looking), self._earliest_turn())
         return min(next_turn, agent.next_tick, now + TASK_POLL if self._tasks else inf)
+
+    def _earliest_turn(self) -> float:
+        return self.last_turn + max(TURN_GAP, min(self.rest, SLOWEST_PACE), self.agent.gossip.pace if self.agent else 0)
 
     def _start(self, request: object, done: Done) -> None:
         if self.agent is None:

@@ -145,6 +145,15 @@ class World:
                     yield f"{end} is {port.state}: {port.reason.message if port.reason else ''}"
                 elif port.link and port.link.to_switch and len(self.sessions(end)) < len(port.link.addresses):
                     yield f"{end} is reported up, but the rows at its ends give no BGP session"
+        yield from self._unheard()
+
+    def _unheard(self) -> Iterator[str]:
+        """Any switch answers for the whole fabric, so gossip must have arrived as well."""
+        for half in self.streams.halves.values():
+            near, far = half.runtime.agent, self.streams.halves[half.far_session].runtime.agent
+            linked = near and far and far.boot in near.graph.neighbours and near.boot in far.graph.neighbours
+            if near and far and linked and near.gossip.table.hash != far.gossip.table.hash:
+                yield f"{half.end.node} and {half.far_end.node} have not heard the same news"
 
     def _lit(self, end: End) -> bool:
         switch = self.switches.get(end.node)
