@@ -34,7 +34,7 @@ class Why(Enum):
 
     # A port
     PORT_SHUT = "{here} is shut down in CONFIG_DB."
-    LINK_DOWN = "The cable from {here} to {there} is down."
+    LINK_DOWN = "The cable from {here} to {there} is down; if it is gone for good, run `fabricctl forget`."
     SILENT_PORT = "{here} is up but sends no LLDP; it counts as a server after {seconds:g} s."
     HANDSHAKE = "{here} is waiting for the agent on {there}."
     NO_AGENT = "No agent answers {here} from {there}; it is stopped, not installed, or has no fabric key."

@@ -54,10 +54,14 @@ def read_lldp(row: Row) -> Lldp | None:
     chassis_id = _chassis_id(row.get("lldp_rem_chassis_id", ""))
     if not chassis_id or "lldp_rem_port_id" not in row or "lldp_rem_sys_desc" not in row:
         return None
-    name, port = (
-        printable(row.get(field, ""), 64).strip() or None for field in ("lldp_rem_sys_name", "lldp_rem_port_id")
+    device = _device(row)
+    name, port, description = (
+        printable(row.get(f"lldp_rem_{field}", ""), 64).strip() or None
+        for field in ("sys_name", "port_id", "port_desc")
     )
-    return Lldp(_device(row), chassis_id, name, port)
+    if device is Device.HOST and description and parse_mac(port or ""):
+        port = description  # a server's lldpd sends its MAC as the port id, and the interface's name here
+    return Lldp(device, chassis_id, name, port)
 
 
 def _device(row: Row) -> Device:

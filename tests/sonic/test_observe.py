@@ -28,6 +28,12 @@ def test_what_a_neighbour_is(description, capabilities, device):
     assert (lldp.device, lldp.chassis_id) == (device, "02:00:00:00:02:00")
 
 
+@pytest.mark.parametrize(("description", "port"), [("Debian Linux 6.1.0", "eth1"), ("SONiC", "02:00:00:00:02:01")])
+def test_a_servers_port_goes_by_its_description_if_its_id_is_a_mac(description, port):
+    row = {"lldp_rem_sys_desc": description, "lldp_rem_port_id": "02:00:00:00:02:01", "lldp_rem_port_desc": "eth1"}
+    assert read_lldp(ROW | row).port == port
+
+
 @pytest.mark.parametrize("name", ["appl_db-dbsyncd.json", "appl_db-snmpagent.json"])
 def test_public_appl_db_dumps(public_data, name):
     found = tables(PORT={f"Ethernet{4 * i}": {"lanes": "1,2,3,4", "admin_status": "up"} for i in range(32)})
