@@ -12,11 +12,18 @@ from ..core.errors import Refused
 from ..core.values import TCP_PORT
 from .echo import echo
 from .lab import Lab
+from .node.database import CONFIG_DB
 from .ping import ping_all
 
 AGENT = "sonic-fabric-agent"
 PATIENCE = 120
 _OUR_TABLES = ("INTERFACE|*", "LOOPBACK_INTERFACE|*", "BGP_NEIGHBOR|*", "STATIC_ROUTE|*", "DEVICE_METADATA|*")
+
+
+def read_rows(lab: Lab, switch: str) -> dict[str, object]:
+    """The tables of CONFIG_DB that the agent writes to."""
+    with lab.redis(switch, CONFIG_DB.number) as redis:
+        return {str(key): redis.hgetall(key) for table in _OUR_TABLES for key in redis.scan_iter(table, 1000)}
 
 
 class Pinger:
@@ -94,11 +101,7 @@ class LabChaos:
             )
 
     def _read_rows(self) -> dict[str, dict[str, object]]:
-        rows: dict[str, dict[str, object]] = {}
-        for switch in self._switches:
-            with self._lab.redis(switch, 4) as redis:
-                rows[switch] = {str(k): redis.hgetall(k) for table in _OUR_TABLES for k in redis.scan_iter(table, 1000)}
-        return rows
+        return {switch: read_rows(self._lab, switch) for switch in self._switches}
 
     def _note(self, kind: str, where: object) -> None:
         self.faults[kind] += 1

@@ -41,6 +41,12 @@ lab_option = click.option("--lab", metavar="NAME", help=f"Which lab. Default: $F
 timeout_option = click.option(
     "--timeout", type=click.FloatRange(min=0), default=DEFAULT_TIMEOUT, metavar="S", show_default=True, help="Seconds."
 )
+timing_option = click.option(
+    "--timing", type=click.Choice(list(TIMINGS)), default="quick", help="'sonic' polls as slowly as SONiC."
+)
+output_option = click.option(
+    "-o", "--output", type=click.Choice(["table", "json", "yaml"]), default="table", show_default=True
+)
 nodes_argument = click.argument("nodes", nargs=-1, required=True)
 
 
@@ -84,7 +90,7 @@ def main(lab: str | None) -> None:
 @main.command()
 @with_lab
 @with_topology
-@click.option("--timing", type=click.Choice(list(TIMINGS)), default="quick", help="'sonic' polls as slowly as SONiC.")
+@timing_option
 @click.option(
     "--daemons",
     type=click.Choice(["stand-ins", "sonic"]),
@@ -122,7 +128,7 @@ def _interrupt_once(number: int, frame: object) -> None:
 @main.command()
 @with_topology
 @click.option("--seed", type=int, default=0, show_default=True, help="Picks the order of events.")
-@click.option("-o", "--output", type=click.Choice(["table", "json", "yaml"]), default="table", show_default=True)
+@output_option
 def simulate(topology: Topology, seed: int, output: str) -> None:
     """Bring a fabric up in the simulator, without root, and show its switches."""
     from ..cli.output import show_switches
@@ -272,6 +278,27 @@ def export(output: Path, package: Path | None, key: Path | None, **choices: Any)
     from .export import command, plan
 
     command.export(plan.Plan(**choices), output, package, key)
+
+
+@main.command()
+@with_lab
+@click.option("--spines", type=click.IntRange(min=1), default=4, metavar="S", show_default=True)
+@click.option("--leaves", type=click.IntRange(min=2), default=16, metavar="L", show_default=True)
+@timing_option
+@click.option("--runs", type=click.IntRange(min=1), default=3, metavar="N", show_default=True)
+@click.option("--only", type=click.Choice(["cold-start", "fabric", "idle-agent"]), help="'fabric' is all but the last.")
+@click.option("--neighbours", type=click.IntRange(2, 256), default=64, show_default=True, help="Of the idle agent.")
+@click.option("--watch", type=click.FloatRange(min=1), default=10, show_default=True, help="Seconds idle, and busy.")
+@click.option("--churn", type=click.FloatRange(min=0), default=30, show_default=True, help="Seconds of churn.")
+@click.option("--simulate", type=click.IntRange(min=1), multiple=True, metavar="SWITCHES", help="Repeatable. No root.")
+@output_option
+def bench(lab: Lab, simulate: tuple[int, ...], output: str, **choices: Any) -> None:
+    """Time the fabric against a preconfigured one, and measure what an agent costs."""
+    from .bench import command
+
+    _clean_up_when_interrupted()
+    report = command.in_simulator(simulate) if simulate else command.Bench(**choices).in_namespaces(lab)
+    command.show_report(report, output)
 
 
 @main.command()

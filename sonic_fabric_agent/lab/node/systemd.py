@@ -8,12 +8,14 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ...core.errors import BadInput, Refused
 
 START_LIMIT, START_WINDOW = 3, 1200
 RESTART_DELAY, STOP_TIMEOUT, START_TIMEOUT = 1, 10, 600
+MASKED = Path("/host/masked-units")  # a file here, named after a unit, takes that unit away
 
 
 class Parts:
@@ -87,7 +89,7 @@ class Unit:
 
 class Systemd:
     def __init__(self, *units: Unit) -> None:
-        self._units = {unit.name: unit for unit in units}
+        self._units = {unit.name: unit for unit in units if not (MASKED / unit.name).exists()}
         self._busy = asyncio.Lock()
         self._repairs: set[asyncio.Task[None]] = set()
 

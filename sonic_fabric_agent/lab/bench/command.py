@@ -1,0 +1,82 @@
+"""`fabric-lab bench`: which measures to take, and their medians and spread."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from ...cli.output import show, table
+from ..lab import Lab
+from ..progress import Ticker
+from . import footprint, growth
+from .fabric import Figures, Run
+
+
+@dataclass(frozen=True)
+class Bench:
+    spines: int
+    leaves: int
+    timing: str
+    runs: int
+    only: str | None
+    neighbours: int
+    watch: float
+    churn: float
+
+    def in_namespaces(self, lab: Lab) -> dict[str, Any]:
+        ticker, report = Ticker(), dict[str, Any](cores=os.cpu_count())
+        if self.only != "idle-agent":
+            runs = []
+            for run in range(self.runs):
+                ticker.say(f"run {run + 1} of {self.runs}: {self.spines} spines, {self.leaves} leaves")
+                watch = 0 if self.only == "cold-start" else self.watch
+                runs.append(Run(lab, self.spines, self.leaves, self.timing, watch).measure())
+            report |= {"spines": self.spines, "leaves": self.leaves, "timing": self.timing, "runs": self.runs}
+            report |= summarise(runs)
+        if self.only in (None, "idle-agent"):
+            ticker.say(f"one agent with {self.neighbours} neighbours")
+            report["idle_agent"] = footprint.measure(lab, self.neighbours, self.watch, self.churn)
+        return report
+
+
+def in_simulator(sizes: Sequence[int]) -> dict[str, Any]:
+    """The smallest first, since the peak of memory is the whole process's."""
+    ticker, fabrics = Ticker(), []
+    for size in sorted(sizes):
+        ticker.say(f"three tiers of {size} switches or more")
+        fabrics.append(growth.measure(size))
+    return {"fabrics": fabrics}
+
+
+def summarise(runs: Sequence[Figures]) -> dict[str, Any]:
+    """The median of each figure, and its least and greatest. The ratio is that of the medians."""
+    summary: dict[str, Any] = {}
+    for measure, figures in runs[0].items():
+        samples = {name: [run[measure][name] for run in runs] for name in figures}
+        medians = {name: median(values) for name, values in samples.items()}
+        if "baseline_seconds" in medians:
+            medians["ratio"] = medians["seconds"] / medians["baseline_seconds"]
+        summary[measure] = medians | {"spread": {name: [min(values), max(values)] for name, values in samples.items()}}
+    return summary
+
+
+def show_report(report: Mapping[str, Any], output: str) -> None:
+    show(_rounded(report), output, lambda: table(("MEASURE", "FIGURE", "MEDIAN", "SPREAD"), _rows(_rounded(report))))
+
+
+def _rows(report: Mapping[str, Any]) -> Iterator[tuple[object, ...]]:
+    measures = {f"{fabric['switches']} switches": fabric for fabric in report.get("fabrics", ())} or report
+    for measure, figures in measures.items():
+        for name, value in figures.items() if isinstance(figures, dict) else ():
+            if name != "spread":
+                spread = figures.get("spread", {}).get(name)
+                yield measure, name, value, " to ".join(map(str, spread)) if spread else None
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_rounded(item) for item in value]
+    return round(value, 3) if isinstance(value, float) else value

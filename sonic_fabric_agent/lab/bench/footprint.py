@@ -1,0 +1,73 @@
+"""What one agent costs its switch: the Raft leader among two spines, idle and then under churn."""
+
+import json
+import os
+import re
+import time
+from random import Random
+
+from ..chaos import AGENT
+from ..lab import Lab
+from ..sim.shapes import two_tiers
+from .fabric import built
+from .stopwatch import PATIENCE
+
+CHURN_GAP = 2.0
+
+
+def measure(lab: Lab, neighbours: int, idle: float, churn: float) -> dict[str, float]:
+    """With SONiC's timing, since its polls are what wakes an idle agent."""
+    topology = two_tiers(2, neighbours)
+    with built(lab, topology, "sonic"):
+        for name in topology.nodes:
+            lab.start(name)
+        lab.wait(PATIENCE)
+        agent = _Agent(lab, json.loads(lab.run("spine1", "fabricctl", "status", "-o", "json").stdout)["leader"])
+        time.sleep(min(idle, 30))  # for the last polls to bring their news
+        cpu, files = agent.cpu_seconds(), agent.files()
+        time.sleep(idle)
+        figures = {
+            "neighbours": neighbours,
+            "cpu_percent": 100 * (agent.cpu_seconds() - cpu) / idle,
+            "files_written": len(agent.files() - files),
+            "resident_mb": agent.resident_mb(),
+        }
+        rng = Random(0)
+        for moment in ("halfway", "after"):
+            _churn(lab, rng, churn / 2)
+            figures[f"resident_mb_{moment}_churn"] = agent.resident_mb()
+        return figures
+
+
+def _churn(lab: Lab, rng: Random, seconds: float) -> None:
+    """Cables flap, and leaves' agents restart."""
+    cables, end = lab.cables(), time.monotonic() + seconds
+    while time.monotonic() < end:
+        cable = rng.choice(cables)
+        if rng.random() < 0.2:
+            lab.systemctl(cable.b.node, "restart", AGENT)
+            time.sleep(2 * CHURN_GAP)
+        else:
+            for act in (lab.unplug, lab.plug):
+                act(str(cable.a), str(cable.b))
+                time.sleep(CHURN_GAP)
+
+
+class _Agent:
+    """As its switch's kernel sees it. Reading fails if the process has ended, so a crash cannot pass for thrift."""
+
+    def __init__(self, lab: Lab, switch: str) -> None:
+        self._process = lab.path(switch, f"/proc/{lab.systemctl(switch, 'show', AGENT)['MainPID']}")
+        self._folder = lab.agent_folder(switch)
+        self._log = lab.path(switch, f"/var/log/{AGENT}.log")
+
+    def cpu_seconds(self) -> float:
+        """With that of the programs that it has run."""
+        ticks = (self._process / "stat").read_text().rpartition(")")[2].split()[11:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+    def resident_mb(self) -> float:
+        return int(re.findall(r"VmRSS:\s*(\d+)", (self._process / "status").read_text())[0]) / 1024
+
+    def files(self) -> set[tuple[str, int]]:
+        return {(path.name, path.stat().st_mtime_ns) for path in (*self._folder.iterdir(), self._log)}

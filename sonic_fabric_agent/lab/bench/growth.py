@@ -1,0 +1,118 @@
+"""How the agent's costs grow with the fabric, in the simulator."""
+
+import gc
+import resource
+import sys
+import time
+from collections import Counter
+from dataclasses import dataclass
+from types import FunctionType, ModuleType
+
+from ...core.errors import Refused
+from ...core.gossip import KEEPALIVE
+from ...core.messages import PeerMessage, Update
+from ...core.views import GetStatus
+from ...daemon.runtime import Runtime
+from ...topology.model import End
+from ...wire.convert import encode
+from ..sim.run import quiet_agents
+from ..sim.shapes import three_tiers
+from ..sim.switch import SimSwitch
+from ..sim.world import World
+
+TOPS, POD_SPINES, POD_LEAVES = 4, 4, 21
+WATCHED = "leaf1"
+
+
+@dataclass
+class Meter:
+    """Charges one switch for its work. Unlike the others, it is sent real bytes, and so shares no record."""
+
+    seconds: float = 0.0
+    received: int = 0
+
+    def attach(self, switch: SimSwitch) -> None:
+        switch.power_on()
+        runtime = switch.runtime
+        assert runtime
+        step, receive = runtime.step, runtime.received
+
+        def timed_step(now: float) -> float:
+            began = time.process_time()
+            due = step(now)
+            self.seconds += time.process_time() - began
+            return due
+
+        def timed_receive(session: int, message: PeerMessage, now: float) -> None:
+            data, began = encode(message), time.process_time()
+            receive(session, data, now)
+            self.seconds += time.process_time() - began
+            self.received += len(data)
+
+        vars(runtime).update(step=timed_step, received=timed_receive)
+
+
+@quiet_agents()
+def measure(switches: int, seed: int = 0) -> dict[str, float]:
+    """A cold start of three tiers with at least this many switches, and then one flap of a link."""
+    pods = max(1, -(-(switches - TOPS) // (POD_SPINES + POD_LEAVES)))
+    gc.disable()  # one collection would search every switch's memory, and be charged to one of them
+    try:
+        began = time.monotonic()
+        world, meter = World(three_tiers(TOPS, pods, POD_SPINES, POD_LEAVES), seed), Meter()
+        watched = world.switches[WATCHED]
+        meter.attach(watched)
+        world.power_on(spread=1.0)
+        _settle(world)
+        figures = {
+            "switches": len(world.switches),
+            "links": len(world.cables()),
+            "seconds": time.monotonic() - began,
+            "simulated_seconds": world.clock.now,
+            "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+            "switch_cpu_seconds": meter.seconds,
+            "switch_received_mb": meter.received / 2**20,
+            "switch_memory_mb": _size_of(watched.runtime) / 2**20,
+        }
+        before = meter.seconds
+        world.ask(WATCHED, GetStatus())
+        return figures | {"status_cpu_seconds": meter.seconds - before, "flap_deliveries": flap(world)}
+    finally:
+        gc.enable()
+
+
+def flap(world: World) -> int:
+    """Pulls and replugs a cable. Returns the most times that one switch was sent one version of one record."""
+    deliveries: Counter[tuple[str, int, int]] = Counter()
+
+    def count(to: End, message: PeerMessage) -> None:
+        if isinstance(message.body, Update):
+            deliveries.update((to.node, record.boot, record.version) for record in message.body.records)
+
+    world.clock.run(KEEPALIVE)  # so that nothing is left over from the start
+    world.streams.tap = count
+    end = End(WATCHED, world.cabled_ports(WATCHED)[0])
+    (far,) = world.far_ends(end)
+    world.unplug(end)
+    _settle(world)
+    world.plug(end, far)
+    _settle(world)
+    return max(deliveries.values())
+
+
+def _settle(world: World) -> None:
+    if problems := world.settle():
+        raise Refused(f"The simulated fabric has not converged: {problems[0]}")
+
+
+def _size_of(runtime: Runtime | None) -> int:
+    """All that its agent refers to, short of code and of the simulated switch."""
+    assert runtime and runtime.agent
+    seen: dict[int, int] = {}
+    pending: list[object] = [runtime.agent]
+    while pending:
+        item = pending.pop()
+        if id(item) not in seen and not isinstance(item, type | ModuleType | FunctionType | SimSwitch | World):
+            seen[id(item)] = sys.getsizeof(item)
+            pending += gc.get_referents(item)
+    return sum(seen.values())

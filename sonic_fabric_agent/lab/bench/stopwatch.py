@@ -1,0 +1,80 @@
+"""Timing a lab by what its kernels hold. The product and its baseline are watched in exactly the same way."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from ipaddress import ip_network
+from pathlib import Path
+
+from ...core.errors import Refused
+from ..lab import Lab
+
+PATIENCE = 600.0
+PREFIXES_OF_A_LEAF = 3  # its IPv4 loopback, and a subnet of each family
+
+
+def until(done: Callable[[], object], what: str, pause: float = 0.005) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not done():
+        if time.monotonic() > deadline:
+            raise Refused(f"The benchmark gave up after {PATIENCE:g} s of waiting for {what}.")
+        time.sleep(pause)
+
+
+def power_on(lab: Lab, nodes: Sequence[str], leaves: Sequence[str]) -> float:
+    """Seconds from power-on until every leaf's kernel has every path to every other leaf."""
+    cables, powered = lab.cables(), {*lab.running(), *nodes}
+    uplinks = {leaf: {c.b.port for c in cables if c.b.node == leaf and c.a.node in powered} for leaf in leaves}
+    reached: dict[str, set[str]] = {}
+
+    def has_every_path(leaf: str) -> bool:
+        reached[leaf] = {prefix for prefix, ports in lab.kernel(leaf).routes.items() if ports == uplinks[leaf]}
+        # A spine's own prefixes have one path, so those of a lone spine are among them.
+        return len(reached[leaf]) >= PREFIXES_OF_A_LEAF * (len(leaves) - (len(uplinks[leaf]) > 1))
+
+    began = time.monotonic()
+    lab.start(*nodes)
+    until(lambda: all(map(has_every_path, reversed(leaves))), "the leaves' routes", pause=0.1)
+    seconds = time.monotonic() - began
+    # Addresses are not known beforehand, so routes were only counted. Now it shows whether they were the right ones.
+    for leaf in leaves:
+        for address in lab.kernel(leaf).addresses["Loopback0"]:
+            prefix = str(ip_network((address.ip, 32 if address.version == 4 else 64), strict=False))
+            if lacking := [other for other in leaves if other != leaf and prefix not in reached[other]]:
+                raise Refused(f"The clock was stopped while {lacking[0]} had no route to {leaf}.")
+    return seconds
+
+
+class PacketMeter:
+    """Counts all that arrives on front-panel ports. While there is no traffic to forward, all of it is for the CPU."""
+
+    def __init__(self, lab: Lab) -> None:
+        self.peak = 0.0  # packets a second, at the busiest switch in its busiest second
+        self._lab = lab
+        self._stop = threading.Event()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        thread = threading.Thread(target=self._run)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._stop.set()
+            thread.join()
+
+    def _run(self) -> None:
+        samples: dict[int, list[tuple[float, int]]] = {}
+        while not self._stop.wait(0.25):
+            for pid in self._lab.running().values():
+                count, now = _received(pid), time.monotonic()
+                earlier = samples.setdefault(pid, [(now - 1, 0)])
+                then, before = next(sample for sample in reversed(earlier) if now - sample[0] >= 0.99)
+                self.peak = max(self.peak, (count - before) / (now - then))
+                earlier.append((now, count))
+
+
+def _received(pid: int) -> int:
+    lines = (line.split() for line in Path(f"/proc/{pid}/net/dev").read_text().splitlines())
+    return sum(int(columns[2]) for columns in lines if columns[0].startswith("Ethernet"))

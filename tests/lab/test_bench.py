@@ -1,0 +1,70 @@
+"""That the benchmark measures what it says. How fast anything is, no test asks."""
+
+import json
+import os
+
+import pytest
+from click.testing import CliRunner
+
+from sonic_fabric_agent.core import gossip
+from sonic_fabric_agent.lab.bench import fabric, growth
+from sonic_fabric_agent.lab.bench.command import summarise
+from sonic_fabric_agent.lab.main import main
+from sonic_fabric_agent.lab.sim.shapes import three_tiers, two_tiers
+from sonic_fabric_agent.lab.sim.world import World
+
+from .helpers import AGENT
+
+
+@pytest.fixture(autouse=True)
+def own_signals(monkeypatch):
+    monkeypatch.setattr("sonic_fabric_agent.lab.main._clean_up_when_interrupted", lambda: None)
+
+
+def bench(*options):
+    result = CliRunner().invoke(main, ["--lab", f"test-bench-{os.getpid()}", "bench", *options], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_the_ratio_is_that_of_the_medians():
+    runs = [{"cold_start": {"seconds": ours, "baseline_seconds": base}} for ours, base in ((9, 2), (6, 5), (7, 4))]
+    spread = {"seconds": [6, 9], "baseline_seconds": [2, 5]}
+    assert summarise(runs) == {"cold_start": {"seconds": 7, "baseline_seconds": 4, "ratio": 1.75, "spread": spread}}
+
+
+@pytest.mark.parametrize("shape", [two_tiers(8, 12), three_tiers(4, 3, 2, 4)], ids=["two tiers", "three tiers"])
+@pytest.mark.parametrize("pace", [gossip.PACE_PER_SWITCH, 1], ids=["small", "at the pace of the largest fabrics"])
+def test_a_flap_brings_no_record_more_than_three_times(monkeypatch, shape, pace):
+    monkeypatch.setattr(gossip, "PACE_PER_SWITCH", pace)
+    world = World(shape)
+    world.power_on(spread=1.0)
+    assert world.settle() == []
+    assert 1 <= growth.flap(world) <= 3
+
+
+def test_the_simulated_benchmark_prints_a_table():
+    rows = [line.split() for line in bench("--simulate", "20").splitlines()]
+    assert ["29", "switches", "links", "100"] in rows
+
+
+@pytest.mark.lab
+def test_every_measure_is_reported_and_the_baseline_has_no_agent(monkeypatch):
+    agents, cold_start = [], fabric.Run._cold_start
+
+    def watched(run):
+        figures = cold_start(run)
+        agents.append((run.lab.folder.disk("leaf1") / f"var/log/{AGENT}.log").exists())
+        return figures
+
+    monkeypatch.setattr(fabric.Run, "_cold_start", watched)
+    small = "--spines", "2", "--leaves", "2", "--neighbours", "2", "--runs", "1", "--watch", "1", "--churn", "1"
+    report = json.loads(bench(*small, "-o", "json"))
+    assert agents == [True, False]
+    for measure in (report["cold_start"], report["leaf_join"]):
+        assert measure["ratio"] == pytest.approx(measure["seconds"] / measure["baseline_seconds"], abs=0.01)
+    phases = {name: value for name, value in report["phases"].items() if name != "spread"}
+    assert list(phases) == ["boot", "lldp", "handshake", "founding", "lease", "bgp_restart", "routes"]
+    assert sum(phases.values()) == pytest.approx(report["cold_start"]["seconds"], abs=0.01)
+    assert min(report[name]["seconds"] for name in ("status", "row_repair", "flush_repair", "failover")) > 0
+    assert min(report["cpu_packets"]["per_second"], report["idle_agent"]["resident_mb"]) > 0
