@@ -86,7 +86,7 @@ class BgpKeeper:
 
     def doubt(self) -> None:
         """The rows that BGP starts from have just been written."""
-        self._recheck, self.next_check = True, -inf
+        self._recheck, self.next_check, self._next_restart = True, -inf, -inf
         self.trouble = self.trouble or "has not been checked yet"
 
     def keep(self, lease: Lease, now: float, *, new_asn: bool = False) -> None:
@@ -95,7 +95,7 @@ class BgpKeeper:
         `new_asn` says that this turn has given the switch an ASN that neither its disk nor CONFIG_DB had.
         """
         if lease != self._lease:
-            self._lease, self._next_restart, self._retry = lease, -inf, FIRST_RETRY
+            self._lease, self._retry = lease, FIRST_RETRY
             self.doubt()
         if self._job and self._job.done():
             job, self._job = self._job, None
