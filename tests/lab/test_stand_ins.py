@@ -108,9 +108,19 @@ def test_traffic_shift_leaves_only_the_loopbacks_announced(lab):
     write(lab, "a", {f"STATIC_ROUTE|default|{prefix}": route for prefix in everything - loopbacks})
     eventually(lambda: set(lab.kernel("b").routes), everything)
     assert "ipv6 route fd00:8::/64 blackhole tag 1 200" in running_config(lab)
-    for shifted, announced in (("true", loopbacks), ("false", everything)):
-        write(lab, "a", {"BGP_DEVICE_GLOBAL|STATE": {"tsa_enabled": shifted}})
-        eventually(lambda: set(lab.kernel("b").routes), announced)
+
+    def shifted():
+        marked = "12345:12345" in output(lab, "b", "vtysh", "-c", "show bgp ipv4 unicast 10.255.0.1/32")
+        return marked and set(lab.kernel("b").routes) == loopbacks
+
+    write(lab, "a", {"BGP_DEVICE_GLOBAL|STATE": {"tsa_enabled": "true"}})
+    eventually(shifted)
+    output(lab, "a", "systemctl", "stop", "bgp")
+    eventually(lambda: set(lab.kernel("b").routes), set())
+    output(lab, "a", "systemctl", "start", "bgp")
+    eventually(shifted)
+    write(lab, "a", {"BGP_DEVICE_GLOBAL|STATE": {"tsa_enabled": "false"}})
+    eventually(lambda: set(lab.kernel("b").routes), everything)
 
 
 def test_a_new_asn_or_loopback_needs_a_restart(lab):
@@ -204,10 +214,21 @@ def test_an_old_deletion_of_a_bare_row_strikes_when_its_last_address_goes(lab):
     assert state_after({port: {}}) == (2, ["10.6.0.1/30"])
 
 
-def test_a_malformed_address_ends_swss(lab):
-    starts = lab.systemctl("a", "show", "swss")["Starts"]
-    write(lab, "a", {"INTERFACE|Ethernet8|10.6.0.300/30": {}})
-    eventually(lambda: lab.systemctl("a", "show", "swss")["Starts"] > starts)
+def test_a_malformed_address_ends_swss_or_blocks_the_rows_behind_it(lab):
+    """202411's intfmgrd exits, like the stand-in. Master's tries the row again every second, and gets no further."""
+
+    def starts():
+        return lab.systemctl("a", "show", "swss")["Starts"]
+
+    def attempts():
+        return output(lab, "a", "cat", "/var/log/syslog").count("Exception caught")
+
+    started = starts()
+    keys = "Ethernet96", "Ethernet8|10.6.0.300/30", "Ethernet96|10.4.0.1/24"
+    write(lab, "a", {f"INTERFACE|{key}": {} for key in keys})
+    attempted = attempts()
+    eventually(lambda: starts() > started or attempts() > attempted + len(keys))
+    assert starts() > started or addresses(lab, "a", "Ethernet96") == []
 
 
 def test_lldp_carries_aliases_and_a_deleted_row_returns_as_a_time_mark(lab):

@@ -18,6 +18,7 @@ TABLES = {
 }
 OPTIONS = {"rrclient": "route-reflector-client", "nhopself": "next-hop-self"}
 ANNOUNCED, KEPT_LOCAL = 1, 2  # route tags
+SHIFTED = "12345:12345"  # the community on what a switch still announces during TSA
 
 
 class Bgpcfgd:
@@ -123,7 +124,8 @@ class Bgpcfgd:
         for version, family in ((4, "ip"), (6, "ipv6")):
             permit, deny = (f"route-map TO_BGP_PEER_V{version} {rule}" for rule in ("permit 20", "deny 40"))
             match = f"match {family} address prefix-list PL_LoopbackV{version}"
-            commands += [permit, match, "exit", deny, "exit"] if away else [f"no {permit}", f"no {deny}"]
+            rules = [permit, match, f"set community {SHIFTED}", "exit", deny, "exit"]
+            commands += rules if away else [f"no {permit}", f"no {deny}"]
         return commands
 
     def _set_route(self, prefix: str, row: Row | None) -> list[str]:

@@ -51,7 +51,7 @@ class Interfaces:
 
     def _address(self, key: str, present: bool) -> bool:
         name, text = key.split("|", 1)
-        address = ip_interface(text.replace("%", "?"))  # a malformed one ends intfmgrd, and so swss
+        address = ip_interface(text.replace("%", "?"))  # as on 202411, a malformed one ends swss
         if present and name not in self._done:
             return False
         self.commands.append(f"address {'add' if present else 'del'} {address} dev {name}")
