@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sonic_fabric_agent.core.errors import BadInput
 from sonic_fabric_agent.transport.keys import fingerprint, format_keys, new_key, parse_keys
@@ -40,6 +42,14 @@ def test_any_one_wrong_character_is_caught():
     for at, right in enumerate(LINE):
         with pytest.raises(BadInput):
             parse_keys(LINE[:at] + ("1" if right == "0" else "0") + LINE[at + 1 :], "key")
+
+
+@given(st.text(), st.integers(0, len(LINE)), st.text())
+def test_any_text_gives_the_key_that_is_in_it_or_one_plain_line(before, length, after):
+    try:
+        assert parse_keys(before + LINE[:length] + after, "key") == (RED,)
+    except BadInput as error:
+        assert str(error).isprintable() and RED.hex()[:12] not in str(error)
 
 
 def test_a_fingerprint_tells_keys_apart_and_is_no_part_of_the_file():
