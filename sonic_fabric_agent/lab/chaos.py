@@ -4,12 +4,13 @@ import signal
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, suppress
 from random import Random
 
 from ..core.errors import Refused
 from ..core.values import TCP_PORT
+from .background import in_background
 from .echo import echo
 from .lab import Lab
 from .node.database import CONFIG_DB
@@ -33,20 +34,12 @@ class Pinger:
         self.sent = self.lost = 0
         self._pids = {name: pid for name, pid in lab.running().items() if name in switches}
         self._loopbacks = {name: lab.kernel(name).addresses["Loopback0"] for name in switches}
-        self._stop = threading.Event()
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        thread = threading.Thread(target=self._run)
-        thread.start()
-        try:
-            yield
-        finally:
-            self._stop.set()
-            thread.join()
+    def running(self) -> AbstractContextManager[None]:
+        return in_background(self._run)
 
-    def _run(self) -> None:
-        while not self._stop.wait(0.05):
+    def _run(self, stop: threading.Event) -> None:
+        while not stop.wait(0.05):
             for source, pid in self._pids.items():
                 for version in (4, 6):
                     others = (address for name, own in self._loopbacks.items() if name != source for address in own)
@@ -56,7 +49,7 @@ class Pinger:
                         answers = echo(pid, version, targets)
                     self.sent += len(answers)
                     self.lost += answers.count(False)
-                    if self._stop.is_set():
+                    if stop.is_set():
                         return
 
 

@@ -45,7 +45,7 @@ class Run:
         self._topology = leaf_spine(self.spine_count, self.leaf_count + 2)
         names = list(self._topology.nodes)
         *self._switches, self._joiner, self._applicant = names
-        self._spines, self._leaves = names[: self.spine_count], self._switches[self.spine_count :]
+        self._leaves = self._switches[self.spine_count :]
         late = {name: replace(self._topology.nodes[name], powered=False) for name in names[-2:]}
         self._topology = replace(self._topology, nodes={**self._topology.nodes, **late})
 

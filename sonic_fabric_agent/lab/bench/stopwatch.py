@@ -2,12 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from ipaddress import ip_network
 from pathlib import Path
 
 from ...core.errors import Refused
+from ..background import in_background
 from ..lab import Lab
 
 PATIENCE = 600.0
@@ -52,21 +53,13 @@ class PacketMeter:
     def __init__(self, lab: Lab) -> None:
         self.peak = 0.0  # packets a second, at the busiest switch in its busiest second
         self._lab = lab
-        self._stop = threading.Event()
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        thread = threading.Thread(target=self._run)
-        thread.start()
-        try:
-            yield
-        finally:
-            self._stop.set()
-            thread.join()
+    def running(self) -> AbstractContextManager[None]:
+        return in_background(self._run)
 
-    def _run(self) -> None:
+    def _run(self, stop: threading.Event) -> None:
         samples: dict[int, list[tuple[float, int]]] = {}
-        while not self._stop.wait(0.25):
+        while not stop.wait(0.25):
             for pid in self._lab.running().values():
                 count, now = _received(pid), time.monotonic()
                 earlier = samples.setdefault(pid, [(now - 1, 0)])
