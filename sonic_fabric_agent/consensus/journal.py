@@ -34,7 +34,8 @@ class Journal:
         except (Malformed, DecodeError) as problem:
             self._damaged = data
             self.renew(chassis_id)
-            logger.warning("Starting a new %s as %s, because %s.", FILE, self.voter_id, problem)
+            level = logging.INFO if data is None else logging.WARNING
+            logger.log(level, "Starting a new %s as %s, because %s.", FILE, self.voter_id, problem)
         except framing.NewerFormat as newer:
             raise Refused(
                 f"{FILE} has format {newer.version}, and this version of the agent reads up to {framing.FORMAT}. "

@@ -105,6 +105,7 @@ def test_the_journal_of_another_chassis_is_not_used(caplog):
 
 
 def test_a_missing_journal_is_logged_and_made(caplog):
+    caplog.set_level("INFO")
     disk = MemoryDisk()
     start(disk).tick(0)
     assert list(disk.files) == [FILE]

@@ -64,9 +64,10 @@ def main(disk: str, kind: str, hostname: str, timing: str) -> None:
     input()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(module)s: %(message)s")
     try:
-        asyncio.run(_supervise(kind, TIMINGS[timing], sonic))
+        asyncio.new_event_loop().run_until_complete(_supervise(kind, TIMINGS[timing], sonic))
     except Refused as error:
-        sys.exit(str(error))
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)  # at once, since the rack quotes the last line, and tidying up would log more
 
 
 async def _supervise(kind: str, timing: Timing, sonic: SonicRoot | None) -> None:

@@ -1,9 +1,11 @@
 """The units of a switch and of a server, under SONiC's names."""
 
+import asyncio
 import json
 import os
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from .. import linux
@@ -86,6 +88,11 @@ class Switch:
         parts.stand_in("portsyncd", ports.portsyncd())
         await parts.until(lambda: ports.initialised)
         await self._daemons.intfmgrd(parts)
+        # On a switch, BGP starts seconds later. Here it would start at once, and zebra misses the addresses of an
+        # interface that is made while it starts.
+        loopbacks = set(filter(LOOPBACK.fullmatch, await database.read_table(CONFIG_DB, "LOOPBACK_INTERFACE")))
+        with suppress(TimeoutError):
+            await asyncio.wait_for(parts.until(lambda: loopbacks <= {name for _, name in socket.if_nameindex()}), 10)
 
     async def _lldp(self, parts: Parts) -> None:
         hwsku = (await database.read_table(CONFIG_DB, "DEVICE_METADATA")).get("localhost", {}).get("hwsku")
