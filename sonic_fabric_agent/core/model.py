@@ -58,7 +58,7 @@ class Settings:
     server_asn: Asn | None = None  # if set, every server port gets BGP peers with this ASN
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Lease:
     chassis_id: ChassisId
     name: str  # the hostname when granted, to name a switch that cannot be asked
@@ -90,7 +90,7 @@ class Peer:
     port: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Link:
     """One end of a cable to a switch or a server, with all that is needed to restore it."""
 

@@ -7,11 +7,13 @@ import gc
 import logging
 import os
 import sys
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
 from ..core.errors import BadInput, Refused
+from ..sonic.connect import open_database
 from ..wire.admin import SOCKET
 from .files import read_keys, read_settings
 from .folder import Folder
@@ -79,16 +81,24 @@ def _prepare(folder: Folder) -> None:
         raise Refused(f"Another agent is running on {folder.path}.") from None
 
 
-async def _serve(folder: Folder, socket: Path, systemd: Systemd) -> None:
-    gc.disable()  # modules stay for good, so searching them for garbage only slows the start
+@cache
+def _load_libraries() -> None:
+    """Only now, since --check needs none. They stay for good, so searching them for garbage would only cost time."""
+    gc.disable()
     try:
-        from .loop import Daemon  # --check and --help need no gRPC
-
-        daemon = Daemon(folder, systemd)
+        import_module(".loop", __package__)
+        open_database().close()
     finally:
+        gc.freeze()
         gc.enable()
+
+
+async def _serve(folder: Folder, socket: Path, systemd: Systemd) -> None:
+    _load_libraries()
+    from .loop import Daemon
+
     socket.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    await daemon.run(socket)
+    await Daemon(folder, systemd).run(socket)
 
 
 if __name__ == "__main__":

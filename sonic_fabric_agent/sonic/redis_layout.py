@@ -175,7 +175,7 @@ def _encode(request: object) -> str:
 
 
 def _row(flat: Sequence[str]) -> Row:
-    texts = [_as_text(text) for text in flat]
+    texts = flat if "".join(flat).isascii() else [_as_text(text) for text in flat]
     return {field: value for field, value in zip(texts[::2], texts[1::2], strict=True) if field != "NULL"}
 
 

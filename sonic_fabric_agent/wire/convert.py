@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from google.protobuf.message import DecodeError, Message
 
 from ..core.ledger import Change
-from ..core.model import PortRecord, SwitchRecord
+from ..core.model import Lease, Link, PortRecord, SwitchRecord
 from ..core.text import printable
 from . import admin_pb2, model_pb2, peer_pb2, state_pb2
 
@@ -27,7 +27,7 @@ MAX_TEXT = 1000
 _RELAYED = (SwitchRecord, Change)
 _AS_RECEIVED = "_as_received"
 # Most of these arrive unchanged again and again, and idle ports are alike on every switch. Each is decoded once.
-_SHARED = (*_RELAYED, PortRecord)
+_SHARED = (*_RELAYED, PortRecord, Link, Lease)
 
 
 def encode(value: object) -> bytes:
