@@ -13,9 +13,9 @@ from . import asking, doctor, edges, hardware, local, managing, recovery, views
 from .target import Target
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Setting up this switch": [local.key, local.spine, edges.edge, doctor.doctor],
+    "Setting up this switch": [local.key, local.spine, doctor.doctor],
     "Looking": [*views.COMMANDS, *asking.COMMANDS],
-    "Hardware changes": hardware.COMMANDS,
+    "Hardware changes": [*hardware.COMMANDS, edges.edge],
     "Settings and existing networks": managing.COMMANDS,
     "Founding and disasters": recovery.COMMANDS,
 }

@@ -152,6 +152,21 @@ class Forget(Command):
     this_end_only: bool = False
 
 
+@dataclass(frozen=True)
+class AddEdge(Command):
+    switch: str
+    port: str
+    address: str
+    peer: str
+    asn: int
+
+
+@dataclass(frozen=True)
+class RemoveEdge(Command):
+    switch: str
+    port: str
+
+
 # Questions that gossip cannot answer
 
 
@@ -249,7 +264,8 @@ class SetKeys:
 # What one agent may pass to another.
 Request = (
     (Join | ChangeSettings | Replace | Remove | Admit | Purge | Pin)
-    | (Drain | Undrain | Pause | Resume | Unconfigure | ExcludePort | IncludePort | ReleasePort | Forget)
+    | (Drain | Undrain | Pause | Resume | Unconfigure)
+    | (ExcludePort | IncludePort | ReleasePort | Forget | AddEdge | RemoveEdge)
     | (Explain | GetDiff | GetEvents | GetConfiguration | Absorb | SetKeys)
 )
 Result = Report | Configuration | Explanation | Diff | Events

@@ -346,6 +346,36 @@ class ExcludePort(_message.Message):
     port: str
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
+class AddEdge(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port", "address", "peer", "asn")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    PEER_FIELD_NUMBER: _ClassVar[int]
+    ASN_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    port: str
+    address: str
+    peer: str
+    asn: int
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., address: _Optional[str] = ..., peer: _Optional[str] = ..., asn: _Optional[int] = ...) -> None: ...
+
+class RemoveEdge(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    port: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+
 class IncludePort(_message.Message):
     __slots__ = ("dry_run", "by", "switch", "port")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]

@@ -59,7 +59,7 @@ class RaftPacket(_message.Message):
     def __init__(self, group: _Optional[str] = ..., sender: _Optional[str] = ..., recipient: _Optional[str] = ..., message: _Optional[bytes] = ...) -> None: ...
 
 class Call(_message.Message):
-    __slots__ = ("id", "join", "change_settings", "replace", "remove", "admit", "purge", "pin", "drain", "undrain", "pause", "resume", "unconfigure", "exclude_port", "include_port", "release_port", "forget", "explain", "get_diff", "get_events", "get_configuration", "absorb", "set_keys")
+    __slots__ = ("id", "join", "change_settings", "replace", "remove", "admit", "purge", "pin", "drain", "undrain", "pause", "resume", "unconfigure", "exclude_port", "include_port", "release_port", "forget", "explain", "get_diff", "get_events", "get_configuration", "absorb", "set_keys", "add_edge", "remove_edge")
     ID_FIELD_NUMBER: _ClassVar[int]
     JOIN_FIELD_NUMBER: _ClassVar[int]
     CHANGE_SETTINGS_FIELD_NUMBER: _ClassVar[int]
@@ -83,6 +83,8 @@ class Call(_message.Message):
     GET_CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
     ABSORB_FIELD_NUMBER: _ClassVar[int]
     SET_KEYS_FIELD_NUMBER: _ClassVar[int]
+    ADD_EDGE_FIELD_NUMBER: _ClassVar[int]
+    REMOVE_EDGE_FIELD_NUMBER: _ClassVar[int]
     id: int
     join: _admin_pb2.Join
     change_settings: _admin_pb2.ChangeSettings
@@ -106,7 +108,9 @@ class Call(_message.Message):
     get_configuration: GetConfiguration
     absorb: Absorb
     set_keys: SetKeys
-    def __init__(self, id: _Optional[int] = ..., join: _Optional[_Union[_admin_pb2.Join, _Mapping]] = ..., change_settings: _Optional[_Union[_admin_pb2.ChangeSettings, _Mapping]] = ..., replace: _Optional[_Union[_admin_pb2.Replace, _Mapping]] = ..., remove: _Optional[_Union[_admin_pb2.Remove, _Mapping]] = ..., admit: _Optional[_Union[_admin_pb2.Admit, _Mapping]] = ..., purge: _Optional[_Union[_admin_pb2.Purge, _Mapping]] = ..., pin: _Optional[_Union[_admin_pb2.Pin, _Mapping]] = ..., drain: _Optional[_Union[_admin_pb2.Drain, _Mapping]] = ..., undrain: _Optional[_Union[_admin_pb2.Undrain, _Mapping]] = ..., pause: _Optional[_Union[_admin_pb2.Pause, _Mapping]] = ..., resume: _Optional[_Union[_admin_pb2.Resume, _Mapping]] = ..., unconfigure: _Optional[_Union[_admin_pb2.Unconfigure, _Mapping]] = ..., exclude_port: _Optional[_Union[_admin_pb2.ExcludePort, _Mapping]] = ..., include_port: _Optional[_Union[_admin_pb2.IncludePort, _Mapping]] = ..., release_port: _Optional[_Union[_admin_pb2.ReleasePort, _Mapping]] = ..., forget: _Optional[_Union[_admin_pb2.Forget, _Mapping]] = ..., explain: _Optional[_Union[_admin_pb2.Explain, _Mapping]] = ..., get_diff: _Optional[_Union[_admin_pb2.GetDiff, _Mapping]] = ..., get_events: _Optional[_Union[_admin_pb2.GetEvents, _Mapping]] = ..., get_configuration: _Optional[_Union[GetConfiguration, _Mapping]] = ..., absorb: _Optional[_Union[Absorb, _Mapping]] = ..., set_keys: _Optional[_Union[SetKeys, _Mapping]] = ...) -> None: ...
+    add_edge: _admin_pb2.AddEdge
+    remove_edge: _admin_pb2.RemoveEdge
+    def __init__(self, id: _Optional[int] = ..., join: _Optional[_Union[_admin_pb2.Join, _Mapping]] = ..., change_settings: _Optional[_Union[_admin_pb2.ChangeSettings, _Mapping]] = ..., replace: _Optional[_Union[_admin_pb2.Replace, _Mapping]] = ..., remove: _Optional[_Union[_admin_pb2.Remove, _Mapping]] = ..., admit: _Optional[_Union[_admin_pb2.Admit, _Mapping]] = ..., purge: _Optional[_Union[_admin_pb2.Purge, _Mapping]] = ..., pin: _Optional[_Union[_admin_pb2.Pin, _Mapping]] = ..., drain: _Optional[_Union[_admin_pb2.Drain, _Mapping]] = ..., undrain: _Optional[_Union[_admin_pb2.Undrain, _Mapping]] = ..., pause: _Optional[_Union[_admin_pb2.Pause, _Mapping]] = ..., resume: _Optional[_Union[_admin_pb2.Resume, _Mapping]] = ..., unconfigure: _Optional[_Union[_admin_pb2.Unconfigure, _Mapping]] = ..., exclude_port: _Optional[_Union[_admin_pb2.ExcludePort, _Mapping]] = ..., include_port: _Optional[_Union[_admin_pb2.IncludePort, _Mapping]] = ..., release_port: _Optional[_Union[_admin_pb2.ReleasePort, _Mapping]] = ..., forget: _Optional[_Union[_admin_pb2.Forget, _Mapping]] = ..., explain: _Optional[_Union[_admin_pb2.Explain, _Mapping]] = ..., get_diff: _Optional[_Union[_admin_pb2.GetDiff, _Mapping]] = ..., get_events: _Optional[_Union[_admin_pb2.GetEvents, _Mapping]] = ..., get_configuration: _Optional[_Union[GetConfiguration, _Mapping]] = ..., absorb: _Optional[_Union[Absorb, _Mapping]] = ..., set_keys: _Optional[_Union[SetKeys, _Mapping]] = ..., add_edge: _Optional[_Union[_admin_pb2.AddEdge, _Mapping]] = ..., remove_edge: _Optional[_Union[_admin_pb2.RemoveEdge, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
     __slots__ = ("id", "refusal", "report", "configuration", "explanation", "diff", "events", "bad_input")

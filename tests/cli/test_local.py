@@ -46,31 +46,6 @@ def test_the_spine_flag_keeps_the_rest_of_the_file(fabricctl):
     assert path.read_text() == "oops"
 
 
-def test_edges_are_declared_changed_and_removed(fabricctl):
-    path = fabricctl.folder / "agent.toml"
-
-    def add(port, address, peer, asn="64496", status=0):
-        return fabricctl("edge", "add", port, "--address", address, "--peer", peer, "--asn", asn, status=status)
-
-    def declared():
-        return [(edge.port, edge.peer) for edge in read_settings(path.read_bytes()).edges]
-
-    add("Ethernet8", "192.0.2.1/29", "192.0.2.2")
-    path.write_text("# rack 7\n" + path.read_text() + "[fabric]\nipv6 = false\n")
-    add("ethernet8", "2001:DB8::1/64", "2001:db8::6")
-    add("Ethernet8", "192.0.2.1/29", "192.0.2.6", "AS64496")
-    fabricctl("spine", "on")
-    assert "not on this link" in add("Ethernet4", "192.0.2.9/30", "192.0.2.6", status=2).err
-    assert "clashes" in add("Ethernet4", "192.0.2.2/30", "192.0.2.1", status=2).err
-    assert "with its length" in add("Ethernet4", "192.0.2.9", "192.0.2.10", status=2).err
-    assert "not an edge port" in fabricctl("edge", "remove", "Ethernet4", status=1).err
-    assert declared() == [("Ethernet8", "2001:db8::6"), ("Ethernet8", "192.0.2.6")]
-    fabricctl("edge", "remove", "Ethernet8")
-    settings = read_settings(path.read_bytes())
-    assert (settings.edges, settings.top_spine, settings.fabric.ipv6) == ((), True, False)
-    assert path.read_text().startswith("# rack 7") and "edge" not in path.read_text()
-
-
 @pytest.fixture
 def database(fabricctl, monkeypatch, tmp_path):
     fabricctl.world = f.running(two_tiers(1, 1))

@@ -165,6 +165,40 @@ def test_servers_are_peered_with_only_under_a_server_asn(fabricctl):
     assert server_peers() == []
 
 
+def test_edges_are_declared_changed_and_removed_from_any_switch(world, fabricctl):
+    files = world.switches["leaf2"].disk.files
+
+    def add(port, address, peer, asn="64496", how="--yes", status=0):
+        options = "--address", address, "--peer", peer, "--asn", asn, how
+        return fabricctl("edge", "add", "leaf2", port, *options, status=status)
+
+    def peers():
+        return {
+            peer
+            for peer, row in world.switches["leaf2"].database.config["BGP_NEIGHBOR"].items()
+            if row["asn"] == "64496"
+        }
+
+    f.configure(world, "leaf2", "# rack 7\n[fabric]\nipv6 = true\n")
+    assert "+ BGP_NEIGHBOR|192.0.2.2 " in add("Ethernet8", "192.0.2.1/29", "192.0.2.2", how="--dry-run").out
+    assert peers() == set()
+    add("Ethernet8", "192.0.2.1/29", "192.0.2.2")
+    add("ethernet8", "2001:DB8::1/64", "2001:db8::6")
+    add("Ethernet8", "192.0.2.1/29", "192.0.2.6", "AS64496")
+    assert "not on this link" in add("Ethernet12", "192.0.2.9/30", "192.0.2.6", status=2).err
+    assert "clashes" in add("Ethernet12", "192.0.2.2/30", "192.0.2.1", status=2).err
+    assert "with its length" in add("Ethernet12", "192.0.2.9", "192.0.2.10", status=2).err
+    assert "in the fabric's pool" in add("Ethernet12", "100.64.9.1/30", "100.64.9.2", status=2).err
+    assert "whole number" in add("Ethernet12", "192.0.2.9/30", "192.0.2.10", "0", status=2).err
+    assert "has a link to spine1" in add("Ethernet0", "192.0.2.9/30", "192.0.2.10", status=1).err
+    assert "not an edge port" in fabricctl("edge", "remove", "leaf2:Ethernet12", "--yes", status=1).err
+    assert peers() == {"2001:db8::6", "192.0.2.6"}
+    fabricctl("edge", "remove", "leaf2:Ethernet8", "--yes")
+    assert peers() == set()
+    assert files["agent.toml"].startswith(b"# rack 7") and b"edge" not in files["agent.toml"]
+    assert "Make leaf2:Ethernet8 an ordinary port" in fabricctl("events").out
+
+
 def test_only_a_declared_edge_is_peered_with(world, fabricctl):
     f.rack(world, "router", "leaf1:8", server=True)
     f.settle(world)

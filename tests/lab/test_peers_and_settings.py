@@ -111,8 +111,8 @@ def test_a_stranger_gets_no_session_and_a_declared_edge_gives_every_rack_its_def
     assert not any(DEFAULTS & lab.kernel(name).routes.keys() for name in SWITCHES)
 
     for address, peer in (("192.0.2.1/29", "192.0.2.6"), ("2001:db8::1/64", "2001:db8::6")):
-        edge = ("edge", "add", "Ethernet12", "--address", address, "--peer", peer, "--asn", "64496")
-        output(lab, "leaf2", "fabricctl", *edge)
+        edge = ("edge", "add", "leaf2:Ethernet12", "--address", address, "--peer", peer, "--asn", "64496")
+        output(lab, "leaf1", "fabricctl", *edge, "--yes")
     run_frr(lab, "router")
     eventually(lambda: established(lab, "router"), {"192.0.2.1", "2001:db8::1"})
     eventually(lambda: lab.kernel("leaf2").routes.keys() >= DEFAULTS)

@@ -6,7 +6,7 @@ over with a higher generation. Both ends keep the greater claim, so they agree w
 
 from dataclasses import replace
 
-from ..addressing import link_addresses, overlap
+from ..addressing import link_addresses, pool_holding
 from ..model import Lease, Link, PeerType, SwitchRecord
 from ..reasons import Why
 from .turn import PortTurn, Turn
@@ -62,11 +62,9 @@ def _address_server(turn: Turn, link: Link) -> Link:
 def _address_edge(turn: Turn, at: PortTurn, link: Link) -> Link:
     if turn.memory.lease is None or turn.ledger is None:
         return Link(link.port, link.peer)
-    settings = turn.ledger.settings
-    for pool in filter(None, (*settings.pools_v4, *settings.loopback_pools, settings.pool_v6)):
-        if any(overlap(pool, address) for address in link.addresses):
-            turn.flag(at, Why.EDGE_IN_POOL, held=True, pool=pool)
-            return Link(link.port, link.peer)
+    if pool := pool_holding(turn.ledger.settings, link.addresses):
+        turn.flag(at, Why.EDGE_IN_POOL, held=True, pool=pool)
+        return Link(link.port, link.peer)
     return _with(link, upper=turn.memory.chassis_id, **_timers(turn.memory.lease))
 
 

@@ -2,7 +2,7 @@
 
 from ...core import requests, views
 from ...core.relay import Task
-from . import epochs, explain, fabric_settings, joining, keys, leases, looking, orders, rows
+from . import edges, epochs, explain, fabric_settings, joining, keys, leases, looking, orders, rows
 from .context import Context
 from .routing import Operation, run
 
@@ -39,6 +39,8 @@ _OPERATIONS: dict[type, Operation] = {
     requests.IncludePort: orders.include_port,
     requests.ReleasePort: orders.release_port,
     requests.Forget: orders.forget,
+    requests.AddEdge: edges.add_edge,
+    requests.RemoveEdge: edges.remove_edge,
 }
 
 

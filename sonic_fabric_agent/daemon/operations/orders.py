@@ -36,7 +36,7 @@ from .rows import row_changes
 ROWS_SHOWN = 40
 
 
-def _order(
+def order(
     context: Context,
     dry_run: bool,
     lines: list[str],
@@ -64,13 +64,13 @@ def _order(
 @on_switch
 def pause(request: Pause, context: Context) -> Task[Report]:
     line = f"Pause {context.agent.record.name}. Its rows stay, and the agent neither writes nor repairs any."
-    return _order(context, request.dry_run, [line], paused=True)
+    return order(context, request.dry_run, [line], paused=True)
 
 
 @on_switch
 def resume(request: Resume, context: Context) -> Task[Report]:
     line = f"Let the agent configure {context.agent.record.name}."
-    return _order(context, request.dry_run, [line], paused=False, unconfigured=False)
+    return order(context, request.dry_run, [line], paused=False, unconfigured=False)
 
 
 @on_switch
@@ -79,7 +79,7 @@ def unconfigure(request: Unconfigure, context: Context) -> Task[Report]:
         f"Remove all that the agent wrote on {context.agent.record.name}, which stops forwarding. It keeps its lease.",
         "To undo this, run `fabricctl resume` on that switch itself: its neighbours may no longer reach it.",
     ]
-    return _order(context, request.dry_run, lines, unconfigured=True, paused=False)
+    return order(context, request.dry_run, lines, unconfigured=True, paused=False)
 
 
 @on_switch
@@ -96,7 +96,7 @@ def drain(request: Drain, context: Context) -> Task[Report]:
         raise Refused(f"{me.name} is the last path of {some(stranded)}. Give --force to cut them off.")
     if stranded:
         lines.append(f"This cuts off {some(stranded)}.")
-    return _order(context, request.dry_run, lines, drained=True)
+    return order(context, request.dry_run, lines, drained=True)
 
 
 def _only_here(me: SwitchRecord, records: list[SwitchRecord]) -> list[str]:
@@ -111,7 +111,7 @@ def _only_here(me: SwitchRecord, records: list[SwitchRecord]) -> list[str]:
 
 @on_switch
 def undrain(request: Undrain, context: Context) -> Task[Report]:
-    report = yield from _order(context, request.dry_run, [f"Undrain {context.agent.record.name}."], drained=False)
+    report = yield from order(context, request.dry_run, [f"Undrain {context.agent.record.name}."], drained=False)
     if not request.dry_run and context.turn.seen.drained and not context.turn.local.paused:
         try:  # the shift was not ours, as after a reboot from a file that was saved while drained
             context.database.write(Db.CONFIG, [UNDRAIN])
@@ -125,7 +125,7 @@ def exclude_port(request: ExcludePort, context: Context) -> Task[Report]:
     port = context.port(request.port).port.name
     ports = sorted(context.turn.local.exclude_ports | {port}, key=natural)
     line = f"Exclude {context.agent.record.name}:{port}: the agent removes its rows and then leaves the port alone."
-    return _order(context, request.dry_run, [line], exclude_ports=ports)
+    return order(context, request.dry_run, [line], exclude_ports=ports)
 
 
 @on_switch
@@ -138,7 +138,7 @@ def include_port(request: IncludePort, context: Context) -> Task[Report]:
         return replace(memory, released=tuple(entry for entry in memory.released if entry.port not in cage))
 
     line = f"Let the agent use {context.agent.record.name}:{port} again."
-    return _order(context, request.dry_run, [line], amend, exclude_ports=ports)
+    return order(context, request.dry_run, [line], amend, exclude_ports=ports)
 
 
 @on_switch
@@ -153,7 +153,7 @@ def release_port(request: ReleasePort, context: Context) -> Task[Report]:
     def amend(memory: Memory) -> Memory:
         return replace(memory, released=tuple(dict.fromkeys((*memory.released, *released))))
 
-    return _order(context, request.dry_run, lines, amend)
+    return order(context, request.dry_run, lines, amend)
 
 
 @on_switch
@@ -178,4 +178,4 @@ def forget(request: Forget, context: Context) -> Task[Report]:
         lines.append(f"{far.name} cannot be reached. If it returns, forget its end too.")
     elif far and far_port and far_port.link and far_port.link.far_end == (agent.record.chassis_id, link.port):
         yield from context.call(far, replace(request, switch="", port=far_port.name, this_end_only=True))
-    return (yield from _order(context, request.dry_run, lines, amend))
+    return (yield from order(context, request.dry_run, lines, amend))
