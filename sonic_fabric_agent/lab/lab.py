@@ -20,11 +20,11 @@ from ..core.text import printable
 from ..core.views import FabricView
 from ..topology.model import Cable, End, Node, Topology, find_end, find_node
 from . import control, provision
-from .convergence import Survey, judge_agents, judge_by_one
 from .folder import LABS, Folder
+from .judging.convergence import Verdict, judge_agents, judge_by_one
+from .judging.routes import judge_kernels
 from .kernel import QUERY, QUESTIONS, Kernel
 from .node.environment import node_environment
-from .routes import judge_kernels
 from .sonic_root import SonicRoot
 from .timing import TIMINGS
 
@@ -33,9 +33,11 @@ if TYPE_CHECKING:
 
 DEFAULT_NAME = "default"
 DEFAULT_TIMEOUT = 300.0
+AGENT = "sonic-fabric-agent"  # its unit
+_AGENTS_TABLES = "INTERFACE", "LOOPBACK_INTERFACE", "BGP_NEIGHBOR", "STATIC_ROUTE", "DEVICE_METADATA"
 ADMIN_SOCKET = "/run/fabric-agent/admin.sock"
 
-Progress = Callable[[Survey], None]
+Progress = Callable[[Verdict], None]
 
 
 class Lab:
@@ -193,6 +195,12 @@ class Lab:
         path = self.path(switch, "/run/redis/redis.sock")
         return Redis(unix_socket_path=str(path), db=database, decode_responses=True)
 
+    def rows(self, switch: str) -> dict[str, object]:
+        """The tables of CONFIG_DB that the agent writes to."""
+        with self.redis(switch, 4) as redis:
+            keys = (key for table in _AGENTS_TABLES for key in redis.scan_iter(f"{table}|*", 1000))
+            return {str(key): redis.hgetall(key) for key in keys}
+
     def fabric(self, switch: str) -> FabricView:
         """The fabric as that switch's agent sees it."""
         from ..cli.client import Client
@@ -202,7 +210,7 @@ class Lab:
 
     # Convergence
 
-    def survey(self, hasty: bool = False) -> Survey:
+    def survey(self, hasty: bool = False) -> Verdict:
         """Asks every agent and kernel. In haste, the word of one agent that the fabric is not ready is enough."""
         nodes, running = self.nodes, self.running()
         cables = [cable for cable in self.cables() if cable.a.node in running and cable.b.node in running]

@@ -154,7 +154,7 @@ def wait(lab: Lab, timeout: float) -> None:
 @with_lab
 def ping(lab: Lab) -> None:
     """Ping over every link, and from every node to every other by every path."""
-    from .ping import ping_all
+    from .judging.ping import ping_all
 
     report = ping_all(lab)
     for line in report.summary():
@@ -252,16 +252,16 @@ def link_del(lab: Lab, ends: tuple[str, str]) -> None:
 @click.option("--faults", type=click.IntRange(min=1), default=20, show_default=True, help="In the namespace lab.")
 def chaos(lab: Lab, simulate: bool, seed: int | None, seeds: int | None, jobs: int | None, faults: int) -> None:
     """Strike a fabric with random faults, and check that it keeps its promises."""
-    from . import chaos_command
+    from .chaos import command
 
     if simulate:
         count = seeds or (100 if seed is None else 1)
-        chaos_command.in_simulator(range(seed or 0, (seed or 0) + count), jobs)
+        command.in_simulator(range(seed or 0, (seed or 0) + count), jobs)
     elif seeds or jobs:
         raise click.UsageError("--seeds and --jobs go with --simulate.")
     else:
         _clean_up_when_interrupted()
-        chaos_command.in_namespaces(lab, seed or 0, faults)
+        command.in_namespaces(lab, seed or 0, faults)
 
 
 @main.command()

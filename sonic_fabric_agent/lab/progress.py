@@ -4,7 +4,7 @@ import sys
 import time
 
 from ..core.text import printable
-from .convergence import Survey
+from .judging.convergence import Verdict
 
 QUIET_SPELL = 15  # seconds with no progress, after which the first thing waited for is shown
 
@@ -26,7 +26,7 @@ class Ticker:
             self.say(printable(line, 500))
         self.say("converged, apart from what is held" if self._held else "converged")
 
-    def __call__(self, survey: Survey) -> None:
+    def __call__(self, survey: Verdict) -> None:
         self._held = survey.held
         if survey.summary() != self._summary:
             self._summary = survey.summary()

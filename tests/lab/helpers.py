@@ -9,12 +9,11 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-from sonic_fabric_agent.lab.lab import Lab
-from sonic_fabric_agent.lab.ping import ping_all
+from sonic_fabric_agent.lab.judging.ping import ping_all
+from sonic_fabric_agent.lab.lab import AGENT, Lab
 from sonic_fabric_agent.topology.containerlab import read_containerlab
 
 APPL_DB, CONFIG_DB, STATE_DB = 0, 4, 6
-AGENT = "sonic-fabric-agent"
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FABRIC_LAB = (sys.executable, "-m", "sonic_fabric_agent.lab.main")
 PATIENCE = 180  # only a test that is going to fail waits this long

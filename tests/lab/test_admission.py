@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from sonic_fabric_agent.lab.ping import ping_all
+from sonic_fabric_agent.lab.judging.ping import ping_all
 from sonic_fabric_agent.topology.model import leaf_spine
 from sonic_fabric_agent.transport.keys import format_keys, new_key
 

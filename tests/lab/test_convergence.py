@@ -6,9 +6,9 @@ from ipaddress import ip_interface
 import pytest
 
 from sonic_fabric_agent.core.model import Peer, PeerType, PortState, Reason, SwitchState
-from sonic_fabric_agent.lab.convergence import judge_agents, judge_by_one
+from sonic_fabric_agent.lab.judging.convergence import judge_agents, judge_by_one
+from sonic_fabric_agent.lab.judging.routes import judge_kernels
 from sonic_fabric_agent.lab.kernel import Kernel
-from sonic_fabric_agent.lab.routes import judge_kernels
 from sonic_fabric_agent.lab.sim.run import simulate
 from sonic_fabric_agent.topology.model import Cable, leaf_spine
 

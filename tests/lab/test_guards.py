@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from sonic_fabric_agent.lab.chaos import LabChaos, Pinger
+from sonic_fabric_agent.lab.chaos.namespaces import LabChaos
+from sonic_fabric_agent.lab.judging.pinger import Pinger
 
 from .helpers import AGENT, PATIENCE, STATE_DB, addresses, converged, eventually, loopback, output, rows, topology_of
 

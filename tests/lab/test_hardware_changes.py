@@ -5,7 +5,7 @@ from ipaddress import ip_network
 
 import pytest
 
-from sonic_fabric_agent.lab.chaos import Pinger
+from sonic_fabric_agent.lab.judging.pinger import Pinger
 from sonic_fabric_agent.topology.containerlab import read_containerlab
 
 from .helpers import (

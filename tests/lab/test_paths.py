@@ -1,4 +1,4 @@
-from sonic_fabric_agent.lab.paths import next_hops
+from sonic_fabric_agent.lab.judging.paths import next_hops
 from sonic_fabric_agent.topology.model import Cable, End
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from sonic_fabric_agent.core.addressing import ASN_BASE
-from sonic_fabric_agent.lab.echo import echo
+from sonic_fabric_agent.lab.judging.echo import echo
 from sonic_fabric_agent.topology.containerlab import read_containerlab
 
 from .helpers import (

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sonic_fabric_agent.lab.ping import ping_all
+from sonic_fabric_agent.lab.judging.ping import ping_all
 from sonic_fabric_agent.topology.model import leaf_spine
 
 from .helpers import AGENT, CONFIG_DB, PATIENCE, addresses, bgp_starts, converged, eventually, output, rows, write

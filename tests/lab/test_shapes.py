@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from sonic_fabric_agent.lab.ping import ping_all
+from sonic_fabric_agent.lab.judging.ping import ping_all
 from sonic_fabric_agent.topology.containerlab import read_containerlab
 from sonic_fabric_agent.topology.model import leaf_spine
 

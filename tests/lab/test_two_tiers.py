@@ -7,7 +7,7 @@ from ipaddress import ip_interface
 import pytest
 
 from sonic_fabric_agent.core.errors import Refused
-from sonic_fabric_agent.lab.ping import ping_all
+from sonic_fabric_agent.lab.judging.ping import ping_all
 from sonic_fabric_agent.topology.model import leaf_spine
 
 from .helpers import (

@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 
 from ...core.errors import Refused
 from ...topology.model import Topology, leaf_spine
-from ..chaos import AGENT, read_rows
-from ..lab import Lab
+from ..lab import AGENT, Lab
 from ..node.database import CONFIG_DB, INITIALIZED
 from ..node.systemd import MASKED
 from . import logs
@@ -107,7 +106,7 @@ class Run:
     def _repair(self, flush: bool) -> float:
         """A flush is followed by the ports and the identity alone, and neither sends an event."""
         leaf = self._leaves[0]
-        before = read_rows(self.lab, leaf)
+        before = self.lab.rows(leaf)
         with self.lab.redis(leaf, CONFIG_DB.number) as redis, redis.pipeline() as harm:
             lost = [key for key in before if key.startswith("BGP_NEIGHBOR|")][: None if flush else 1]
             if flush:
@@ -120,7 +119,7 @@ class Run:
                 harm.delete(*lost)
             began = time.monotonic()
             harm.execute()
-            until(lambda: redis.exists(*lost) == len(lost) and read_rows(self.lab, leaf) == before, "the rows")
+            until(lambda: redis.exists(*lost) == len(lost) and self.lab.rows(leaf) == before, "the rows")
             seconds = time.monotonic() - began
         self.lab.wait(PATIENCE)
         return seconds

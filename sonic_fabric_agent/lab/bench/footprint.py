@@ -6,8 +6,7 @@ import re
 import time
 from random import Random
 
-from ..chaos import AGENT
-from ..lab import Lab
+from ..lab import AGENT, Lab
 from ..sim.shapes import two_tiers
 from .fabric import built
 from .stopwatch import PATIENCE

@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from .linux import socket_in
+from ..linux import socket_in
 
 PATIENCE = 3  # seconds for a reply; no request is sent twice
 AT_ONCE = 64

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from functools import cache
 from ipaddress import ip_network
 
-from ..core.errors import Refused
-from ..core.model import SwitchState
-from ..core.reasons import some
-from ..topology.model import Cable, End
+from ...core.errors import Refused
+from ...core.model import SwitchState
+from ...core.reasons import some
+from ...topology.model import Cable, End
+from ..factory import SAMPLE_LOOPBACK
+from ..kernel import Address, Kernel, far_addresses
+from ..lab import Lab
+from ..provision import is_edge
 from .convergence import set_aside
 from .echo import echo
-from .factory import SAMPLE_LOOPBACK
-from .kernel import Address, Kernel, far_addresses
-from .lab import Lab
 from .paths import next_hops
-from .provision import is_edge
 
 _network = cache(ip_network)
 

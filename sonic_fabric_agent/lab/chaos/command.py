@@ -2,13 +2,13 @@
 
 import click
 
-from ..core.errors import Refused
-from ..topology.model import leaf_spine
-from .chaos import LabChaos
-from .lab import Lab
-from .progress import Ticker
-from .sim.chaos import FAULTS
-from .sim.soak import run_seed, soak
+from ...core.errors import Refused
+from ...topology.model import leaf_spine
+from ..lab import Lab
+from ..progress import Ticker
+from ..sim.chaos import FAULTS
+from ..sim.soak import run_seed, soak
+from .namespaces import LabChaos
 
 
 def in_simulator(seeds: range, jobs: int | None) -> None:

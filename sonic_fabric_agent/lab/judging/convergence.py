@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ..core.model import PeerType, PortState, Reason, SwitchState
-from ..core.reasons import Why
-from ..core.rollout import in_line
-from ..core.text import printable
-from ..core.views import FabricView, PortView, SwitchView
-from ..topology.model import Cable, End, Node
+from ...core.model import PeerType, PortState, Reason, SwitchState
+from ...core.reasons import Why
+from ...core.rollout import in_line
+from ...core.text import printable
+from ...core.views import FabricView, PortView, SwitchView
+from ...topology.model import Cable, End, Node
 from .paths import next_hops
 
 SETTLED = (SwitchState.READY, SwitchState.HELD)
@@ -17,7 +17,7 @@ REFLECTED = (Why.NO_AGENT.code, Why.FAR_END_HELD.code)
 
 
 @dataclass(frozen=True)
-class Survey:
+class Verdict:
     switches: int
     answering: int
     leased: int
@@ -41,7 +41,7 @@ class Survey:
 
 def judge_agents(
     nodes: Mapping[str, Node], cables: Sequence[Cable], views: Mapping[str, FabricView], silent: Mapping[str, str]
-) -> Survey:
+) -> Verdict:
     """`cables` are those between running nodes. `silent` has the last log line of each agent that does not answer."""
     own = {name: view.local for name, view in views.items()}
     held = {name for name, switch in own.items() if switch.state is SwitchState.HELD}
@@ -78,7 +78,7 @@ def judge_agents(
     switch_ends = [ends for cable in cables if (ends := [end for end in cable.ends if not nodes[end.node].server])]
     up = [ends for ends in switch_ends if all(end in ports and ports[end].state is PortState.UP for end in ends)]
     links = [Cable(*ends) for ends in up if len(ends) == 2]
-    return Survey(
+    return Verdict(
         switches=len(own) + len(silent),
         answering=len(own),
         leased=sum(switch.asn is not None for switch in own.values()),
@@ -99,7 +99,7 @@ def judge_agents(
 
 def judge_by_one(
     nodes: Mapping[str, Node], cables: Sequence[Cable], running: Sequence[Node], view: FabricView
-) -> Survey | None:
+) -> Verdict | None:
     """A survey from one agent's gossip, if that shows a switch still at work. Asking all would only slow them down."""
     heard = {switch.chassis_id: switch for switch in view.switches if switch.state is not SwitchState.UNREACHABLE}
     views = {node.name: replace(view, local=heard[node.mac]) for node in running if node.mac in heard}

@@ -4,22 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from ipaddress import ip_network
 
-from ..core.addressing import ASN_BASE
-from ..core.model import Lease, PeerType, PortState
-from ..core.reasons import Why
-from ..core.text import natural
-from ..core.views import FabricView, PortView, SwitchView
-from ..topology.model import Cable, End
-from .convergence import Survey
-from .kernel import Kernel, addressed, lower_end
+from ...core.addressing import ASN_BASE
+from ...core.model import Lease, PeerType, PortState
+from ...core.reasons import Why
+from ...core.text import natural
+from ...core.views import FabricView, PortView, SwitchView
+from ...topology.model import Cable, End
+from ..kernel import Kernel, addressed, lower_end
+from .convergence import Verdict
 from .paths import next_hops
 
 NOWHERE: frozenset[str] = frozenset()
 
 
 def judge_kernels(
-    survey: Survey, cables: Sequence[Cable], views: Mapping[str, FabricView], kernels: Mapping[str, Kernel]
-) -> Survey:
+    survey: Verdict, cables: Sequence[Cable], views: Mapping[str, FabricView], kernels: Mapping[str, Kernel]
+) -> Verdict:
     ports = {End(name, port.name): port for name, view in views.items() for port in view.local.ports}
     problems = list(_unaddressed(cables, ports, kernels))
     members = {name for name, view in views.items() if not _withdrawn(view.local)}

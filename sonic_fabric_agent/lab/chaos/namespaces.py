@@ -1,56 +1,19 @@
 """Faults in the namespace lab while pings run, judged by the kernels and Redis."""
 
 import signal
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import ExitStack
 from random import Random
 
-from ..core.errors import Refused
-from ..core.values import TCP_PORT
-from .background import in_background
-from .echo import echo
-from .lab import Lab
-from .node.database import CONFIG_DB
-from .ping import ping_all
+from ...core.errors import Refused
+from ...core.values import TCP_PORT
+from ..judging.ping import ping_all
+from ..judging.pinger import Pinger
+from ..lab import AGENT, Lab
 
-AGENT = "sonic-fabric-agent"
 PATIENCE = 120
-_OUR_TABLES = ("INTERFACE|*", "LOOPBACK_INTERFACE|*", "BGP_NEIGHBOR|*", "STATIC_ROUTE|*", "DEVICE_METADATA|*")
-
-
-def read_rows(lab: Lab, switch: str) -> dict[str, object]:
-    """The tables of CONFIG_DB that the agent writes to."""
-    with lab.redis(switch, CONFIG_DB.number) as redis:
-        return {str(key): redis.hgetall(key) for table in _OUR_TABLES for key in redis.scan_iter(table, 1000)}
-
-
-class Pinger:
-    """Pings from every switch to every other's loopbacks, without pause and without retries."""
-
-    def __init__(self, lab: Lab, switches: list[str]) -> None:
-        self.sent = self.lost = 0
-        self._pids = {name: pid for name, pid in lab.running().items() if name in switches}
-        self._loopbacks = {name: lab.kernel(name).addresses["Loopback0"] for name in switches}
-
-    def running(self) -> AbstractContextManager[None]:
-        return in_background(self._run)
-
-    def _run(self, stop: threading.Event) -> None:
-        while not stop.wait(0.05):
-            for source, pid in self._pids.items():
-                for version in (4, 6):
-                    others = (address for name, own in self._loopbacks.items() if name != source for address in own)
-                    targets = [(str(address.ip), None) for address in others if address.version == version]
-                    answers = [False] * len(targets)
-                    with suppress(OSError):  # the source is off
-                        answers = echo(pid, version, targets)
-                    self.sent += len(answers)
-                    self.lost += answers.count(False)
-                    if stop.is_set():
-                        return
 
 
 class LabChaos:
@@ -94,7 +57,7 @@ class LabChaos:
             )
 
     def _read_rows(self) -> dict[str, dict[str, object]]:
-        return {switch: read_rows(self._lab, switch) for switch in self._switches}
+        return {switch: self._lab.rows(switch) for switch in self._switches}
 
     def _note(self, kind: str, where: object) -> None:
         self.faults[kind] += 1

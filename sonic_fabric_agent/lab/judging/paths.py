@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from ..topology.model import Cable
+from ...topology.model import Cable
 
 
 def next_hops(

@@ -1,0 +1,1 @@
+"""Random faults in the namespace lab, and the command that runs them there or in the simulator."""

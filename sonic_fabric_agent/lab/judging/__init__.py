@@ -1,0 +1,1 @@
+"""Judging a running lab by its kernels and by pings, whatever its agents say."""
