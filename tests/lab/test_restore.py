@@ -29,9 +29,7 @@ def lab(pair):
 
 
 def ours(lab):
-    found = rows(lab, "leaf1")
-    tables = "INTERFACE", "LOOPBACK_INTERFACE", "BGP_NEIGHBOR", "STATIC_ROUTE", "DEVICE_METADATA"
-    return {key: row for key, row in found.items() if key.startswith(tables)}
+    return lab.rows("leaf1")
 
 
 def running_asn(lab):
