@@ -78,6 +78,12 @@ def test_a_pin_is_refused_on_a_clash(world, fabricctl, option, value, status, wo
     assert f.agent(world, "spine1").gossip.ledger.leases[before.chassis_id] == before
 
 
+def test_a_paused_switch_that_uses_its_lease_is_not_pinned(world, fabricctl):
+    fabricctl("pause", "leaf2", "--yes")
+    f.settle(world)
+    assert "Resume it first" in fabricctl("pin", "leaf2", "--loopback", "192.0.2.9", "--yes", status=1).err
+
+
 def test_a_pool_added_to_a_full_fabric_lets_the_waiting_switch_in(fabricctl):
     world = fabricctl.world = f.running(two_tiers(1, 2, 0), settings={"spine1": '[fabric]\npools_v4 = "10.0.0.0/27"'})
     assert f.verdict(f.record(world, "leaf1")) == ("held", "pool-exhausted")

@@ -6,7 +6,7 @@ from ...core.addressing import ASN_BASE, asn_of, prefix_length
 from ...core.allocator import clash
 from ...core.errors import BadInput, Refused
 from ...core.ledger import Change
-from ...core.model import Lease, PeerType, SwitchRecord, SwitchState, Tombstone
+from ...core.model import Lease, PeerType, PortState, SwitchRecord, SwitchState, Tombstone
 from ...core.racks import cut_off_without
 from ...core.reasons import Why, some
 from ...core.requests import Admit, Pin, Purge, Remove, Replace
@@ -116,6 +116,8 @@ def pin(request: Pin, context: Context) -> Planned:
     record, old = _leased(request.switch, context)
     if record.state is SwitchState.UNREACHABLE:
         raise Refused(f"{record.name} cannot be reached, and would go on using addresses that others could then get.")
+    if not record.configuration.managed and any(port.state is PortState.UP for port in record.ports):
+        raise Refused(f"{record.name} is paused, and would keep addresses that others could get. Resume it first.")
     new = _pinned(request, old)
     if record.subnet_length and prefix_length(new.subnet_v4) > record.subnet_length:
         raise Refused(f"The ports of {record.name} need a /{record.subnet_length} or more.")
