@@ -45,6 +45,7 @@ class Agent:
         self._ungreeted: dict[int, tuple[str, float]] = {}
         self._sightings: dict[str, Sighting] = {}
         self._was_ready = False
+        self._begun_here: str | None = None  # the Raft group that an operator started in this run
 
     def wake(self) -> None:
         self.next_turn = -inf
@@ -135,6 +136,8 @@ class Agent:
     def conclude(self, turn: Turn, outcome: Outcome) -> None:
         """Finish a turn whose `memory` is on disk."""
         gossip = self.gossip
+        if self.new_epoch:
+            self._begun_here = self.new_epoch.group
         self.memory, self.last_turn, self.new_epoch = turn.memory, turn, None
         before = gossip.position
         if self.memory.changes and (before is None or self.memory.changes[0].group != before.group):
@@ -200,5 +203,8 @@ class Agent:
         if turn.rightful and earlier and earlier.voter_id == raft.voter_id and earlier.journal_size > raft.journal_size:
             raft.renew(self.memory.chassis_id)  # the journal was put back from an older copy, and forgot its promises
         alone = not gossip.neighbours and not any(link.to_switch for link in self.memory.links)
-        stored = bool(self.memory.changes and gossip.position and self.memory.changes[0].group == gossip.position.group)
-        self.voter.resume(self.graph if turn.rightful and stored and (gossip.synced or alone) else None)
+        group = self.memory.changes[0].group if self.memory.changes else None
+        stored = gossip.position is not None and gossip.position.group == group
+        # Only a neighbour can tell of a twin or of a newer journal. Neither can exist in a group that is brand new.
+        sure = gossip.synced or alone or group == self._begun_here
+        self.voter.resume(self.graph if turn.rightful and stored and sure else None)

@@ -185,6 +185,16 @@ def test_quorum_loss_recovery_and_a_returning_voter():
     assert f.voters(world) == ["spine1", "spine2", "spine3"]
 
 
+def test_a_leaf_that_reaches_nobody_can_be_recovered():
+    world = f.running(two_tiers(1, 2))
+    world.switches["spine1"].power_off()
+    world.switches["leaf1"].reboot()
+    world.clock.run(5)
+    world.ask("leaf1", Recover())
+    world.clock.run(5)
+    assert (f.status(world).epoch, f.status(world).leader) == (2, "leaf1")
+
+
 def test_recovery_with_every_spine_replaced():
     world = f.running(two_tiers(3, 2))
     kept = {name: f.record(world, name).lease for name in ("leaf1", "leaf2")}
