@@ -15,8 +15,8 @@ from sonic_fabric_agent.consensus.log import Log
 from sonic_fabric_agent.consensus.messages import Message
 from sonic_fabric_agent.core.raft import MAX_PAYLOAD
 
-HEARTBEAT = 0.3
-ELECTION_TIMEOUT = (1.5, 2.5)
+HEARTBEAT = 0.5
+ELECTION_TIMEOUT = (1.75, 2.75)
 STEP_DOWN_AFTER = 3.0
 _JUST_AFTER = 1e-6  # the library acts once a deadline has passed, not when it is reached
 

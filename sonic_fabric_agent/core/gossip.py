@@ -15,7 +15,8 @@ from .model import SwitchRecord
 from .table import Table
 from .values import MAX_SWITCHES
 
-KEEPALIVE = 10.0
+KEEPALIVE = 20.0
+LONGEST_LULL_WAIT = 10.0
 PACE_PER_SWITCH, SLOWEST_PACE = 0.001, 1.0
 MAX_PULLS = 4  # at once, from streams that are new or new to the tree; more would fetch the same records many times
 MAX_UPDATE = 2000  # records in a message; a later pull fetches the rest
@@ -31,7 +32,7 @@ class Neighbour:
     position: Position | None = None  # its ledger, as last heard or sent
     heard: Keepalive | None = None
     told: tuple[Keepalive, Position | None] | None = None
-    told_at: float = -inf
+    keepalive_at: float = -inf
     on_tree: bool = False
     has_my_version: int = -1
     asks: Pull | None = None
@@ -183,13 +184,14 @@ class Gossip:
 
     def _keep_alive(self, to: Neighbour, subscribe: bool, now: float) -> None:
         state = Keepalive(self.table.hash, subscribe), self.position
-        due = to.told_at + KEEPALIVE
+        due = to.keepalive_at
         if to.told and to.told != state:
             urgent = to.told[0].subscribe != subscribe or (to.told[1] is None) != (self.position is None)
             due = now if urgent else min(due, self._rested[1])
         if due <= now:
             self.send(to.session, state[0])
-            to.told, to.told_at, due = state, now, now + KEEPALIVE
+            due = (now // KEEPALIVE + 1) * KEEPALIVE  # the same for all streams, so that an idle agent wakes once
+            to.told, to.keepalive_at = state, due
         self.next_flush = min(self.next_flush, due)
 
     def _pull(self, members: list[Neighbour], now: float) -> None:
@@ -197,11 +199,11 @@ class Gossip:
         request = None
         for neighbour in sorted(members, key=lambda neighbour: (neighbour.pull_at, not neighbour.on_tree)):
             if -inf < neighbour.pulling_until <= now:  # no answer came
-                neighbour.pulling_until, neighbour.pull_at = -inf, now - KEEPALIVE
+                neighbour.pulling_until, neighbour.pull_at = -inf, now - LONGEST_LULL_WAIT
             due, at_once = neighbour.pull_at, MAX_PULLS if self.synced else 1
             if -inf < due < inf and self.synced:
                 # A mismatch is mostly news still on its way. So wait for a lull, and let one answer settle it for all.
-                due, at_once = min(max(due, self._rested[1] + self._settling / 2), due + KEEPALIVE), 1
+                due, at_once = min(max(due, self._rested[1] + self._settling / 2), due + LONGEST_LULL_WAIT), 1
                 if self._agrees(neighbour):
                     due = neighbour.pull_at = inf
             if due > now:

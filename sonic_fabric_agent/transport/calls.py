@@ -22,7 +22,7 @@ GREETING_TIMEOUT = 10.0  # a slow CPU may have a handshake under way on every po
 
 # Pings are sent and answered by gRPC's own threads, so a busy event loop does not look like a dead switch.
 # The server waits longer, so it hears the caller's ping first and sends none: that nearly halves the idle load.
-_CALLER_PING_MS, _SERVER_PING_MS, _PING_TIMEOUT_MS = 2500, 2900, 3500
+_CALLER_PING_MS, _SERVER_PING_MS, _PING_TIMEOUT_MS = 5000, 5400, 3500
 _STREAM_OPTIONS: tls.Options = [
     ("grpc.keepalive_timeout_ms", _PING_TIMEOUT_MS),
     ("grpc.http2.ping_timeout_ms", _PING_TIMEOUT_MS),

@@ -191,7 +191,7 @@ def test_a_silent_neighbour_is_dropped_and_a_busy_one_is_not(network):
     busy.serve(E4)
     lost, kept = talk(a, silent, E0), talk(a, busy, E4)
     silent.process.send_signal(signal.SIGSTOP)
-    busy.block(7)
+    busy.block(10)
     a.saw("closed", lost[0])
     assert talk(a, busy, E4) == kept
     silent.process.send_signal(signal.SIGCONT)

@@ -43,7 +43,7 @@ class LabChaos:
                     rng.choice(faults)(switch, repairs)
                     time.sleep(rng.uniform(0, 0.3))
                 # The longest lets streams time out, and the quorum go.
-                time.sleep(rng.choice((0.2, 1, 3, 8) if spares_forwarding else (0.2, 1)))
+                time.sleep(rng.choice((0.2, 1, 3, 10) if spares_forwarding else (0.2, 1)))
             lab.wait(PATIENCE)
         if spares_forwarding:
             if pinger.lost or not pinger.sent:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .world import World
 
 REDIAL = 0.5
-DEAD_PEER = 6.0
+DEAD_PEER = 9.0
 
 
 @dataclass

@@ -6,6 +6,7 @@ from netaddr import IPNetwork
 
 from sonic_fabric_agent.core.addressing import ASN_BASE
 from sonic_fabric_agent.core.errors import BadInput, Refused
+from sonic_fabric_agent.core.gossip import KEEPALIVE
 from sonic_fabric_agent.core.messages import Update
 from sonic_fabric_agent.core.views import GetSwitch
 from sonic_fabric_agent.lab.sim.shapes import cabled, three_tiers, two_tiers
@@ -224,7 +225,7 @@ def test_a_lost_update_is_mended_by_the_keepalives_hash():
     world.streams.weather.loss = 0
     table = f.agent(world, "leaf2").gossip.table
     assert table.records[metadata["mac"]].name == "leaf1"
-    world.clock.run(15)
+    world.clock.run(KEEPALIVE + 5)
     assert table.records[metadata["mac"]].name == "renamed"
     assert not [write for write in world.switches["spine1"].database.agent_writes[-2:] if write.fields is None]
 
