@@ -3,6 +3,7 @@
 import random
 from dataclasses import dataclass
 
+from sonic_fabric_agent.consensus.engine import ELECTION_TIMEOUT, HEARTBEAT
 from sonic_fabric_agent.consensus.node import RaftNode
 from sonic_fabric_agent.lab.sim.disk import MemoryDisk
 
@@ -112,11 +113,11 @@ class Cluster:
             self.settle(among)
 
     def heartbeat(self, name, among=None):
-        self.tick(name, after=0.31)
+        self.tick(name, after=HEARTBEAT + 0.01)
         self.settle(among)
 
     def time_out(self, name):
-        self.tick(name, after=2.6)
+        self.tick(name, after=ELECTION_TIMEOUT[1] + 0.1)
 
     def campaign(self, name, among=None):
         self.time_out(name)

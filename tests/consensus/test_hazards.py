@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from sonic_fabric_agent.consensus.engine import HEARTBEAT
 from sonic_fabric_agent.consensus.journal import FILE
 from tests.consensus import stock
 from tests.consensus.cluster import Cluster, Unsafe
@@ -85,7 +86,7 @@ def deposed_leader_gets_part_of_what_it_missed(take_rule_out):
     cluster.propose("b", b"y", among="bc")
     propose_enough_to_compact(cluster, "b")
     cluster.settle("bc")
-    cluster.tick("b", after=0.31)
+    cluster.tick("b", after=HEARTBEAT + 0.01)
     cluster.deliver(cluster.take("b", "a"))
     cluster.deliver(cluster.take("a", "b"))
     cluster.deliver(cluster.take("b", "a")[:1])
@@ -124,7 +125,7 @@ def dump_is_emptied(take_rule_out):
 def old_heartbeat_arrives_late(take_rule_out):
     take_rule_out()
     cluster = Cluster.formed()
-    cluster.tick("a", after=0.31)
+    cluster.tick("a", after=HEARTBEAT + 0.01)
     late = cluster.take("a", "b")
     cluster.propose("a", b"x", among="ab")
     cluster.deliver(late)
@@ -192,7 +193,7 @@ def follower_proposes_before_and_after_a_restart(take_rule_out):
     cluster.deliver(cluster.take("b", "a"))
     late = cluster.take("a", "b")
     cluster.start("b")
-    cluster.tick("a", after=0.31)
+    cluster.tick("a", after=HEARTBEAT + 0.01)
     cluster.deliver(cluster.take("a", "b"))
     cluster.propose("b", b"for leaf2", among="b")
     cluster.deliver(late)

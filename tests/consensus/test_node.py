@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from sonic_fabric_agent.consensus.engine import ELECTION_TIMEOUT, HEARTBEAT
 from sonic_fabric_agent.consensus.node import RaftNode
 from sonic_fabric_agent.core.raft import MAX_PAYLOAD, Seat
 from sonic_fabric_agent.lab.sim.disk import MemoryDisk
@@ -63,7 +64,7 @@ def test_an_idle_group_keeps_its_leader_and_writes_nothing():
 
 def test_a_tick_at_next_tick_does_what_was_due():
     cluster = Cluster.formed()
-    assert cluster["a"].next_tick == pytest.approx(0.3, abs=0.001)
+    assert cluster["a"].next_tick == pytest.approx(HEARTBEAT, abs=0.001)
     assert 1.5 <= cluster["b"].next_tick <= 2.501
     for name in "ab":
         due = cluster[name].next_tick
@@ -92,13 +93,13 @@ def test_a_leader_that_hears_no_majority_steps_down():
 def test_a_node_that_reaches_nobody_is_quiet_and_waits_when_it_is_back():
     cluster = Cluster.formed()
     cluster["b"].set_reachable(set())
-    cluster.tick("a", after=0.31)
+    cluster.tick("a", after=HEARTBEAT + 0.01)
     cluster.deliver(cluster.take("a", "b"))
     cluster.tick("b", after=60)
     assert (cluster.take("b"), cluster["b"].seat.term, cluster["b"].next_tick) == ([], 1, math.inf)
     cluster["b"].set_reachable({cluster.id("c")})
     cluster.tick("b")
-    cluster.tick("b", after=1.49)
+    cluster.tick("b", after=ELECTION_TIMEOUT[0] - 0.01)
     assert cluster["b"].seat.term == 1
     cluster.tick("b", after=1.02)
     assert cluster["b"].seat.term == 2
@@ -177,9 +178,9 @@ def test_a_node_that_is_behind_gives_way_to_a_candidate_that_it_cannot_vote_for(
     cluster.propose("a", b"x", among="ab")
     for _ in range(3):
         cluster.campaign("c", among="c")
-    cluster.tick("c", after=1.4)
+    cluster.tick("c", after=ELECTION_TIMEOUT[0] - 0.1)
     cluster.campaign("b", among="bc")
-    cluster.tick("c", after=1.4)
+    cluster.tick("c", after=ELECTION_TIMEOUT[0] - 0.1)
     cluster.campaign("b", among="bc")
     assert (cluster["b"].seat.leader, cluster["b"].seat.term) == (True, 5)
 
