@@ -95,7 +95,8 @@ class Daemon:
                 self._systemd.ready("Running")
             await self._serve_metrics()
             timer = self._loop.call_later(max(0.0, due - time.monotonic()), self._woken.set)
-            await asyncio.sleep(0)  # even when there is more to do, streams get their share
+            if self._woken.is_set():
+                await asyncio.sleep(0)  # even when there is more to do, streams get their share
             await self._woken.wait()
             timer.cancel()
 

@@ -9,6 +9,7 @@ from .observe import TABLES, observe
 
 POLL = 1.0
 FULL_READ = 20.0
+_TIME_MARK = "lldp_rem_time_mark"  # rewritten at every poll, and of no use here
 
 
 class Mirror:
@@ -52,6 +53,8 @@ class Mirror:
         for db in Db:
             if loaded and (names := [table for table in TABLES[db] if (db, table) in stale]):
                 fresh |= self._database.read(db, names)
+        if rows := fresh.get("LLDP_ENTRY_TABLE"):
+            fresh["LLDP_ENTRY_TABLE"] = {port: {**row, _TIME_MARK: ""} for port, row in rows.items()}
         # Asked again, because a reload may have flushed the database while it was being read.
         if not loaded or (fresh and not self._database.config_loaded()):
             self._wait("CONFIG_DB is being loaded", now)
