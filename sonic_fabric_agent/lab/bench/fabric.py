@@ -5,9 +5,10 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from timeit import timeit
 
 from ...core.errors import Refused
 from ...topology.model import Topology, leaf_spine
@@ -71,7 +72,7 @@ class Run:
 
     def _running_fabric(self) -> Figures:
         figures: Figures = {
-            "status": {"seconds": _timed(lambda: self._run(self._leaves[0], "fabricctl", "status"))},
+            "status": {"seconds": timeit(lambda: self._run(self._leaves[0], "fabricctl", "status"), number=1)},
             "row_repair": {"seconds": self._repair(flush=False)},
             "flush_repair": {"seconds": self._repair(flush=True)},
             "needless_elections": {"idle": self._elections(busy=False), "busy": self._elections(busy=True)},
@@ -164,9 +165,3 @@ class Run:
     def _run(self, switch: str, *command: str) -> None:
         if (done := self.lab.run(switch, *command)).returncode:
             raise Refused(f"`{' '.join(command)}` failed on {switch}: {done.stderr.strip() or done.stdout.strip()}")
-
-
-def _timed(work: Callable[[], object]) -> float:
-    began = time.monotonic()
-    work()
-    return time.monotonic() - began

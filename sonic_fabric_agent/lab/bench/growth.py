@@ -2,19 +2,23 @@
 
 import gc
 import resource
+import subprocess
 import sys
 import time
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
+from statistics import median
+from timeit import repeat
 from types import FunctionType, ModuleType
 
 from ...core.errors import Refused
 from ...core.gossip import KEEPALIVE
 from ...core.messages import PeerMessage, Update
-from ...core.views import GetStatus
 from ...daemon.runtime import Runtime
 from ...topology.model import End
 from ...wire.convert import encode
+from ..sim.admin import admin_socket
 from ..sim.run import quiet_agents
 from ..sim.shapes import three_tiers
 from ..sim.switch import SimSwitch
@@ -74,9 +78,7 @@ def measure(switches: int, seed: int = 0) -> dict[str, float]:
             "switch_received_mb": meter.received / 2**20,
             "switch_memory_mb": _size_of(watched.runtime) / 2**20,
         }
-        before = meter.seconds
-        world.ask(WATCHED, GetStatus())
-        return figures | {"status_cpu_seconds": meter.seconds - before, "flap_deliveries": flap(world)}
+        return figures | {"status_seconds": _time_status(world), "flap_deliveries": flap(world)}
     finally:
         gc.enable()
 
@@ -98,6 +100,13 @@ def flap(world: World) -> int:
     world.plug(end, far)
     _settle(world)
     return max(deliveries.values())
+
+
+def _time_status(world: World) -> float:
+    """The real command, from its start to its exit."""
+    with admin_socket(partial(world.ask, WATCHED)) as socket:
+        command = [sys.executable, "-m", "sonic_fabric_agent.cli.main", "--socket", socket, "status"]
+        return median(repeat(lambda: subprocess.run(command, capture_output=True, check=True), number=1, repeat=5))
 
 
 def _settle(world: World) -> None:
