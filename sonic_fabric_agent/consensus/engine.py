@@ -1,7 +1,9 @@
 """pysyncobj with no thread, socket, file, clock or pickle. No other module uses its private names."""
 
+import _socket
 import math
 import random
+import socket
 from collections.abc import Set
 from contextvars import ContextVar
 from typing import Any
@@ -27,6 +29,8 @@ NEVER_COMPACT: dict[str, Any] = {"logCompactionMinEntries": math.inf, "logCompac
 _now: ContextVar[float] = ContextVar("now")
 syncobj.monotonicTime = _now.get
 syncobj.createJournal = lambda log: log
+# Importing the library replaces this with a function that works only on Windows.
+socket.inet_ntop = _socket.inet_ntop
 
 
 class _Outbox(Transport):  # type: ignore[misc]

@@ -1,6 +1,7 @@
 import math
 import os
 import random
+import socket
 
 import pytest
 
@@ -270,3 +271,8 @@ def test_nodes_hold_no_file_descriptors():
     cluster = Cluster.formed("abcde")
     cluster.propose("a", b"x")
     assert set(os.listdir("/proc/self/fd")) <= before
+
+
+def test_the_library_leaves_the_socket_module_as_it_was():
+    assert socket.inet_ntop(socket.AF_INET6, bytes(15) + b"\1") == "::1"
+    assert "pysyncobj" not in repr([getattr(item, "__module__", "") for item in vars(socket).values()])
