@@ -11,7 +11,7 @@ from ..sim.shapes import two_tiers
 from .fabric import built
 from .stopwatch import PATIENCE
 
-CHURN_GAP = 2.0
+CHURN_GAP = 4.0
 
 
 def measure(lab: Lab, neighbours: int, idle: float, churn: float) -> dict[str, float]:
