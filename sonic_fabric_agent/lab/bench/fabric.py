@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from timeit import timeit
+from typing import Any
 
 from ...core.errors import Refused
 from ...topology.model import Topology, leaf_spine
@@ -19,6 +20,8 @@ from . import logs
 from .stopwatch import PATIENCE, PacketMeter, power_on, until
 
 SAVED = "etc/sonic/config_db.json"
+# Seconds for BGP to drop a dead leaf. The kernels cannot tell, since FRR 8.4 may leave a route to it behind for good.
+WITHDRAWAL = 5
 
 Figures = dict[str, dict[str, float]]  # by measure
 
@@ -94,14 +97,14 @@ class Run:
         self._save(joiner)
         self._mask_agent(joiner)
         lab.stop(joiner)
-        lab.wait(PATIENCE)
         with ExitStack() as later:
             for switch in self._switches:  # their talk of the leaf's links would slow the baseline
                 lab.systemctl(switch, "stop", AGENT)
                 later.callback(lab.systemctl, switch, "start", AGENT)
+            time.sleep(WITHDRAWAL)
             baseline = power_on(lab, [joiner], leaves)
             lab.stop(joiner)
-        lab.wait(PATIENCE)
+        until(lambda: self._status().get("switches_ready") == len(self._switches), "the agents", pause=1)
         return {"seconds": seconds, "baseline_seconds": baseline}
 
     def _repair(self, flush: bool) -> float:
@@ -143,7 +146,8 @@ class Run:
             lab.unplug(*cable)
         lab.start(applicant)
         until(lambda: lab.run(applicant, "fabricctl", "switches").returncode == 0, "a new leaf's agent")
-        leader = json.loads(lab.run(self._leaves[0], "fabricctl", "status", "-o", "json").stdout)["leader"]
+        until(lambda: self._status().get("leader"), "a leader")
+        leader = self._status()["leader"]
         with lab.redis(applicant, CONFIG_DB.number) as redis:
             factory_asn = redis.hget("DEVICE_METADATA|localhost", "bgp_asn")
             began = time.monotonic()
@@ -152,6 +156,9 @@ class Run:
                 lab.plug(*cable)
             until(lambda: redis.hget("DEVICE_METADATA|localhost", "bgp_asn") != factory_asn, "a lease")
         return time.monotonic() - began
+
+    def _status(self) -> Any:
+        return json.loads(self.lab.run(self._leaves[0], "fabricctl", "status", "-o", "json").stdout or "{}")
 
     def _save(self, switch: str) -> bytes:
         self._run(switch, "config", "save", "-y")
