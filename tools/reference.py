@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from sonic_fabric_agent.cli.main import SECTIONS, fabricctl
+from sonic_fabric_agent.cli.main import fabricctl
+from sonic_fabric_agent.cli.sections import SECTIONS
 from sonic_fabric_agent.core.reasons import Why
 from sonic_fabric_agent.daemon.main import command_line
 from sonic_fabric_agent.lab.main import main as fabric_lab

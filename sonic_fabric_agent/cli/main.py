@@ -1,6 +1,9 @@
 """The fabricctl command."""
 
+import gc
 import sys
+from collections import UserDict
+from functools import cached_property
 from pathlib import Path
 
 import click
@@ -9,20 +12,30 @@ from ..core.errors import BadInput, Refused
 from ..daemon.folder import Folder
 from ..daemon.settings import FOLDER
 from ..wire.admin import SOCKET
-from . import asking, doctor, edges, hardware, local, managing, recovery, views
+from .status import status
 from .target import Target
 
-SECTIONS: dict[str, list[click.Command]] = {
-    "Setting up this switch": [local.key, local.spine, doctor.doctor],
-    "Looking": [*views.COMMANDS, *asking.COMMANDS],
-    "Hardware changes": [*hardware.COMMANDS, edges.edge],
-    "Settings and existing networks": managing.COMMANDS,
-    "Founding and disasters": recovery.COMMANDS,
-}
+
+class AllCommands(UserDict[str, click.Command]):
+    """Loaded when first needed, which `status` never does: monitoring runs that all day."""
+
+    def __init__(self) -> None:
+        pass
+
+    @cached_property
+    def data(self) -> dict[str, click.Command]:  # type: ignore[override]
+        from .sections import SECTIONS
+
+        return {str(command.name): command for commands in SECTIONS.values() for command in commands}
 
 
 class Sectioned(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return status if cmd_name == status.name else super().get_command(ctx, cmd_name)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from .sections import SECTIONS
+
         for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(f"{command.name:<11}", command.get_short_help_str(100)) for command in commands])
@@ -30,7 +43,7 @@ class Sectioned(click.Group):
 
 @click.group(
     cls=Sectioned,
-    commands=[command for commands in SECTIONS.values() for command in commands],
+    commands=AllCommands(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.option("--host", help="Ask the agent at this address, with the fabric key.")
@@ -48,6 +61,7 @@ def fabricctl(context: click.Context, host: str | None, key_file: Path | None, s
 
 
 def main() -> None:
+    gc.freeze()  # or Python would search all that is loaded for garbage before it exits
     try:
         fabricctl(prog_name="fabricctl")
     except (BadInput, Refused) as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from sonic_fabric_agent.cli.main import SECTIONS
+from sonic_fabric_agent.cli.sections import SECTIONS
 
 EXTENSION = Path(__file__).parents[2] / "packaging/extension"
 NO_PARSER = "SONiC's sonic_package_manager is on no package index; put it on PYTHONPATH to run this"
