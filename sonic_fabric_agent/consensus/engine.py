@@ -4,6 +4,7 @@ import _socket
 import math
 import random
 import socket
+from collections import deque
 from collections.abc import Set
 from contextvars import ContextVar
 from typing import Any
@@ -20,6 +21,9 @@ from sonic_fabric_agent.core.raft import MAX_PAYLOAD
 HEARTBEAT = 0.5
 ELECTION_TIMEOUT = (1.75, 2.75)
 STEP_DOWN_AFTER = 3.0
+# Term after term means that votes take longer than the timeouts, as on a starved processor. So those are stretched.
+STRETCH = {3: 2, 4: 4}  # by the number of new terms within STORM seconds
+STORM = 60.0
 _JUST_AFTER = 1e-6  # the library acts once a deadline has passed, not when it is reached
 
 # Rule 2: the library's snapshots can lose committed entries in three ways, and a log of leases stays small.
@@ -48,12 +52,14 @@ class Engine(SyncObj):  # type: ignore[misc]
     """Every call acts at the time last given to the constructor or to `set_time`."""
 
     def __init__(self, voter_id: str, log: Log, rng: random.Random, now: float) -> None:
-        self.set_time(now)
+        _now.set(now)
         self._log = log
+        self._term = log.term
+        self._new_terms: deque[float] = deque(maxlen=max(STRETCH))  # when each began
         self._rng = rng
         self._outbox = _Outbox(log)
         self._may_campaign = False
-        settings = SyncObjConf(
+        self._settings = SyncObjConf(
             autoTick=False,
             journalFile=log,
             dynamicMembershipChange=True,
@@ -61,11 +67,10 @@ class Engine(SyncObj):  # type: ignore[misc]
             appendEntriesPeriod=HEARTBEAT,
             raftMinTimeout=ELECTION_TIMEOUT[0],
             raftMaxTimeout=ELECTION_TIMEOUT[1],
-            leaderFallbackTimeout=STEP_DOWN_AFTER,
             appendEntriesBatchSizeBytes=len(PAYLOAD) + MAX_PAYLOAD + 1,  # an entry this big would be sent in pickles
             **NEVER_COMPACT,
         )
-        super().__init__(Node(voter_id), (), settings, nodeClass=Node, transport=self._outbox)
+        super().__init__(Node(voter_id), (), self._settings, nodeClass=Node, transport=self._outbox)
         self.committed: list[bytes] = []  # every payload from the start of the log
 
     def set_time(self, now: float) -> None:
@@ -117,6 +122,7 @@ class Engine(SyncObj):  # type: ignore[misc]
 
     def run_timers(self) -> None:
         """Campaign, commit, send heartbeats or step down, whichever is due."""
+        self._settings.leaderFallbackTimeout = STEP_DOWN_AFTER * self._stretch()
         self.doTick(0)
 
     def next_timer(self) -> float:
@@ -130,10 +136,17 @@ class Engine(SyncObj):  # type: ignore[misc]
         messages, self._outbox.messages = self._outbox.messages, []
         return sorted(messages, key=lambda pair: pair[0])  # the library walks sets, in an order that varies by run
 
+    def _stretch(self) -> int:
+        now = _now.get()
+        if self._log.term != self._term:
+            self._term = self._log.term
+            self._new_terms.append(now)
+        return STRETCH.get(sum(now - began < STORM for began in self._new_terms), 1)
+
     # The rest replaces private methods of the library.
 
     def _SyncObj__generateRaftTimeout(self) -> float:
-        return self._rng.uniform(*ELECTION_TIMEOUT)
+        return self._rng.uniform(*ELECTION_TIMEOUT) * self._stretch()
 
     def _SyncObj__connectedToAnyone(self) -> bool:
         return self._may_campaign  # it is asked only before a campaign

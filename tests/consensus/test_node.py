@@ -2,10 +2,11 @@ import math
 import os
 import random
 import socket
+from collections import deque
 
 import pytest
 
-from sonic_fabric_agent.consensus.engine import ELECTION_TIMEOUT, HEARTBEAT
+from sonic_fabric_agent.consensus.engine import ELECTION_TIMEOUT, HEARTBEAT, STORM
 from sonic_fabric_agent.consensus.node import RaftNode
 from sonic_fabric_agent.core.raft import MAX_PAYLOAD, Seat
 from sonic_fabric_agent.lab.sim.disk import MemoryDisk
@@ -91,6 +92,26 @@ def test_a_leader_that_hears_no_majority_steps_down():
     assert cluster.leading() == ""
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_votes_that_outlast_the_timeouts_still_elect_a_leader_and_calm_restores_the_timeouts(seed):
+    cluster = Cluster.formed(seed=seed)
+    cluster.run(4, among="a")
+    under_way = deque([[]] * 20)  # two seconds each way
+    for _ in range(600):
+        for name in "abc":
+            if cluster[name].idle_leader and not cluster.history:
+                cluster[name].propose(b"x")
+            cluster.tick(name, after=0.1)
+        under_way.append(cluster.take())
+        cluster.deliver(under_way.popleft())
+    assert cluster.history == [b"x"]
+
+    cluster.run(2 * STORM)
+    leader = cluster.leading()
+    cluster.run(3.1, among=leader)
+    assert (len(leader), cluster.leading()) == (1, "")
+
+
 def test_a_node_that_reaches_nobody_is_quiet_and_waits_when_it_is_back():
     cluster = Cluster.formed()
     cluster["b"].set_reachable(set())
@@ -155,7 +176,7 @@ def test_a_removed_voter_disturbs_nobody_and_can_be_added_again():
     cluster = Cluster.formed()
     cluster.remove("a", "c")
     cluster.propose("a", b"x")
-    cluster.run(30)
+    cluster.run(90)
     assert (cluster.leading(), cluster["a"].seat.term) == ("a", 1)
     assert cluster["c"].seat.term > 10
     cluster["c"].set_reachable({cluster.id("a")})
