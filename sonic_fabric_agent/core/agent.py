@@ -24,7 +24,7 @@ from .steps.turn import PortTurn, Turn
 from .values import MAX_PORTS
 from .voter import Codec, Voter
 
-HELLO_TIMEOUT = 10.0
+HELLO_TIMEOUT = 20.0
 
 
 class Agent:

@@ -46,6 +46,7 @@ class Beacons:
     """One socket for all ports. Calls `heard(interface index, address, beacon)`."""
 
     def __init__(self, heard: Callable[[int, str, Beacon], None]) -> None:
+        self.get_through = False  # one has been heard, so this switch's ASIC and firewall pass them
         self._heard = heard
         self._socket: socket.socket | None = None
         try:
@@ -80,4 +81,5 @@ class Beacons:
             except OSError:
                 return
             if index and (beacon := Beacon.unpack(packet)):  # only a link-local sender comes with an index
+                self.get_through = True
                 self._heard(index, address, beacon)

@@ -18,7 +18,7 @@ from .session import STREAM_ENDED, Stream
 
 SERVICE, METHOD = "sonic_fabric_agent.v1.Neighbour", "Link"
 VERSION = "1"
-GREETING_TIMEOUT = 10.0  # a slow CPU may have a handshake under way on every port
+GREETING_TIMEOUT = 20.0  # a slow CPU may have a handshake under way on every port
 
 # Pings are sent and answered by gRPC's own threads, so a busy event loop does not look like a dead switch.
 # The server waits longer, so it hears the caller's ping first and sends none: that nearly halves the idle load.

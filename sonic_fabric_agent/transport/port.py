@@ -20,14 +20,15 @@ import grpc
 
 from . import calls, kernel
 from .allowance import Allowance
-from .beacon import TOKEN_BYTES, Beacon
+from .beacon import TOKEN_BYTES, Beacon, Beacons
 from .session import STREAM_ENDED, Listener, Session, Stream
 
 log = logging.getLogger(__name__)
 
 FIRST_RETRY, SLOWEST_RETRY = 0.25, 20.0
 PATIENCE = 1.0  # how long a search may take before the listener is told that nothing answers
-BEACONS_FAILED = 8.0  # from this delay on, the kernel's neighbours are tried as well
+GUESSING = 4.0  # from this delay on, we knock and try the hint; any sooner, most cables would cost two handshakes
+LAST_RESORT = 8.0  # from this one on, we try the kernel's neighbours too
 SETTLED = 2.0  # a session younger than this may still be crossed by other calls from the same neighbour
 SHUN = 5.0
 MAX_NEIGHBOURS = 16
@@ -39,7 +40,7 @@ class Shared:
 
     listener: Listener
     credentials: Callable[[], grpc.ChannelCredentials]
-    announce: Callable[[int, Beacon], None]
+    beacons: Beacons
     spawn: Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
     sessions: dict[int, Session]
 
@@ -128,10 +129,15 @@ class Port:
             return
         if self._sessions:
             return
-        for address in [*reversed(self._known), *filter(None, [self._hint])]:
-            self._dial(address)
-        if delay >= BEACONS_FAILED and self.index:
-            self._shared.spawn(self._dial_neighbours(self.index))
+        for address, token in reversed(self._known.items()):
+            if self._token < token or delay >= GUESSING:
+                self._dial(address)
+        # Where beacons get through, they find every neighbour that sends them. One that cannot does the guessing.
+        if self.index and delay >= GUESSING and not self._shared.beacons.get_through:
+            if self._hint:
+                self._dial(self._hint)
+            if delay >= LAST_RESORT:
+                self._shared.spawn(self._dial_neighbours(self.index))
         if delay > PATIENCE and not self._wrong_key:
             self._shared.listener.dial_failed(self.name, False)
 
@@ -143,7 +149,7 @@ class Port:
 
     def _announce(self, answer: bool) -> None:
         if self.index:
-            self._shared.announce(self.index, Beacon(self._token, self._dialling, answer))
+            self._shared.beacons.send(self.index, Beacon(self._token, self._dialling, answer))
 
     def _remember(self, address: str, token: bytes) -> None:
         for old in [old for old, known in self._known.items() if old == address or known == token]:

@@ -42,7 +42,7 @@ class Streams:
         self._beacons = Beacons(self._heard)
         self._interfaces = kernel.InterfaceWatch(self._interfaces_changed)
         self._shared = Shared(
-            self._listener, lambda: tls.channel_credentials(self._keys), self._beacons.send, self._spawn, self._sessions
+            self._listener, lambda: tls.channel_credentials(self._keys), self._beacons, self._spawn, self._sessions
         )
         try:
             await self._listen()

@@ -55,7 +55,7 @@ def server_credentials(keys: Callable[[], Sequence[bytes]]) -> grpc.ServerCreden
 def server_options() -> Options:
     return [
         ("grpc.so_reuseport", 0),  # or a second agent would silently share the port
-        ("grpc.server_handshake_timeout_ms", 10_000),
+        ("grpc.server_handshake_timeout_ms", 20_000),
         ("grpc.max_concurrent_streams", 32),
         *_MESSAGE_OPTIONS,
     ]

@@ -1,6 +1,7 @@
 """Real gRPC between network namespaces. Every test also checks that nothing unexpected reached stderr."""
 
 import itertools
+import re
 import secrets
 import shutil
 import signal
@@ -52,6 +53,11 @@ def without_retries(*switches):
             switch.tune("transport.port", name, 1000)
 
 
+def guessing_at_once(*switches):
+    for switch in switches:
+        switch.tune("transport.port", "GUESSING", 0)
+
+
 # Finding the neighbour
 
 
@@ -60,6 +66,7 @@ def test_parallel_cables_with_one_address_get_one_session_each(network, both_dia
     a, b = network.switch(), network.switch()
     for port in PORTS:
         network.cable(a, b, port)
+    guessing_at_once(a, b)
     a.serve(*PORTS, hint=b.mac)
     b.serve(*PORTS, hint=a.mac, dial=both_dial)
     for port in PORTS:
@@ -96,12 +103,31 @@ def test_without_beacons_the_hint_or_the_neighbour_table_is_enough(network):
     talk(a, b, E4)
 
 
+def test_where_beacons_get_through_a_cable_costs_one_call_and_a_silent_neighbour_none(network):
+    a, b, silent = network.switch(), network.switch(), network.switch(boot=False)
+    network.cable(a, b, E0)
+    network.cable(a, silent, E4)
+    a.ip(f"neighbour add {silent.address} lladdr {silent.mac} dev {E4} nud stale")
+    for switch in (a, b, silent):
+        firewall(switch, f"tcp dport {PORT} tcp flags syn counter")
+    for switch in (a, b):
+        switch.tune("transport.port", "GUESSING", 1000)  # however slow the handshake is
+    connect(a, b)
+    guessing_at_once(a)
+    a.set_ports([E0, E4], {E0: b.mac, E4: silent.mac})
+    until(lambda: a.count("dial_failed", E4, False) >= 4)  # the search has been through all its stages
+    rules = (switch.run("nft", "list ruleset", capture_output=True).stdout for switch in (a, b, silent))
+    *cabled, unanswered = (int(re.search(r"packets (\d+)", text)[1]) for text in rules)
+    assert (sum(cabled), unanswered) == (1, 0)
+
+
 def test_a_neighbour_with_two_addresses_gets_one_session(network):
     a, b = network.switch(), network.switch()
     for port in PORTS:
         network.cable(a, b, port)
         a.ip(f"address add fe80::a/64 dev {port}")
         b.ip(f"address add fe80::b/64 dev {port}")
+    guessing_at_once(a, b)
     a.serve(*PORTS, hint=b.mac)
     b.serve(*PORTS, hint=a.mac)
     for port in PORTS:
@@ -131,6 +157,7 @@ def test_a_port_with_nobody_on_it_says_so_and_never_dials_our_own_address(networ
     a, b = network.switch(), network.switch(boot=False)
     network.cable(a, b)
     firewall(a, f"tcp dport {PORT} counter")
+    guessing_at_once(a)
     a.serve(E0, "Ethernet99", hint=a.mac)
     a.saw("dial_failed", E0, False)
     a.saw("dial_failed", "Ethernet99", False)
