@@ -1,7 +1,7 @@
 """Which end of each link is the upper one, and the addresses that follow from that.
 
-The upper end makes the first claim and the other adopts it. When the direction flips, the old upper end hands the link
-over with a higher generation. Both ends keep the greater claim, so they agree whichever hears first.
+Either end makes the first claim, so that a new switch writes all its rows at once. When the direction flips, the old
+upper end hands the link over with a higher generation. Both keep the greater claim, so they agree in any order.
 """
 
 from dataclasses import replace
@@ -108,8 +108,8 @@ def _settle_direction(turn: Turn, at: PortTurn, link: Link, far: SwitchRecord) -
         return _with(link, uplink_layer=None)
 
     upper = me if layer < far_layer else far.chassis_id
-    if link.upper is None and upper == me and _leased(turn, me) and _leased(turn, far.chassis_id):
-        link = replace(link, upper=me, generation=1)
+    if link.upper is None and _leased(turn, me) and _leased(turn, far.chassis_id):
+        link = replace(link, upper=upper, generation=1)
     elif link.upper not in (None, upper):
         turn.flag(at, Why.LINK_MOVING, held=False)
         if link.upper == me and turn.lasted(("flip", link.port), FLIP_PATIENCE) and _next_to_move(turn, at, far):

@@ -73,6 +73,20 @@ def test_a_leaf_holds_the_rows_of_the_worked_example():
     }
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_new_leaf_has_its_peers_when_it_restarts_bgp(seed):
+    world = f.running(two_tiers(3, 2), seed, off=["leaf2"])
+    leaf, leader = world.switches["leaf2"], world.switches[f.status(world).leader]
+    leader.disk.full = True  # no lease until the handshakes are done
+    leaf.power_on()
+    world.clock.run(1)
+    leader.disk.full = False
+    peers_at_restart, restart = [], leaf.bgp.restart
+    leaf.bgp.restart = lambda: peers_at_restart.append(len(leaf.database.config["BGP_NEIGHBOR"])) or restart()
+    f.settle(world)
+    assert peers_at_restart == [6]
+
+
 def test_directions_roles_and_idle_ports():
     world = f.running(
         cabled([("top1", "spine1"), ("spine1", "leaf1"), ("leaf1", "server1"), ("top1", "leaf2")], ["top1"])
