@@ -2,7 +2,8 @@
 
 News is pushed along a tree: each switch subscribes to its next hop towards the graph's root, and a stream that either
 end subscribes to carries news both ways. Whenever a stream opens or joins the tree, each end pulls what it lacks, so
-nothing slips through while the tree changes. Keepalives carry the table's hash, and a lasting mismatch starts a pull.
+nothing slips through while the tree changes. News that came down the tree is never sent up, or a rack's leaves would
+all tell their new parent what their old one said. Keepalives carry the table's hash, and a lasting mismatch starts a pull.
 """
 
 from dataclasses import dataclass, replace
@@ -17,8 +18,9 @@ from .values import MAX_SWITCHES
 
 KEEPALIVE = 20.0
 LONGEST_LULL_WAIT = 10.0
+PULL_TIMEOUT = 10.0  # streams lose nothing, so a late answer means a busy switch, and asking again would add to that
 PACE_PER_SWITCH, SLOWEST_PACE = 0.001, 1.0
-MAX_PULLS = 4  # at once, from streams that are new or new to the tree; more would fetch the same records many times
+MAX_PULLS = 4  # at once, from new streams; more would fetch the same records many times
 MAX_UPDATE = 2000  # records in a message; a later pull fetches the rest
 
 
@@ -34,10 +36,13 @@ class Neighbour:
     told: tuple[Keepalive, Position | None] | None = None
     keepalive_at: float = -inf
     on_tree: bool = False
+    above: bool = False  # it is our parent, or was and has not become our child
     has_my_version: int = -1
     asks: Pull | None = None
     pull_at: float = -inf  # when to pull from it
     pulling_until: float = -inf
+    pulled: bool = False  # we have had an answer
+    answered: bool = False  # it has had one
 
 
 class Gossip:
@@ -49,7 +54,7 @@ class Gossip:
         self.synced = False  # a neighbour has shown its table, with any record of our earlier runs
         self.next_flush = inf
         self._chassis_id = chassis_id
-        self._news: dict[str, int | None] = {}  # chassis id of a changed record -> the boot it came from
+        self._news: dict[str, Neighbour | None] = {}  # chassis id of a changed record -> where it came from
         self._rested: tuple[object, float] = (None, 0.0)
 
     @property
@@ -86,6 +91,7 @@ class Gossip:
         if isinstance(body, Keepalive):
             resubscribed = body.subscribe != bool(neighbour.heard and neighbour.heard.subscribe)
             neighbour.heard = body
+            neighbour.above &= not body.subscribe
             if self._agrees(neighbour):
                 if self.synced and neighbour.pull_at > -inf:
                     neighbour.pull_at = inf  # an earlier mismatch did not last
@@ -98,10 +104,10 @@ class Gossip:
             position = self.position
             for record in body.records:
                 if (position is None or position.includes(record.fabric_id)) and self.table.put(record):
-                    self._news[record.chassis_id] = neighbour.hello.boot
+                    self._news[record.chassis_id] = neighbour
             if body.answers_pull:
                 neighbour.pulling_until = -inf
-                self.synced = True
+                self.synced = neighbour.pulled = True
         return True
 
     def adopt(self, changes: tuple[Change, ...]) -> None:
@@ -136,13 +142,16 @@ class Gossip:
         parent = next((n for n in members if n.hello.boot in towards_root or not graph.neighbours), None)
         news = [(self.table.records[id_], source) for id_, source in self._news.items() if id_ in self.table.records]
         self._news = {}
+        rising = [(record, source) for record, source in news if not (source and source.above)]
         mine = self.table.by_boot.get(boot)
         for neighbour in members:
-            on_tree = neighbour is parent or bool(neighbour.heard and neighbour.heard.subscribe)
+            child = bool(neighbour.heard and neighbour.heard.subscribe)
+            on_tree = child or neighbour is parent
             if on_tree and not neighbour.on_tree:
                 neighbour.pull_at = -inf
             neighbour.on_tree = on_tree
-            self._update(neighbour, news, mine, neighbour.hello.boot in graph.neighbours)
+            neighbour.above |= on_tree and not child
+            self._update(neighbour, news if child else rising, mine, neighbour.hello.boot in graph.neighbours)
         self.next_flush = inf
         for neighbour in self.neighbours.values():
             self._keep_alive(neighbour, neighbour is parent, now)
@@ -153,14 +162,17 @@ class Gossip:
         return bool(heard and heard.table_hash == self.table.hash and neighbour.position == self.position)
 
     def _update(
-        self, to: Neighbour, news: list[tuple[SwitchRecord, int | None]], mine: SwitchRecord | None, linked: bool
+        self, to: Neighbour, news: list[tuple[SwitchRecord, Neighbour | None]], mine: SwitchRecord | None, linked: bool
     ) -> None:
         records: list[SwitchRecord] = []
         if to.asks:
             has = dict(zip(to.asks.boots, to.asks.versions, strict=False))
+            if mine and not to.answered:  # its first pull and our first record cross on the cable
+                has[mine.boot] = max(has.get(mine.boot, -1), to.has_my_version)
+            to.answered = True
             records = [record for boot, record in self.table.by_boot.items() if has.get(boot, -1) < record.version]
         elif to.on_tree:
-            records = [record for record, source in news if source != to.hello.boot]
+            records = [record for record, source in news if not source or source.hello.boot != to.hello.boot]
         # A new stream is in nobody's graph until its ends have each other's records.
         if mine and to.has_my_version < mine.version and (not linked or to.has_my_version < 0):
             to.has_my_version = mine.version
@@ -200,7 +212,7 @@ class Gossip:
         for neighbour in sorted(members, key=lambda neighbour: (neighbour.pull_at, not neighbour.on_tree)):
             if -inf < neighbour.pulling_until <= now:  # no answer came
                 neighbour.pulling_until, neighbour.pull_at = -inf, now - LONGEST_LULL_WAIT
-            due, at_once = neighbour.pull_at, MAX_PULLS if self.synced else 1
+            due, at_once = neighbour.pull_at, MAX_PULLS if self.synced and not neighbour.pulled else 1
             if -inf < due < inf and self.synced:
                 # A mismatch is mostly news still on its way. So wait for a lull, and let one answer settle it for all.
                 due, at_once = min(max(due, self._rested[1] + self._settling / 2), due + LONGEST_LULL_WAIT), 1
@@ -212,6 +224,6 @@ class Gossip:
                 known = self.table.by_boot
                 request = request or Pull(tuple(known), tuple(record.version for record in known.values()))
                 self.send(neighbour.session, request)
-                neighbour.pull_at, neighbour.pulling_until = inf, now + 2 * self._settling
+                neighbour.pull_at, neighbour.pulling_until = inf, now + PULL_TIMEOUT
                 pulling.append(neighbour.pulling_until)
         self.next_flush = min([self.next_flush, *pulling])

@@ -33,14 +33,15 @@ def test_the_ratio_is_that_of_the_medians():
     assert summarise(runs) == {"cold_start": {"seconds": 7, "baseline_seconds": 4, "ratio": 1.75, "spread": spread}}
 
 
-@pytest.mark.parametrize("shape", [two_tiers(8, 12), three_tiers(4, 3, 2, 4)], ids=["two tiers", "three tiers"])
+@pytest.mark.parametrize("shape", [two_tiers(8, 12), three_tiers(4, 2, 3, 10)], ids=["two tiers", "three tiers"])
 @pytest.mark.parametrize("pace", [gossip.PACE_PER_SWITCH, 1], ids=["small", "at the pace of the largest fabrics"])
-def test_a_flap_brings_no_record_more_than_three_times(monkeypatch, shape, pace):
+@pytest.mark.parametrize("seed", range(4))
+def test_a_flap_brings_no_record_more_than_three_times(monkeypatch, shape, pace, seed):
     monkeypatch.setattr(gossip, "PACE_PER_SWITCH", pace)
-    world = World(shape)
+    world = World(shape, seed)
     world.power_on(spread=1.0)
     assert world.settle() == []
-    assert 1 <= growth.flap(world) <= 3
+    assert 1 <= growth.flaps(world) <= 3
 
 
 def test_the_simulated_benchmark_prints_a_table():

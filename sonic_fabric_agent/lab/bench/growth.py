@@ -58,7 +58,7 @@ class Meter:
 
 @quiet_agents()
 def measure(switches: int, seed: int = 0) -> dict[str, float]:
-    """A cold start of three tiers with at least this many switches, and then one flap of a link."""
+    """A cold start of three tiers with at least this many switches, and then flaps of single links."""
     pods = max(1, -(-(switches - TOPS) // (POD_SPINES + POD_LEAVES)))
     gc.disable()  # one collection would search every switch's memory, and be charged to one of them
     try:
@@ -78,13 +78,16 @@ def measure(switches: int, seed: int = 0) -> dict[str, float]:
             "switch_received_mb": meter.received / 2**20,
             "switch_memory_mb": _size_of(watched.runtime) / 2**20,
         }
-        return figures | {"status_seconds": _time_status(world), "flap_deliveries": flap(world)}
+        return figures | {"status_seconds": _time_status(world), "flap_deliveries": flaps(world)}
     finally:
         gc.enable()
 
 
-def flap(world: World) -> int:
-    """Pulls and replugs a cable. Returns the most times that one switch was sent one version of one record."""
+def flaps(world: World) -> int:
+    """Pulls and replugs two cables in turn. Returns the most times that one switch was sent one version of one record.
+
+    News travels over both, and without the second a whole pod has to find another way to get it.
+    """
     deliveries: Counter[tuple[str, int, int]] = Counter()
 
     def count(to: End, message: PeerMessage) -> None:
@@ -93,12 +96,13 @@ def flap(world: World) -> int:
 
     world.clock.run(KEEPALIVE)  # so that nothing is left over from the start
     world.streams.tap = count
-    end = End(WATCHED, world.cabled_ports(WATCHED)[0])
-    (far,) = world.far_ends(end)
-    world.unplug(end)
-    _settle(world)
-    world.plug(end, far)
-    _settle(world)
+    for switch in (WATCHED, "spine1"):
+        end = End(switch, world.cabled_ports(switch)[0])
+        (far,) = world.far_ends(end)
+        world.unplug(end)
+        _settle(world)
+        world.plug(end, far)
+        _settle(world)
     return max(deliveries.values())
 
 
