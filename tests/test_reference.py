@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from sonic_fabric_agent.cli.managing import MEANINGS
+from sonic_fabric_agent.cli.commands.settings import MEANINGS
 from sonic_fabric_agent.core.reasons import Why
 from sonic_fabric_agent.daemon.settings import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS
 from sonic_fabric_agent.topology.faults import Miscabled

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from sonic_fabric_agent.cli.commands import SECTIONS
 from sonic_fabric_agent.cli.main import fabricctl
-from sonic_fabric_agent.cli.sections import SECTIONS
 from sonic_fabric_agent.core.reasons import Why
 from sonic_fabric_agent.daemon.main import command_line
 from sonic_fabric_agent.lab.main import main as fabric_lab
@@ -94,7 +94,7 @@ def page() -> Iterator[str]:
     yield table(("Before the command", "Meaning"), options(fabricctl))
     for title, group in SECTIONS.items():
         yield f"### {title}"
-        yield commands(group)
+        yield commands(group.values())
 
     yield "## sonic-fabric-agent"
     flags = (action for action in command_line()._actions if action.dest != "help")

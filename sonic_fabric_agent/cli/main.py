@@ -2,8 +2,6 @@
 
 import gc
 import sys
-from collections import UserDict
-from functools import cached_property
 from pathlib import Path
 
 import click
@@ -12,38 +10,20 @@ from ..core.errors import BadInput, Refused
 from ..daemon.folder import Folder
 from ..daemon.settings import FOLDER
 from ..wire.admin import SOCKET
-from .status import status
+from .commands import COMMANDS, SECTIONS
 from .target import Target
 
 
-class AllCommands(UserDict[str, click.Command]):
-    """Loaded when first needed, which `status` never does: monitoring runs that all day."""
-
-    def __init__(self) -> None:
-        pass
-
-    @cached_property
-    def data(self) -> dict[str, click.Command]:  # type: ignore[override]
-        from .sections import SECTIONS
-
-        return {str(command.name): command for commands in SECTIONS.values() for command in commands}
-
-
 class Sectioned(click.Group):
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return status if cmd_name == status.name else super().get_command(ctx, cmd_name)
-
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from .sections import SECTIONS
-
         for title, commands in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{command.name:<11}", command.get_short_help_str(100)) for command in commands])
+                formatter.write_dl([(f"{name:<11}", each.get_short_help_str(100)) for name, each in commands.items()])
 
 
 @click.group(
     cls=Sectioned,
-    commands=AllCommands(),
+    commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.option("--host", help="Ask the agent at this address, with the fabric key.")

@@ -4,12 +4,15 @@ import dataclasses
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..core.text import printable
 from ..core.views import Finding, SwitchView
+
+if TYPE_CHECKING:
+    from ..topology.faults import Fault
 
 
 def output_option_with(*forms: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -72,6 +75,10 @@ def fields(pairs: Iterable[tuple[str, object]]) -> str:
 def findings(title: str, found: Sequence[Finding]) -> Iterator[str]:
     """A paragraph, or none."""
     return paragraph(title, [f"{f.switch}{':' + f.port if f.port else ''} [{f.code}] {f.message}" for f in found])
+
+
+def fault_lines(faults: Sequence["Fault"]) -> Iterator[str]:
+    return paragraph("Cabling faults", [f"[{fault.code}] {fault.message}" for fault in faults])
 
 
 def paragraph(title: str, lines: Sequence[str]) -> Iterator[str]:

@@ -3,7 +3,8 @@
 News is pushed along a tree: each switch subscribes to its next hop towards the graph's root, and a stream that either
 end subscribes to carries news both ways. Whenever a stream opens or joins the tree, each end pulls what it lacks, so
 nothing slips through while the tree changes. News that came down the tree is never sent up, or a rack's leaves would
-all tell their new parent what their old one said. Keepalives carry the table's hash, and a lasting mismatch starts a pull.
+all tell their new parent what their old one said. Keepalives carry the table's hash, and a lasting mismatch starts
+a pull.
 """
 
 from dataclasses import dataclass, replace

@@ -88,4 +88,4 @@ class GetFabric:
 
 @dataclass(frozen=True)
 class GetSwitch:
-    switch: str  # a hostname or a chassis id
+    switch: str  # a hostname or a chassis id; empty for the one that is asked

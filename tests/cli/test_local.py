@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sonic_fabric_agent.cli import doctor
+from sonic_fabric_agent.cli.commands import doctor
 from sonic_fabric_agent.daemon.files import read_settings
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.sonic.database import Db

@@ -106,7 +106,7 @@ def test_watch_prints_only_changes_and_outlasts_the_agent(world, fabricctl, monk
         next(happenings)()
         world.clock.run(10)
 
-    monkeypatch.setattr("sonic_fabric_agent.cli.status.sleep", sleep)
+    monkeypatch.setattr("sonic_fabric_agent.cli.commands.status.sleep", sleep)
     result = fabricctl("status", "--watch", "-o", "yaml", status=1)
     assert [view["switches_ready"] for view in yaml.safe_load_all(result.out)] == [3, 2, 2]
     assert result.err.count("No agent answers") == 1

@@ -260,6 +260,6 @@ def test_follow_prints_each_new_event_once(world, fabricctl, monkeypatch):
         happenings.pop(0)()
         world.clock.run(seconds)
 
-    monkeypatch.setattr("sonic_fabric_agent.cli.asking.sleep", sleep)
+    monkeypatch.setattr("sonic_fabric_agent.cli.commands.asking.sleep", sleep)
     lines = fabricctl("events", "--follow", "-n", "1", status=1).out.splitlines()
     assert len(lines) == len(set(lines)) and sum("[link-down]" in line for line in lines[1:]) == 2

@@ -57,6 +57,11 @@ def test_every_view_has_three_forms(world, fabricctl, command):
     assert "spine2" in fabricctl(command).out
 
 
+def test_switch_shows_this_one_unless_another_is_named(world, fabricctl):
+    shown = [json.loads(fabricctl("switch", *name, "-o", "json").out)["name"] for name in ([], ["spine2"])]
+    assert shown == ["leaf1", "spine2"]
+
+
 def test_links_lists_each_cable_once(world, fabricctl):
     assert [line.split() for line in fabricctl("links").out.splitlines()[1:]] == [
         ["spine1:Ethernet0", "leaf1:Ethernet0", "switch", "up", "100.64.0.1/30", "100.64.0.2/30"],

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from sonic_fabric_agent.cli.sections import SECTIONS
+from sonic_fabric_agent.cli.commands import SECTIONS
 
 EXTENSION = Path(__file__).parents[2] / "packaging/extension"
 NO_PARSER = "SONiC's sonic_package_manager is on no package index; put it on PYTHONPATH to run this"
@@ -78,4 +78,4 @@ def test_show_changes_nothing(host):
 
 def test_show_offers_every_command_that_only_looks():
     offered = runpy.run_path(str(EXTENSION / "show.py"))["LOOKING"]
-    assert set(offered) == {"doctor", *(command.name for command in SECTIONS["Looking"])}
+    assert set(offered) == {"doctor", *SECTIONS["Looking"]}

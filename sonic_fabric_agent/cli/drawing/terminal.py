@@ -7,8 +7,7 @@ import click
 
 from ...core.reasons import some
 from ...core.views import SwitchView
-from ..check import fault_lines
-from ..output import paragraph
+from ..output import fault_lines, paragraph
 from .picture import Group, Picture, layer_name
 
 _MARGIN = 10

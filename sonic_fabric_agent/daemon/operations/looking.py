@@ -22,7 +22,7 @@ def fabric(request: GetFabric, context: Context) -> FabricView:
 
 def switch(request: GetSwitch, context: Context) -> Task[SwitchView]:
     survey = Survey(context.agent)
-    record = survey.find(request.switch)
+    record = survey.find(request.switch) if request.switch else context.agent.record
     view = survey.switch(record)
     with suppress(Refused):  # the gossiped one will do for a switch that cannot be asked
         current = yield from context.call(record, GetConfiguration())

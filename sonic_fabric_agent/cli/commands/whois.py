@@ -7,16 +7,16 @@ from ipaddress import IPv4Address, IPv6Address, ip_interface, ip_network
 
 import click
 
-from ..core.addressing import host
-from ..core.errors import BadInput, Refused
-from ..core.model import Lease, PeerType, PortState
-from ..core.steps.turn import describe
-from ..core.text import printable
-from ..core.views import FabricView, PortView, SwitchView
-from ..topology.observed import far_addresses
+from ...core.addressing import host
+from ...core.errors import BadInput, Refused
+from ...core.model import Lease, PeerType, PortState
+from ...core.steps.turn import describe
+from ...core.text import printable
+from ...core.views import FabricView, PortView, SwitchView
+from ...topology.observed import far_addresses
+from ..output import output_option, show
+from ..target import Target
 from .leases import LeaseRow, lease_rows
-from .output import output_option, show
-from .target import Target
 
 Address = IPv4Address | IPv6Address
 

@@ -7,10 +7,10 @@ from time import sleep
 
 import click
 
-from ..core.errors import Refused
-from ..core.views import StatusView
-from .output import fields, findings, output_option, show
-from .target import Target
+from ...core.errors import Refused
+from ...core.views import StatusView
+from ..output import fields, findings, output_option, show
+from ..target import Target
 
 WATCH_INTERVAL = 2.0
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
-from ..core.addressing import loopback_v6
-from ..core.views import FabricView
-from .output import output_option_with, show, table
-from .target import Target
+from ...core.addressing import loopback_v6
+from ...core.views import FabricView
+from ..output import output_option_with, show, table
+from ..target import Target
 
 _GROUP = re.compile(r"all|ungrouped|fabric|role_\w+|layer_\d+")  # a host of such a name would hide the group
 

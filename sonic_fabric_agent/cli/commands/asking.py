@@ -5,10 +5,10 @@ from time import sleep
 
 import click
 
-from ..core.requests import Diff, Event, Events, Explain, Explanation, GetDiff, GetEvents
-from .hardware import switch_argument, this_switch
-from .output import output_option, plain, show, table
-from .target import Target
+from ...core.requests import Diff, Event, Events, Explain, Explanation, GetDiff, GetEvents
+from ..arguments import switch_argument, this_switch
+from ..output import output_option, plain, show, table
+from ..target import Target
 
 FOLLOW_EVERY = 2.0
 FOLLOW_DEPTH = 1000
@@ -70,6 +70,3 @@ def _is_after(event: Event, other: Event | None) -> bool:
 
 def _line(event: Event) -> str:
     return f"{event.at}  {event.switch}  " + (f"{event.by}: " if event.by else "") + event.message
-
-
-COMMANDS = [explain, diff, events]

@@ -1,22 +1,18 @@
-"""The commands that list what there is, and the list of all that only look."""
+"""The commands that list what there is."""
 
 from collections.abc import Iterator, Sequence
 
 import click
 
-from ..core.addressing import host
-from ..core.model import PeerType
-from ..core.steps.turn import describe
-from ..core.text import natural
-from ..core.views import Finding, GetSwitch, SwitchView
-from ..topology.observed import SeenCable, far_addresses, seen_cables
-from .check import check
-from .drawing import topology
-from .leases import leases
-from .output import fields, findings, output_option, show, show_switches, table
-from .status import status
-from .target import Target
-from .whois import whois
+from ...core.addressing import host
+from ...core.model import PeerType
+from ...core.steps.turn import describe
+from ...core.text import natural
+from ...core.views import Finding, GetSwitch, SwitchView
+from ...topology.observed import SeenCable, far_addresses, seen_cables
+from ..arguments import this_switch
+from ..output import fields, findings, output_option, show, show_switches, table
+from ..target import Target
 
 
 @click.command()
@@ -29,13 +25,13 @@ def switches(target: Target, output: str) -> None:
 
 
 @click.command()
-@click.argument("name", metavar="NAME|CHASSIS")
+@this_switch
 @output_option
 @click.pass_obj
-def switch(target: Target, name: str, output: str) -> None:
-    """Show one switch and its ports."""
+def switch(target: Target, switch: str, output: str) -> None:
+    """Show one switch (default: this one) and its ports."""
     with target.connect() as client:
-        view = client.ask(GetSwitch(name), SwitchView)
+        view = client.ask(GetSwitch(switch), SwitchView)
     show(view, output, lambda: _switch_text(view))
 
 
@@ -128,6 +124,3 @@ def _servers(views: Sequence[SwitchView]) -> Iterator[dict[str, str | None]]:
                     "address_v6": address_v6,
                     "gateway_v6": port.address_v6 and host(port.address_v6),
                 }
-
-
-COMMANDS = [status, check, topology, switches, switch, links, servers, leases, whois]

@@ -1,30 +1,10 @@
 """The commands for replacing, removing and draining switches, and for their ports."""
 
-import functools
-from collections.abc import Callable
-from typing import Any
-
 import click
 
-from ..core import requests
-from .changing import changes
-
-switch_argument = click.argument("switch")
-this_switch = click.argument("switch", required=False, default="")
-
-
-def port_argument(command: Callable[..., None]) -> Callable[..., None]:
-    """SWITCH PORT, SWITCH:PORT as messages write it, or a port of this switch."""
-
-    @click.argument("place", nargs=-1, required=True, metavar="[SWITCH] PORT")
-    @functools.wraps(command)
-    def wrapper(place: tuple[str, ...], **options: Any) -> None:
-        if len(place) > 2:
-            raise click.UsageError("Name one port, such as leaf1 Ethernet8.")
-        switch, _, port = ":".join(place).rpartition(":")
-        command(switch=switch, port=port, **options)
-
-    return wrapper
+from ...core import requests
+from ..arguments import port_argument, switch_argument, this_switch
+from ..changing import changes
 
 
 @click.command()
@@ -105,6 +85,3 @@ def exclude() -> None:
 @changes(requests.IncludePort)
 def include() -> None:
     """Use an excluded or released port again."""
-
-
-COMMANDS = [replace, remove, admit, purge, forget, drain, undrain, port]

@@ -1,19 +1,18 @@
-"""The commands for the key and the spine flag. They work on files, so the agent need not be running."""
+"""The commands for the fabric key. All but `rotate` work on files, so the agent need not be running."""
 
 import os
 import sys
 
 import click
 
-from ..core.errors import BadInput, Refused
-from ..core.requests import RotateKey
-from ..daemon.files import read_keys
-from ..daemon.folder import Folder
-from ..daemon.settings import KEY_FILE, SETTINGS_FILE
-from ..daemon.settings_editor import edited
-from ..transport.keys import PREFIX, fingerprint, format_keys, new_key
-from .changing import changes
-from .target import Target
+from ...core.errors import BadInput, Refused
+from ...core.requests import RotateKey
+from ...daemon.files import read_keys
+from ...daemon.folder import Folder
+from ...daemon.settings import KEY_FILE
+from ...transport.keys import PREFIX, fingerprint, format_keys, new_key
+from ..changing import changes
+from ..target import Target
 
 
 @click.group()
@@ -83,29 +82,3 @@ def show_fingerprint(target: Target) -> None:
 @changes(RotateKey)
 def rotate() -> None:
     """Replace the key on every switch, with no link lost."""
-
-
-@click.group()
-def spine() -> None:
-    """Flag this switch as a top spine, or clear the flag."""
-
-
-@spine.command()
-@click.option("--count", type=click.IntRange(1, 1024), help="How many top spines there are (at first: 2).")
-@click.pass_obj
-def on(target: Target, count: int | None) -> None:
-    """Flag this switch as a top spine."""
-    _edit(target.local_folder(), {"top_spine": True} | ({"top_spine_count": count} if count else {}))
-    click.echo("This switch is flagged as a top spine.")
-
-
-@spine.command()
-@click.pass_obj
-def off(target: Target) -> None:
-    """Clear this switch's top spine flag."""
-    _edit(target.local_folder(), {"top_spine": False})
-    click.echo("This switch is not flagged as a top spine.")
-
-
-def _edit(folder: Folder, values: dict[str, int]) -> None:
-    folder.replace(SETTINGS_FILE, edited(folder.read(SETTINGS_FILE), str(folder.path / SETTINGS_FILE), values))

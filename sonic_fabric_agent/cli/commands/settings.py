@@ -1,14 +1,13 @@
-"""The commands for settings, and for bringing an existing network under the agent."""
+"""The commands for the fabric's settings."""
 
 import click
 
-from ..core import requests
-from ..core.errors import BadInput, Refused
-from ..core.text import as_text
-from .changing import change, change_options, changes
-from .hardware import switch_argument, this_switch
-from .output import output_option, plain, show, table
-from .target import Target
+from ...core import requests
+from ...core.errors import BadInput, Refused
+from ...core.text import as_text
+from ..changing import change, change_options
+from ..output import output_option, plain, show, table
+from ..target import Target
 
 MEANINGS = {
     "pools_v4": "Where each switch's subnet comes from",
@@ -20,37 +19,6 @@ MEANINGS = {
     "bgp_holdtime": "Seconds of silence that end a session; three keepalives or more",
     "server_asn": "Peer with every server, which uses this ASN",
 }
-
-
-@click.command()
-@this_switch
-@changes(requests.Pause)
-def pause() -> None:
-    """Stop the agent on a switch (default: this one) from writing. It needs no quorum."""
-
-
-@click.command()
-@this_switch
-@changes(requests.Resume)
-def resume() -> None:
-    """Let a paused or unconfigured switch be configured again."""
-
-
-@click.command()
-@this_switch
-@changes(requests.Unconfigure)
-def unconfigure() -> None:
-    """Remove all that the agent wrote on a switch (default: this one), and nothing else."""
-
-
-@click.command()
-@switch_argument
-@click.option("--loopback", metavar="ADDRESS", help="The IPv4 loopback. The ASN follows, unless that is pinned.")
-@click.option("--subnet", metavar="PREFIX", help="The IPv4 subnet for its links.")
-@click.option("--asn", type=click.IntRange(1, 2**32 - 2), metavar="ASN", help="The ASN.")
-@changes(requests.Pin)
-def pin() -> None:
-    """Give a switch a loopback, subnet or ASN of your choice."""
 
 
 @click.group(invoke_without_command=True)
@@ -89,6 +57,3 @@ def set_settings(target: Target, pairs: tuple[str, ...], yes: bool, dry_run: boo
 def add_pool(target: Target, prefix: str, loopbacks: bool, yes: bool, dry_run: bool) -> None:
     """Add an IPv4 pool to a running fabric."""
     change(target, requests.ChangeSettings({"loopback_pools" if loopbacks else "pools_v4": prefix}, True), yes, dry_run)
-
-
-COMMANDS = [pause, resume, unconfigure, pin, settings]

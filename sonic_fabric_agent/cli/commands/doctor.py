@@ -6,20 +6,20 @@ from pathlib import Path
 
 import click
 
-from ..core.errors import BadInput, Refused
-from ..core.facts import LocalSettings
-from ..core.values import TCP_PORT
-from ..daemon.files import read_keys, read_settings
-from ..daemon.settings import KEY_FILE, SETTINGS_FILE
-from ..sonic.connect import is_multi_asic, open_database
-from ..sonic.database import Database, DatabaseDown, Db, Tables
-from ..sonic.factory import l2_rows
-from ..sonic.firewall import OPENING, drops_by_default
-from ..sonic.observe import TABLES, observe
-from ..sonic.status_rows import SWITCH_TABLE
-from ..transport.keys import fingerprint
-from .output import output_option, show
-from .target import Target
+from ...core.errors import BadInput, Refused
+from ...core.facts import LocalSettings
+from ...core.values import TCP_PORT
+from ...daemon.files import read_keys, read_settings
+from ...daemon.settings import KEY_FILE, SETTINGS_FILE
+from ...sonic.connect import is_multi_asic, open_database
+from ...sonic.database import Database, DatabaseDown, Db, Tables
+from ...sonic.factory import l2_rows
+from ...sonic.firewall import OPENING, drops_by_default
+from ...sonic.observe import TABLES, observe
+from ...sonic.status_rows import SWITCH_TABLE
+from ...transport.keys import fingerprint
+from ..output import output_option, show
+from ..target import Target
 
 SYSLOG_SOCKET = Path("/dev/log")
 L3MDEV_ACCEPT = Path("/proc/sys/net/ipv4/tcp_l3mdev_accept")

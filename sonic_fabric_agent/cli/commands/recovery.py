@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from ..core.requests import Backup, Found, GetBackup, Join, Recover, Restore
-from .backup_file import as_document, read_backup
-from .changing import change, change_options, changes
-from .target import Target
+from ...core.requests import Backup, Found, GetBackup, Join, Recover, Restore
+from ..backup_file import as_document, read_backup
+from ..changing import change, change_options, changes
+from ..target import Target
 
 
 @click.command()
@@ -50,6 +50,3 @@ def restore(target: Target, file: Path, yes: bool, dry_run: bool) -> None:
     with click.open_file(str(file), "rb") as source:
         saved = read_backup(source.read(), str(file))
     change(target, Restore(saved), yes, dry_run)
-
-
-COMMANDS = [found, recover, join, backup, restore]

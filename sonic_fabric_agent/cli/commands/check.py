@@ -1,15 +1,17 @@
 """Checking the cabling, by the fabric's own rules and against a plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from ..core.views import Finding
-from ..topology.faults import Fault, find_faults
-from ..topology.observed import seen_cables
-from .output import findings, output_option, paragraph, show
-from .target import Target
+from ...core.views import Finding
+from ...topology.faults import Fault, find_faults
+from ...topology.observed import seen_cables
+from ...topology.plans import read_plan
+from ...topology.plans.compare import Comparison
+from ..output import fault_lines, findings, output_option, paragraph, show
+from ..target import Target
 
 
 @click.command()
@@ -28,9 +30,6 @@ from .target import Target
 @click.pass_obj
 def check(target: Target, cabling: Path | None, ports: str | None, output: str) -> None:
     """Find wrong and missing cables. Exits 1 if there are any, or if the fabric is unhealthy."""
-    from ..topology.plans import read_plan  # yaml is slow to import
-    from ..topology.plans.compare import Comparison
-
     if ports and not cabling:
         raise click.UsageError("--ports describes a file. Name it with --cabling.")
     plan = read_plan(cabling) if cabling else None
@@ -54,10 +53,6 @@ def check(target: Target, cabling: Path | None, ports: str | None, output: str) 
     result = {"passed": passed, "cables": len(cables), "faults": faults, "problems": problems, "notes": notes}
     show(result, output, text)
     raise SystemExit(0 if passed else 1)
-
-
-def fault_lines(faults: Sequence[Fault]) -> Iterator[str]:
-    return paragraph("Cabling faults", [f"[{fault.code}] {fault.message}" for fault in faults])
 
 
 def _others(problems: Sequence[Finding], faults: Sequence[Fault]) -> list[Finding]:

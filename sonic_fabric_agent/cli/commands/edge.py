@@ -2,10 +2,10 @@
 
 import click
 
-from ..core.requests import AddEdge, RemoveEdge
-from ..daemon.values import read_asn
-from .changing import changes
-from .hardware import port_argument
+from ...core.requests import AddEdge, RemoveEdge
+from ...daemon.values import read_asn
+from ..arguments import port_argument
+from ..changing import changes
 
 
 @click.group()
