@@ -9,8 +9,8 @@ import grpc
 
 from ..core.errors import BadInput, Refused
 from ..core.text import printable
+from ..core.values import TCP_PORT
 from ..core.views import FabricView, GetFabric, GetStatus, StatusView
-from ..transport import PORT
 from ..wire.admin import MAX_REPLY, SERVICE
 from ..wire.convert import decode, encode
 
@@ -38,10 +38,10 @@ class Client:
     def remote(cls, host: str, keys: Sequence[bytes]) -> Self:
         from ..transport import tls  # cryptography is slow to import
 
-        target = f"ipv6:[{host.strip('[]').replace('%', '%25')}]:{PORT}" if ":" in host else f"{host}:{PORT}"
+        target = f"ipv6:[{host.strip('[]').replace('%', '%25')}]:{TCP_PORT}" if ":" in host else f"{host}:{TCP_PORT}"
         options = list((dict(tls.channel_options()) | _OPTIONS).items())
         channel = grpc.secure_channel(target, tls.channel_credentials(keys), options)
-        return cls(channel, f"No agent answers on {printable(host)}, port {PORT}, or it has another fabric key.")
+        return cls(channel, f"No agent answers on {printable(host)}, port {TCP_PORT}, or it has another fabric key.")
 
     def __enter__(self) -> Self:
         return self

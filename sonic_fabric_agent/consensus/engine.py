@@ -13,10 +13,10 @@ from pysyncobj import SyncObj, SyncObjConf, syncobj
 from pysyncobj.node import Node
 from pysyncobj.transport import Transport
 
-from sonic_fabric_agent.consensus.entries import ADD_VOTER, PAYLOAD, voter_change
-from sonic_fabric_agent.consensus.log import Log
-from sonic_fabric_agent.consensus.messages import Message
-from sonic_fabric_agent.core.raft import MAX_PAYLOAD
+from ..core.raft import MAX_PAYLOAD
+from .entries import ADD_VOTER, PAYLOAD, voter_change
+from .log import Log
+from .messages import Message
 
 HEARTBEAT = 0.5
 ELECTION_TIMEOUT = (1.75, 2.75)

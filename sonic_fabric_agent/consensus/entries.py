@@ -6,8 +6,8 @@ The library looks only at a command's first byte. It would pickle the rest; we p
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sonic_fabric_agent.core.raft import MAX_PAYLOAD
-from sonic_fabric_agent.wire.raft_pb2 import RaftEntry
+from ..core.raft import MAX_PAYLOAD
+from ..wire.raft_pb2 import RaftEntry
 
 PAYLOAD = b"\x00"
 NO_OP = b"\x01"

@@ -2,7 +2,7 @@
 
 import zlib
 
-from sonic_fabric_agent.consensus.entries import Malformed
+from .entries import Malformed
 
 FORMAT = 1
 MAGIC = b"SFA-RAFT"

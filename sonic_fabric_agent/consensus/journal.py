@@ -5,12 +5,12 @@ import random
 
 from google.protobuf.message import DecodeError
 
-from sonic_fabric_agent.consensus import framing
-from sonic_fabric_agent.consensus.entries import Malformed
-from sonic_fabric_agent.consensus.log import Log
-from sonic_fabric_agent.core.disk import Disk
-from sonic_fabric_agent.core.errors import Refused
-from sonic_fabric_agent.wire.raft_pb2 import JournalIdentity, JournalJoin, JournalRecord
+from ..core.disk import Disk
+from ..core.errors import Refused
+from ..wire.raft_pb2 import JournalIdentity, JournalJoin, JournalRecord
+from . import framing
+from .entries import Malformed
+from .log import Log
 
 FILE = "raft.journal"
 DAMAGED_FILE = "raft.journal.damaged"

@@ -1,6 +1,7 @@
 """What a node must remember of one group: its term, its vote and the entries."""
 
-from sonic_fabric_agent.consensus.entries import (
+from ..wire.raft_pb2 import JournalChange
+from .entries import (
     ADD_VOTER,
     NO_OP,
     Entry,
@@ -9,7 +10,6 @@ from sonic_fabric_agent.consensus.entries import (
     encode_entry,
     voter_change,
 )
-from sonic_fabric_agent.wire.raft_pb2 import JournalChange
 
 
 class Log:

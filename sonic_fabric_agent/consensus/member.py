@@ -7,9 +7,9 @@ import random
 from collections.abc import Set
 from itertools import takewhile
 
-from sonic_fabric_agent.consensus.engine import Engine
-from sonic_fabric_agent.consensus.log import Log
-from sonic_fabric_agent.consensus.messages import (
+from .engine import Engine
+from .log import Log
+from .messages import (
     APPEND,
     APPEND_REPLY,
     VOTE,

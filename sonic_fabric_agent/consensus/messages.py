@@ -7,8 +7,8 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from sonic_fabric_agent.consensus.entries import Malformed, decode_entries, encode_entry
-from sonic_fabric_agent.wire import raft_pb2 as pb
+from ..wire import raft_pb2 as pb
+from .entries import Malformed, decode_entries, encode_entry
 
 Message = dict[str, Any]
 

@@ -5,13 +5,13 @@ import math
 import random
 from collections.abc import Callable, Set
 
-from sonic_fabric_agent.consensus import messages
-from sonic_fabric_agent.consensus.entries import ADD_VOTER, PAYLOAD, REMOVE_VOTER, Malformed, is_voter_id
-from sonic_fabric_agent.consensus.journal import Journal
-from sonic_fabric_agent.consensus.log import Log
-from sonic_fabric_agent.consensus.member import Member
-from sonic_fabric_agent.core.disk import Disk
-from sonic_fabric_agent.core.raft import MAX_PAYLOAD, Seat
+from ..core.disk import Disk
+from ..core.raft import MAX_PAYLOAD, Seat
+from . import messages
+from .entries import ADD_VOTER, PAYLOAD, REMOVE_VOTER, Malformed, is_voter_id
+from .journal import Journal
+from .log import Log
+from .member import Member
 
 RETRY_WRITE_AFTER = 1.0
 

@@ -90,6 +90,11 @@ class Peer:
     port: str | None = None
 
 
+def describe(peer: Peer) -> str:
+    name = peer.name or peer.chassis_id or ("an outside router" if peer.type is PeerType.EDGE else f"a {peer.type}")
+    return f"{name}:{peer.port}" if peer.port else name
+
+
 @dataclass(frozen=True, slots=True, weakref_slot=True)
 class Link:
     """One end of a cable to a switch or a server, with all that is needed to restore it."""

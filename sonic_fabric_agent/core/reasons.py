@@ -80,8 +80,3 @@ class Waiting(Exception):
     def __init__(self, reason: Reason, *, held: bool = False) -> None:
         self.reason = reason
         self.held = held
-
-
-def some(names: list[str], limit: int = 8) -> str:
-    """A list short enough for one sentence."""
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

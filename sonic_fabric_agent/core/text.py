@@ -58,3 +58,8 @@ def as_text(value: object) -> str:
 def natural(name: str) -> list[str]:
     """A sort key that puts leaf2 before leaf10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split("([0-9]+)", name)]
+
+
+def some(names: list[str], limit: int = 8) -> str:
+    """A list short enough for one sentence."""
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

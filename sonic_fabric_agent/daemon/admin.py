@@ -20,10 +20,14 @@ Ask = Callable[[object, Done], None]
 Guard = Callable[[str], Awaitable[bool]]  # whether a caller, as gRPC names it, may use the API
 
 
+async def admit(context: Any, guard: Guard | None) -> None:
+    if guard and not await guard(context.peer()):
+        await context.abort(grpc.StatusCode.PERMISSION_DENIED, "The admin API is closed to server ports.")
+
+
 def admin_service(ask: Ask, guard: Guard | None = None) -> Any:
     async def handle(cls: type, data: bytes, context: Any) -> bytes:
-        if guard and not await guard(context.peer()):
-            await context.abort(grpc.StatusCode.PERMISSION_DENIED, "The admin API is closed to server ports.")
+        await admit(context, guard)
         answer: asyncio.Future[object] = asyncio.get_running_loop().create_future()
         try:
             ask(decode(cls, data), lambda result: None if answer.done() else answer.set_result(result))

@@ -7,6 +7,7 @@ from ..core.errors import BadInput
 from ..core.facts import LocalSettings
 from ..core.text import decode_file
 from ..transport.keys import parse_keys
+from .folder import Folder
 from .settings import KEY_FILE, SETTINGS_FILE, parse_settings
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,14 @@ def read_settings(data: bytes, name: str = SETTINGS_FILE) -> LocalSettings:
 
 def read_keys(data: bytes | None, name: str = KEY_FILE) -> tuple[bytes, ...]:
     return () if data is None else parse_keys(decode_file(data, name), name)
+
+
+def settings_in(folder: Folder) -> LocalSettings:
+    return read_settings(folder.read(SETTINGS_FILE) or b"", str(folder.path / SETTINGS_FILE))
+
+
+def keys_in(folder: Folder) -> tuple[bytes, ...]:
+    return read_keys(folder.read(KEY_FILE), str(folder.path / KEY_FILE))
 
 
 class OperatorFiles:

@@ -8,19 +8,15 @@ from grpc_health.v1 import health, health_pb2
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from ..wire.admin import SERVICE
-from .admin import Guard
+from .admin import Guard, admit
 
 
 def introspection_services(guard: Guard | None = None) -> list[Any]:
     """Health says that this agent answers. How the fabric is, GetStatus says."""
     reflector = reflection.aio.ReflectionServicer((SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME))
 
-    async def admit(context: Any) -> None:
-        if guard and not await guard(context.peer()):
-            await context.abort(grpc.StatusCode.PERMISSION_DENIED, "The admin API is closed to server ports.")
-
     async def servicer(context: Any) -> Any:
-        await admit(context)
+        await admit(context, guard)
         serving = health.aio.HealthServicer()
         await serving.set(SERVICE, health_pb2.HealthCheckResponse.SERVING)
         return serving
@@ -32,7 +28,7 @@ def introspection_services(guard: Guard | None = None) -> list[Any]:
         await (await servicer(context)).Watch(request, context)
 
     async def reflect(requests: Any, context: Any) -> AsyncIterator[Any]:
-        await admit(context)
+        await admit(context, guard)
         async for response in reflector.ServerReflectionInfo(requests, context):
             yield response
 

@@ -21,7 +21,8 @@ from ..sonic.bgp import SystemdBgp
 from ..sonic.connect import is_multi_asic, open_database
 from ..sonic.database import Db
 from ..sonic.observe import TABLES
-from ..transport.streams import Streams, arrival
+from ..transport.kernel import arrival
+from ..transport.streams import Streams
 from ..wire.convert import encode
 from .admin import admin_service, from_server_port
 from .folder import Folder

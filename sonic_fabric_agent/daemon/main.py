@@ -15,7 +15,7 @@ from pathlib import Path
 from ..core.errors import BadInput, Refused
 from ..sonic.connect import open_database
 from ..wire.admin import SOCKET
-from .files import read_keys, read_settings
+from .files import keys_in, settings_in
 from .folder import Folder
 from .logs import start_logging
 from .retry import keep_trying
@@ -54,8 +54,8 @@ def main() -> None:
 
 
 def _check(folder: Folder) -> None:
-    settings = read_settings(folder.read(SETTINGS_FILE) or b"", str(folder.path / SETTINGS_FILE))
-    keys = read_keys(folder.read(KEY_FILE), str(folder.path / KEY_FILE))
+    settings = settings_in(folder)
+    keys = keys_in(folder)
     role = f"a top spine, one of {settings.top_spine_count}" if settings.top_spine else "not a top spine"
     print(f"The files are sound. This switch is {role}, and has {'a' if keys else 'no'} fabric key.")
 
@@ -64,7 +64,7 @@ def _prepare(folder: Folder) -> None:
     """Check the folder, and hold it for as long as this process lives."""
     folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        read_settings(folder.read(SETTINGS_FILE) or b"", str(folder.path / SETTINGS_FILE))
+        settings_in(folder)
     except BadInput as error:
         if load_state(folder)[0] is None:
             raise

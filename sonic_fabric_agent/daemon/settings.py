@@ -11,8 +11,8 @@ from ..core.errors import BadInput
 from ..core.facts import Edge, LocalSettings
 from ..core.model import Settings
 from ..core.text import parse_flag, printable
-from . import values
-from .values import Reader
+from . import readers
+from .readers import Reader
 
 FOLDER = "/host/fabric-agent"
 SETTINGS_FILE = "agent.toml"
@@ -28,31 +28,31 @@ def _version(value: object) -> int:
 
 LOCAL_KEYS: dict[str, Reader] = {
     "version": _version,
-    "top_spine": values.read_flag,
-    "top_spine_count": values.whole_number(1, 1024),
-    "server_wait": values.whole_number(1, 86400),
-    "exclude_ports": values.read_ports,
-    "drained": values.read_flag,
-    "paused": values.read_flag,
-    "unconfigured": values.read_flag,
-    "take_over": values.read_flag,
-    "metrics_listen": values.read_listen_address,
+    "top_spine": readers.read_flag,
+    "top_spine_count": readers.whole_number(1, 1024),
+    "server_wait": readers.whole_number(1, 86400),
+    "exclude_ports": readers.read_ports,
+    "drained": readers.read_flag,
+    "paused": readers.read_flag,
+    "unconfigured": readers.read_flag,
+    "take_over": readers.read_flag,
+    "metrics_listen": readers.read_listen_address,
 }
 FABRIC_KEYS: dict[str, Reader] = {
-    "pools_v4": values.pools_like("100.64.0.0/10"),
-    "loopback_pools": values.pools_like("100.127.0.0/16"),
-    "ipv6": values.read_flag,
-    "pool_v6": lambda value: values.read_prefix(value, 6, 62, "fd12:3456:789a::/48"),
-    "shared_top_asn": values.read_flag,
-    "bgp_keepalive": values.whole_number(1, 21845),
-    "bgp_holdtime": values.whole_number(3, 65535),
-    "server_asn": values.read_optional_asn,
+    "pools_v4": readers.pools_like("100.64.0.0/10"),
+    "loopback_pools": readers.pools_like("100.127.0.0/16"),
+    "ipv6": readers.read_flag,
+    "pool_v6": lambda value: readers.read_prefix(value, 6, 62, "fd12:3456:789a::/48"),
+    "shared_top_asn": readers.read_flag,
+    "bgp_keepalive": readers.whole_number(1, 21845),
+    "bgp_holdtime": readers.whole_number(3, 65535),
+    "server_asn": readers.read_optional_asn,
 }
 EDGE_KEYS: dict[str, Reader] = {
-    "port": values.read_port,
-    "address": values.read_interface_address,
-    "peer": values.read_address,
-    "asn": values.read_asn,
+    "port": readers.read_port,
+    "address": readers.read_interface_address,
+    "peer": readers.read_address,
+    "asn": readers.read_asn,
 }
 
 
@@ -116,28 +116,28 @@ def plain_key(spelling: str) -> str:
     return spelling.lower().replace("-", "_")
 
 
-def _read_table(table: Mapping[str, Any], readers: Mapping[str, Reader], text: str, name: str) -> dict[str, Any]:
+def _read_table(table: Mapping[str, Any], known: Mapping[str, Reader], text: str, name: str) -> dict[str, Any]:
     read = {}
     for spelling, value in table.items():
         key, place = plain_key(spelling), _place(spelling, text, name)
-        if key not in readers:
-            raise BadInput(f"{place}: {printable(spelling, 60)!r} is not a setting here. {_suggestion(key, readers)}")
+        if key not in known:
+            raise BadInput(f"{place}: {printable(spelling, 60)!r} is not a setting here. {_suggestion(key, known)}")
         if key in read:
             raise BadInput(f"{place}: {key} is set twice. Remove one.")
         try:
-            read[key] = readers[key](value)
+            read[key] = known[key](value)
         except ValueError as fix:
             raise BadInput(f"{place}: {key} cannot be {printable(repr(value), 80)}. {fix}") from None
     return read
 
 
-def _suggestion(key: str, readers: Mapping[str, Reader]) -> str:
+def _suggestion(key: str, known: Mapping[str, Reader]) -> str:
     if key in LOCAL_KEYS:
         return "Move it above the first line in [brackets]."
     if key in FABRIC_KEYS:
         return "Move it below a [fabric] line."
-    close = difflib.get_close_matches(key, [*readers, "fabric", "edge"], 1)
-    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(readers)}."
+    close = difflib.get_close_matches(key, [*known, "fabric", "edge"], 1)
+    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}."
 
 
 def _place(spelling: str, text: str, name: str) -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from enum import Enum, unique
 
 from ..core.model import PeerType, SwitchState
-from ..core.reasons import Why, some
+from ..core.reasons import Why
+from ..core.text import some
 from ..core.views import SwitchView
 from .observed import SeenCable, SeenEnd, end_at, uplinks
 

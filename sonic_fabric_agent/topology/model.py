@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from ..core.errors import BadInput
-from ..core.reasons import some
-from ..core.text import printable
+from ..core.text import printable, some
 from .ports import DEFAULT_PORTS, PortSpec, four_lane_ports
 
 

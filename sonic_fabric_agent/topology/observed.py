@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from netaddr import IPAddress, IPNetwork
 
-from ..core.model import Peer, PeerType, PortState, Reason
+from ..core.model import Peer, PeerType, PortState, Reason, describe
 from ..core.reasons import Why
-from ..core.steps.turn import describe
 from ..core.views import PortView, SwitchView
 
 DEFAULT_MTU = 9100  # what SONiC gives a port whose row names none

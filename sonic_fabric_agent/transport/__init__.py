@@ -2,10 +2,6 @@
 
 import os
 
-from ..core.values import TCP_PORT
-
-PORT = TCP_PORT
-
 # gRPC takes these only from the environment. It would log every handshake with a wrong key, and its fork handlers
 # pause its threads around a subprocess for the sake of children that go on using gRPC, which ours never do.
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")

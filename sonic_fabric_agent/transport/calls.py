@@ -12,7 +12,8 @@ from typing import Any
 
 import grpc
 
-from . import PORT, tls
+from ..core.values import TCP_PORT
+from . import tls
 from .beacon import TOKEN_BYTES
 from .session import STREAM_ENDED, Stream
 
@@ -62,7 +63,7 @@ def new_server(
     ]
     server = grpc.aio.server(handlers=[peer, *services], options=options)
     # Only the wildcard covers interfaces that are created later.
-    server.add_secure_port(f"[::]:{PORT}", credentials)
+    server.add_secure_port(f"[::]:{TCP_PORT}", credentials)
     return server
 
 
@@ -81,7 +82,7 @@ async def dial(
     # In TLS 1.3 our handshake ends before the far end checks our certificate, and its refusal is a bare hang-up.
     # An agent that is stopping hangs up too, but only once.
     for _ in range(2):
-        async with grpc.aio.secure_channel(f"ipv6:[{address}%25{index}]:{PORT}", credentials, options) as channel:
+        async with grpc.aio.secure_channel(f"ipv6:[{address}%25{index}]:{TCP_PORT}", credentials, options) as channel:
             call = channel.stream_stream(f"/{SERVICE}/{METHOD}")(metadata=greeting(token))
             try:
                 async with asyncio.timeout(GREETING_TIMEOUT):

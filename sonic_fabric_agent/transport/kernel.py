@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from ..core.text import parse_mac
-from . import PORT
+from ..core.values import TCP_PORT
 
 _LINKS_AND_IPV6_ADDRESSES = 0x1 | 0x100  # RTMGRP_LINK, RTMGRP_IPV6_IFADDR
 
@@ -46,7 +46,7 @@ def source_for(address: str, index: int) -> str | None:
     """Our end of a connection to `address`: the same address if it is ours, and None if the interface has none yet."""
     try:
         with socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as probe:
-            probe.connect((address, PORT, 0, index))  # chooses a source, and sends nothing
+            probe.connect((address, TCP_PORT, 0, index))  # chooses a source, and sends nothing
             source: str = probe.getsockname()[0]
     except OSError:
         return None

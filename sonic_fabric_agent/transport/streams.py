@@ -8,13 +8,11 @@ from typing import Any
 import grpc
 
 from ..core.errors import Refused
-from . import PORT, calls, kernel, tls
+from ..core.values import TCP_PORT
+from . import calls, kernel, tls
 from .beacon import Beacon, Beacons
-from .kernel import arrival
 from .port import Port, Shared
 from .session import Listener, Session
-
-__all__ = ["PORT", "Listener", "Streams", "arrival"]
 
 log = logging.getLogger(__name__)
 
@@ -113,7 +111,7 @@ class Streams:
             credentials = tls.server_credentials(lambda: self._keys or keys)
             self._server = calls.new_server(credentials, self._answer, self._services)
         except RuntimeError:
-            raise Refused(f"Cannot listen on TCP port {PORT}. Is another agent running?") from None
+            raise Refused(f"Cannot listen on TCP port {TCP_PORT}. Is another agent running?") from None
         await self._server.start()
         self._serving = set(keys) <= set(self._keys)
         self._update_ports()

@@ -11,7 +11,8 @@ import sys
 import grpc
 
 from sonic_fabric_agent.core.errors import Refused
-from sonic_fabric_agent.transport import PORT, calls, streams, tls
+from sonic_fabric_agent.core.values import TCP_PORT
+from sonic_fabric_agent.transport import calls, kernel, streams, tls
 
 
 def report(*event):
@@ -47,7 +48,7 @@ class Node:
 
     async def start(self, keys):
         async def whoami(_request, context):
-            return json.dumps(await streams.arrival(context.peer())).encode()
+            return json.dumps(await kernel.arrival(context.peer())).encode()
 
         admin = grpc.method_handlers_generic_handler("Admin", {"Whoami": grpc.unary_unary_rpc_method_handler(whoami)})
         self.streams = streams.Streams(self, as_keys(keys), [admin])
@@ -91,7 +92,9 @@ class Node:
         """A plain channel, as fabricctl makes."""
         credentials = tls.channel_credentials(as_keys(keys))
         options = [*tls.channel_options(), ("grpc.use_local_subchannel_pool", 1)]
-        self.channel = grpc.secure_channel(f"{'ipv6' if '[' in host else 'ipv4'}:{host}:{PORT}", credentials, options)
+        self.channel = grpc.secure_channel(
+            f"{'ipv6' if '[' in host else 'ipv4'}:{host}:{TCP_PORT}", credentials, options
+        )
 
     def whoami(self):
         try:

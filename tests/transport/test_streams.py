@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from sonic_fabric_agent.transport import PORT
+from sonic_fabric_agent.core.values import TCP_PORT
 from sonic_fabric_agent.transport.tls import MAX_MESSAGE
 
 from .conftest import until
@@ -109,7 +109,7 @@ def test_where_beacons_get_through_a_cable_costs_one_call_and_a_silent_neighbour
     network.cable(a, silent, E4)
     a.ip(f"neighbour add {silent.address} lladdr {silent.mac} dev {E4} nud stale")
     for switch in (a, b, silent):
-        firewall(switch, f"tcp dport {PORT} tcp flags syn counter")
+        firewall(switch, f"tcp dport {TCP_PORT} tcp flags syn counter")
     for switch in (a, b):
         switch.tune("transport.port", "GUESSING", 1000)  # however slow the handshake is
     connect(a, b)
@@ -156,7 +156,7 @@ def test_each_neighbour_on_a_shared_segment_gets_a_session_up_to_the_limit(netwo
 def test_a_port_with_nobody_on_it_says_so_and_never_dials_our_own_address(network):
     a, b = network.switch(), network.switch(boot=False)
     network.cable(a, b)
-    firewall(a, f"tcp dport {PORT} counter")
+    firewall(a, f"tcp dport {TCP_PORT} counter")
     guessing_at_once(a)
     a.serve(E0, "Ethernet99", hint=a.mac)
     a.saw("dial_failed", E0, False)
@@ -233,7 +233,7 @@ def test_stop_closes_every_session_and_frees_the_port(pair):
     a.saw("closed", old[0])
     b.serve(E0, dial=False)
     talk(a, b, after=old)
-    assert b.start(["red"]) == f"Cannot listen on TCP port {PORT}. Is another agent running?"
+    assert b.start(["red"]) == f"Cannot listen on TCP port {TCP_PORT}. Is another agent running?"
 
 
 def test_stop_does_not_wait_for_a_hung_neighbour(network):

@@ -9,8 +9,9 @@ import click
 from ...core.errors import BadInput, Refused
 from ...core.facts import LocalSettings
 from ...core.values import TCP_PORT
-from ...daemon.files import read_keys, read_settings
-from ...daemon.settings import KEY_FILE, SETTINGS_FILE
+from ...daemon.files import keys_in, settings_in
+from ...daemon.logs import SYSLOG_SOCKET
+from ...daemon.settings import KEY_FILE
 from ...sonic.connect import is_multi_asic, open_database
 from ...sonic.database import Database, DatabaseDown, Db, Tables
 from ...sonic.factory import l2_rows
@@ -21,7 +22,6 @@ from ...transport.keys import fingerprint
 from ..output import output_option, show
 from ..target import Target
 
-SYSLOG_SOCKET = Path("/dev/log")
 L3MDEV_ACCEPT = Path("/proc/sys/net/ipv4/tcp_l3mdev_accept")
 
 
@@ -58,7 +58,7 @@ def examine(target: Target, database: Database) -> Iterator[Diagnosis]:
     yield _key(target)
     settings = LocalSettings()
     try:
-        settings = read_settings(target.folder.read(SETTINGS_FILE) or b"", str(target.folder.path / SETTINGS_FILE))
+        settings = settings_in(target.folder)
         yield Diagnosis("settings", "ok", f"This switch is {'a' if settings.top_spine else 'not a'} top spine.")
     except BadInput as error:
         yield Diagnosis("settings", "failed", str(error), "Correct the file; the agent reloads it by itself.")
@@ -82,7 +82,7 @@ def examine(target: Target, database: Database) -> Iterator[Diagnosis]:
 def _key(target: Target) -> Diagnosis:
     path, fix = target.folder.path / KEY_FILE, "Run `fabricctl key install` with the fabric's key."
     try:
-        keys = read_keys(target.folder.read(KEY_FILE), str(path))
+        keys = keys_in(target.folder)
     except BadInput as error:
         return Diagnosis("key", "failed", str(error), fix)
     if not keys:
@@ -106,7 +106,7 @@ def _agent(target: Target) -> Diagnosis:
 
 
 def _syslog() -> Diagnosis:
-    if SYSLOG_SOCKET.exists():
+    if Path(SYSLOG_SOCKET).exists():
         return Diagnosis("syslog", "ok", f"{SYSLOG_SOCKET} takes the agent's log.")
     return Diagnosis("syslog", "warning", f"There is no {SYSLOG_SOCKET}.", "Start rsyslog and the journal on the host.")
 

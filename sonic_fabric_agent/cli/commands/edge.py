@@ -3,7 +3,7 @@
 import click
 
 from ...core.requests import AddEdge, RemoveEdge
-from ...daemon.values import read_asn
+from ...daemon.readers import read_asn
 from ..arguments import port_argument
 from ..changing import changes
 

@@ -7,7 +7,7 @@ import click
 
 from ...core.errors import BadInput, Refused
 from ...core.requests import RotateKey
-from ...daemon.files import read_keys
+from ...daemon.files import keys_in, read_keys
 from ...daemon.folder import Folder
 from ...daemon.settings import KEY_FILE
 from ...transport.keys import PREFIX, fingerprint, format_keys, new_key
@@ -64,7 +64,7 @@ def install(target: Target, file: str, force: bool) -> None:
 
 def _installed(folder: Folder) -> tuple[bytes, ...]:
     try:
-        return read_keys(folder.read(KEY_FILE))
+        return keys_in(folder)
     except BadInput:
         return ()
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from ...core.addressing import host
-from ...core.model import PeerType
-from ...core.steps.turn import describe
+from ...core.model import PeerType, describe
 from ...core.text import natural
 from ...core.views import Finding, GetSwitch, SwitchView
 from ...topology.observed import SeenCable, far_addresses, seen_cables

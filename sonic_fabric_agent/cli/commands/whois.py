@@ -9,8 +9,7 @@ import click
 
 from ...core.addressing import host
 from ...core.errors import BadInput, Refused
-from ...core.model import Lease, PeerType, PortState
-from ...core.steps.turn import describe
+from ...core.model import Lease, PeerType, PortState, describe
 from ...core.text import printable
 from ...core.views import FabricView, PortView, SwitchView
 from ...topology.observed import far_addresses

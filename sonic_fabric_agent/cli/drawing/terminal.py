@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from ...core.reasons import some
+from ...core.text import some
 from ...core.views import SwitchView
 from ..output import fault_lines, paragraph
 from .picture import Group, Picture, layer_name

@@ -7,10 +7,11 @@ from ..addressing import subnet_length
 from ..facts import Device, Edge, Lldp
 from ..gossip import Neighbour
 from ..ledger import foreign
-from ..model import Link, Peer, PeerType, PortState
-from ..reasons import Waiting, Why, some
+from ..model import Link, Peer, PeerType, PortState, describe
+from ..reasons import Waiting, Why
 from ..sightings import STEADY, Sighting
-from .turn import PortTurn, Turn, describe
+from ..text import some
+from .turn import PortTurn, Turn
 
 AGENT_WAIT = 15.0
 

@@ -2,7 +2,8 @@
 
 from ..facts import Intent, Outcome
 from ..model import Link, PeerType, PortRecord, PortState, Reason, RowsState, SwitchState
-from ..reasons import Waiting, Why, some
+from ..reasons import Waiting, Why
+from ..text import some
 from .turn import PortTurn, Turn
 
 _BY_ORDER = Why.PAUSED.code, Why.UNCONFIGURED.code

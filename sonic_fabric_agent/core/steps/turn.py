@@ -10,7 +10,7 @@ from ..facts import LocalSettings, Memory, Observation, Port
 from ..gossip import Neighbour
 from ..graph import Graph
 from ..ledger import Ledger
-from ..model import Link, Peer, PeerType, PortRecord, Reason, SwitchRecord
+from ..model import Link, Peer, PortRecord, Reason, SwitchRecord, describe
 from ..reasons import Waiting, Why
 from ..sightings import Sighting
 from ..table import Table
@@ -102,8 +102,3 @@ class Turn:
 
     def flag(self, at: PortTurn, why: Why, *, held: bool, **facts: object) -> None:
         at.reason, at.held = self.why(at, why, **facts), held
-
-
-def describe(peer: Peer) -> str:
-    name = peer.name or peer.chassis_id or ("an outside router" if peer.type is PeerType.EDGE else f"a {peer.type}")
-    return f"{name}:{peer.port}" if peer.port else name

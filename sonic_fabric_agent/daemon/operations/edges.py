@@ -6,10 +6,10 @@ from typing import Any
 from ...core.addressing import pool_holding
 from ...core.errors import BadInput, Refused
 from ...core.facts import Edge, Memory
+from ...core.model import describe
 from ...core.relay import Task
 from ...core.requests import AddEdge, RemoveEdge, Report
 from ...core.steps.peers import edge_links
-from ...core.steps.turn import describe
 from ..settings import EDGE_KEYS
 from .context import Context
 from .orders import order

@@ -8,11 +8,11 @@ from ...core.allocator import Allocator, Applicant, clash
 from ...core.errors import BadInput, Refused
 from ...core.ledger import Change, Origin
 from ...core.model import Lease
-from ...core.reasons import some
 from ...core.relay import Task
 from ...core.requests import Backup, Found, GetBackup, Recover, Report, Restore
 from ...core.steps.founding import first_change, random_id
 from ...core.survey import Survey
+from ...core.text import some
 from .context import Context
 
 

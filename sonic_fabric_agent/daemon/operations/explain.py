@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ...core.addressing import ASN_BASE, asn_of, bgp_peers, link_addresses, loopback_v6
-from ...core.model import Link, PeerType, Reason, SwitchRecord
+from ...core.model import Link, PeerType, Reason, SwitchRecord, describe
 from ...core.reasons import Waiting
 from ...core.requests import Explain, Explanation, StepResult
-from ...core.steps.turn import PortTurn, Turn, describe
+from ...core.steps.turn import PortTurn, Turn
 from ...core.values import slot_of
 from .context import Context
 from .routing import on_switch

@@ -6,11 +6,10 @@ from ...core.errors import BadInput, Refused
 from ...core.ledger import Change, Ledger
 from ...core.model import Settings
 from ...core.racks import cut_off_without
-from ...core.reasons import some
 from ...core.requests import ChangeSettings
 from ...core.rollout import ROLL_GAP, to_roll
 from ...core.survey import Survey
-from ...core.text import as_text, printable
+from ...core.text import as_text, printable, some
 from ..settings import FABRIC_KEYS, check_timers, plain_key
 from .context import Context
 from .routing import on_leader

@@ -1,10 +1,10 @@
 """Rotating the fabric key. No switch presents the new key until all trust it, so no phase parts two neighbours."""
 
 from ...core.errors import BadInput, Refused
-from ...core.reasons import some
 from ...core.relay import Task
 from ...core.requests import Report, RotateKey, SetKeys
 from ...core.survey import Survey
+from ...core.text import some
 from ...transport.keys import KEY_BYTES, fingerprint, format_keys, new_key
 from ..settings import KEY_FILE
 from .context import Context

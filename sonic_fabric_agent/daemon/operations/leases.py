@@ -8,11 +8,11 @@ from ...core.errors import BadInput, Refused
 from ...core.ledger import Change
 from ...core.model import Lease, PeerType, PortState, SwitchRecord, SwitchState, Tombstone
 from ...core.racks import cut_off_without
-from ...core.reasons import Why, some
+from ...core.reasons import Why
 from ...core.requests import Admit, Pin, Purge, Remove, Replace
 from ...core.survey import Survey
-from ...core.text import parse_mac
-from ..values import read_address, read_asn, read_prefix
+from ...core.text import parse_mac, some
+from ..readers import read_address, read_asn, read_prefix
 from .context import Context
 from .epochs import renumbering
 from .routing import on_leader

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from ...core.errors import Refused
 from ...core.facts import Memory, Released
-from ...core.model import PeerType, PortState, SwitchRecord
+from ...core.model import PeerType, PortState, SwitchRecord, describe
 from ...core.racks import cut_off_without
-from ...core.reasons import some
 from ...core.relay import Task
 from ...core.requests import (
     Drain,
@@ -21,9 +20,8 @@ from ...core.requests import (
     Unconfigure,
     Undrain,
 )
-from ...core.steps.turn import describe
 from ...core.survey import Survey
-from ...core.text import natural
+from ...core.text import natural, some
 from ...sonic.database import DatabaseDown, Db
 from ...sonic.reconcile import UNDRAIN
 from ..files import read_settings

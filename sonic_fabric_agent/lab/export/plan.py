@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ...core.errors import BadInput
-from ...core.reasons import some
-from ...core.text import natural, printable
+from ...core.text import natural, printable, some
 from ...topology.containerlab import NODE_NAME
 from ...topology.model import Cable, End, Node, Topology, default_macs
 

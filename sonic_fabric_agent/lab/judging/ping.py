@@ -10,7 +10,7 @@ from ipaddress import ip_network
 
 from ...core.errors import Refused
 from ...core.model import SwitchState
-from ...core.reasons import some
+from ...core.text import some
 from ...topology.model import Cable, End
 from ..factory import SAMPLE_LOOPBACK
 from ..kernel import Address, Kernel, far_addresses

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...core.model import PeerType, PortState
-from ...core.reasons import some
-from ...core.text import parse_mac
+from ...core.text import parse_mac, some
 from ...core.views import SwitchView
 from ..faults import Fault, Miscabled
 from ..files import mistake

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...core.reasons import some
+from ...core.text import some
 from ..document import Value, read_yaml
 from .model import Plan, PlannedCable, PlannedEnd
 
