@@ -7,6 +7,7 @@ from pathlib import Path
 from ..topology.model import Topology
 
 LABS = Path("/run/fabric-lab")
+AGENT_LOG, SYSLOG = "sonic-fabric-agent.log", "syslog"
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,12 @@ class Folder:
     def disk(self, node: str) -> Path:
         """What survives a node's reboot: its /host, /etc/sonic and /var/log, under those names."""
         return self.path / "nodes" / node
+
+    def saved_config(self, switch: str) -> Path:
+        return self.disk(switch) / "etc/sonic/config_db.json"
+
+    def node_log(self, node: str, name: str) -> Path:
+        return self.disk(node) / "var/log" / name
 
     def save_topology(self, topology: Topology) -> None:
         (self.path / "topology").write_bytes(pickle.dumps(topology))

@@ -2,13 +2,9 @@
 
 import os
 import re
-import select
 import shutil
 import signal
-import socket
-import struct
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,13 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import BadInput, Refused
 from ..core.text import printable
-from ..core.views import FabricView
+from ..core.views import FabricView, StatusView
 from ..topology.model import Cable, End, Node, Topology, find_end, find_node
 from . import control, provision
 from .folder import LABS, Folder
 from .judging.convergence import Verdict, judge_agents, judge_by_one
 from .judging.routes import judge_kernels
 from .kernel import QUERY, QUESTIONS, Kernel
+from .launcher import kill_rack, start_rack
 from .node.environment import node_environment
 from .sonic_root import SonicRoot
 from .timing import TIMINGS
@@ -31,11 +28,12 @@ from .timing import TIMINGS
 if TYPE_CHECKING:
     from redis import Redis
 
+    from ..cli.client import Client
+
 DEFAULT_NAME = "default"
 DEFAULT_TIMEOUT = 300.0
 AGENT = "sonic-fabric-agent"  # its unit
 _AGENTS_TABLES = "INTERFACE", "LOOPBACK_INTERFACE", "BGP_NEIGHBOR", "STATIC_ROUTE", "DEVICE_METADATA"
-ADMIN_SOCKET = "/run/fabric-agent/admin.sock"
 
 Progress = Callable[[Verdict], None]
 
@@ -84,7 +82,7 @@ class Lab:
         try:
             self.folder.save_topology(topology)
             provision.install(self.folder, topology, sonic)
-            self._start_rack(timing)
+            start_rack(self.folder, timing)
         except BaseException:
             self.down()
             raise
@@ -94,7 +92,7 @@ class Lab:
         _require_root()
         before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
         try:
-            self._kill_rack()
+            kill_rack(self.folder)
             with suppress(FileNotFoundError):
                 shutil.rmtree(self.folder.path)
             with suppress(OSError):
@@ -197,20 +195,30 @@ class Lab:
 
     def rows(self, switch: str) -> dict[str, object]:
         """The tables of CONFIG_DB that the agent writes to."""
-        with self.redis(switch, 4) as redis:
+        from .node.database import CONFIG_DB
+
+        with self.redis(switch, CONFIG_DB.number) as redis:
             keys = (key for table in _AGENTS_TABLES for key in redis.scan_iter(f"{table}|*", 1000))
             return {str(key): redis.hgetall(key) for key in keys}
 
     def fabric(self, switch: str) -> FabricView:
         """The fabric as that switch's agent sees it."""
-        from ..cli.client import Client
-
-        with Client.local(self.path(switch, ADMIN_SOCKET)) as client:
+        with self._client(switch) as client:
             return client.fabric()
+
+    def status(self, switch: str) -> StatusView:
+        with self._client(switch) as client:
+            return client.status()
+
+    def _client(self, switch: str) -> "Client":
+        from ..cli.client import Client
+        from ..wire.admin import SOCKET
+
+        return Client.local(self.path(switch, SOCKET))
 
     # Convergence
 
-    def survey(self, hasty: bool = False) -> Verdict:
+    def verdict(self, hasty: bool = False) -> Verdict:
         """Asks every agent and kernel. In haste, the word of one agent that the fabric is not ready is enough."""
         nodes, running = self.nodes, self.running()
         cables = [cable for cable in self.cables() if cable.a.node in running and cable.b.node in running]
@@ -223,12 +231,12 @@ class Lab:
             except Refused:
                 silent[switch.name] = provision.last_words(self.folder, switch)
             else:
-                if hasty and (survey := judge_by_one(nodes, cables, switches, view)):
-                    return survey
-        survey = judge_agents(nodes, cables, dict(reversed(views.items())), silent)
-        if survey.problems:
-            return survey
-        return judge_kernels(survey, cables, views, {name: self.kernel(name) for name in running})
+                if hasty and (verdict := judge_by_one(nodes, cables, switches, view)):
+                    return verdict
+        verdict = judge_agents(nodes, cables, dict(reversed(views.items())), silent)
+        if verdict.problems:
+            return verdict
+        return judge_kernels(verdict, cables, views, {name: self.kernel(name) for name in running})
 
     def wait(self, timeout: float = DEFAULT_TIMEOUT, progress: Progress | None = None) -> None:
         """Returns once the lab has converged, or raises Refused with the reasons."""
@@ -236,49 +244,19 @@ class Lab:
         was_clean = False
         while True:
             began = time.monotonic()
-            survey = self.survey(hasty=began < deadline)
+            verdict = self.verdict(hasty=began < deadline)
             if progress:
-                progress(survey)
+                progress(verdict)
             # Twice, since a change made a moment ago may not have shown the first time.
-            if was_clean and not survey.problems:
+            if was_clean and not verdict.problems:
                 return
-            if survey.problems and began >= deadline:
-                raise Refused(f"Lab '{self.name}' has not converged after {timeout:g} s:\n{survey.explain()}")
-            was_clean = not survey.problems
+            if verdict.problems and began >= deadline:
+                raise Refused(f"Lab '{self.name}' has not converged after {timeout:g} s:\n{verdict.explain()}")
+            was_clean = not verdict.problems
             # Asking a large fabric must leave it most of the processor.
             time.sleep(0.3 if was_clean else min(max(0.3, 3 * (time.monotonic() - began)), 5))
 
     # The rack
-
-    def _start_rack(self, timing: str) -> None:
-        rack = (sys.executable, "-m", f"{__package__}.rack", str(self.folder.path), timing)
-        with (
-            self.folder.log.open("wb") as log,
-            subprocess.Popen(
-                ("unshare", "--net", "--pid", "setsid", "--fork", *rack),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                cwd="/",
-                env=node_environment(),
-            ) as launcher,
-        ):
-            # Interrupted here, we close the pipe, and a rack that cannot print its line exits.
-            if not (launcher.stdout and launcher.stdout.readline()):
-                why = printable(" ".join(self.folder.log.read_text(errors="replace").splitlines()[-1:]))
-                raise Refused(f"The lab cannot start ({why}). In a container, it needs --privileged.")
-
-    def _kill_rack(self) -> None:
-        try:
-            with control.connect(self.folder.socket) as connection:
-                pid, _, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
-            rack = os.pidfd_open(pid)
-        except (FileNotFoundError, ConnectionRefusedError, ProcessLookupError):
-            return
-        with suppress(ProcessLookupError):
-            signal.pidfd_send_signal(rack, signal.SIGKILL)
-        select.select([rack], [], [], 60)  # it ends last
-        os.close(rack)
 
     def _ask_rack(self, verb: str, *arguments: object) -> Any:
         _require_root()

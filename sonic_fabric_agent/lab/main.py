@@ -37,10 +37,12 @@ class Commands(click.Group):
             sys.exit(INTERRUPTED)
 
 
+def seconds_option(name: str, least: float, default: float, text: str) -> Callable[[Command], Command]:
+    return click.option(name, type=click.FloatRange(least), default=default, metavar="S", show_default=True, help=text)
+
+
 lab_option = click.option("--lab", metavar="NAME", help=f"Which lab. Default: $FABRIC_LAB, or '{DEFAULT_NAME}'.")
-timeout_option = click.option(
-    "--timeout", type=click.FloatRange(min=0), default=DEFAULT_TIMEOUT, metavar="S", show_default=True, help="Seconds."
-)
+timeout_option = seconds_option("--timeout", 0, DEFAULT_TIMEOUT, "Seconds.")
 timing_option = click.option(
     "--timing", type=click.Choice(list(TIMINGS)), default="quick", help="'sonic' polls as slowly as SONiC."
 )
@@ -266,18 +268,18 @@ def chaos(lab: Lab, simulate: bool, seed: int | None, seeds: int | None, jobs: i
 
 @main.command()
 @with_topology
-@click.option("--output", required=True, type=Path, metavar="FOLDER", help="Where to write it. It must not exist.")
+@click.option("--folder", required=True, type=Path, metavar="FOLDER", help="Where to write it. It must not exist.")
 @click.option("--kind", type=click.Choice(["sonic-vm", "sonic-vs"]), default="sonic-vm", show_default=True)
 @click.option("--image", required=True, help="The switches' Docker image: vrnetlab's, or docker-sonic-vs.")
 @click.option("--server-image", default="wbitt/network-multitool:alpine-extra", show_default=True, metavar="IMAGE")
 @click.option("--package", type=Path, metavar="DEB", help="Default: the amd64 one that 'make deb' put in dist/.")
-@click.option("--key", type=Path, metavar="FILE", help="The fabric key. Default: a new one.")
+@click.option("--key-file", type=Path, metavar="FILE", help="The fabric key. Default: a new one.")
 @click.option("--name", default="fabric", show_default=True, help="Containers are called clab-NAME-NODE.")
-def export(output: Path, package: Path | None, key: Path | None, **choices: Any) -> None:
+def export(folder: Path, package: Path | None, key_file: Path | None, **choices: Any) -> None:
     """Write a containerlab lab of SONiC's virtual switches, with package, key and flags."""
     from .export import command, plan
 
-    command.export(plan.Plan(**choices), output, package, key)
+    command.export(plan.Plan(**choices), folder, package, key_file)
 
 
 @main.command()
@@ -288,16 +290,22 @@ def export(output: Path, package: Path | None, key: Path | None, **choices: Any)
 @click.option("--runs", type=click.IntRange(min=1), default=3, metavar="N", show_default=True)
 @click.option("--only", type=click.Choice(["cold-start", "fabric", "idle-agent"]), help="'fabric' is all but the last.")
 @click.option("--neighbours", type=click.IntRange(2, 256), default=64, show_default=True, help="Of the idle agent.")
-@click.option("--watch", type=click.FloatRange(min=1), default=10, show_default=True, help="Seconds idle, and busy.")
-@click.option("--churn", type=click.FloatRange(min=0), default=30, show_default=True, help="Seconds of churn.")
-@click.option("--simulate", type=click.IntRange(min=1), multiple=True, metavar="SWITCHES", help="Repeatable. No root.")
+@seconds_option("--watch", 1, 10, "Seconds to watch an idle fabric, and a busy one.")
+@seconds_option("--churn", 0, 30, "Seconds of flaps and restarts round the idle agent.")
+@click.option("--simulate", is_flag=True, help="Measure growth in the simulator instead, without root.")
+@click.option("--switches", type=click.IntRange(min=1), multiple=True, help="With --simulate. Default: 100, 300, 1000.")
 @output_option
-def bench(lab: Lab, simulate: tuple[int, ...], output: str, **choices: Any) -> None:
+def bench(lab: Lab, simulate: bool, switches: tuple[int, ...], output: str, **choices: Any) -> None:
     """Time the fabric against a preconfigured one, and measure what an agent costs."""
     from .bench import command
 
-    _clean_up_when_interrupted()
-    report = command.in_simulator(simulate) if simulate else command.Bench(**choices).in_namespaces(lab)
+    if simulate:
+        report = command.in_simulator(switches or (100, 300, 1000))
+    elif switches:
+        raise click.UsageError("--switches goes with --simulate.")
+    else:
+        _clean_up_when_interrupted()
+        report = command.Bench(**choices).in_namespaces(lab)
     command.show_report(report, output)
 
 

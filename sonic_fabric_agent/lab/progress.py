@@ -26,10 +26,10 @@ class Ticker:
             self.say(printable(line, 500))
         self.say("converged, apart from what is held" if self._held else "converged")
 
-    def __call__(self, survey: Verdict) -> None:
-        self._held = survey.held
-        if survey.summary() != self._summary:
-            self._summary = survey.summary()
+    def __call__(self, verdict: Verdict) -> None:
+        self._held = verdict.held
+        if verdict.summary() != self._summary:
+            self._summary = verdict.summary()
             self.say(self._summary)
-        elif survey.problems and time.monotonic() - self._printed > QUIET_SPELL:
-            self.say(f"waiting: {survey.explain().splitlines()[0].strip()}")
+        elif verdict.problems and time.monotonic() - self._printed > QUIET_SPELL:
+            self.say(f"waiting: {verdict.explain().splitlines()[0].strip()}")

@@ -6,15 +6,14 @@ from pathlib import Path
 
 from ..core.errors import BadInput, Refused
 from ..core.text import printable
-from ..daemon.settings import parse_settings
+from ..daemon.files import read_settings
+from ..daemon.settings import KEY_FILE, SETTINGS_FILE
 from ..topology.model import Node, Topology
 from ..transport.keys import format_keys, new_key
 from .factory import factory_config
-from .folder import Folder
+from .folder import AGENT_LOG, Folder
 from .node.environment import node_environment
 from .sonic_root import SonicRoot
-
-KEY, SETTINGS = "fabric.key", "agent.toml"
 
 PACKAGES = {
     "frr": "/usr/lib/frr/bgpd",
@@ -45,10 +44,10 @@ def install(folder: Folder, topology: Topology, sonic: SonicRoot | None = None) 
         save_factory_config(folder, node)
         agent = agent_folder(folder, node)
         agent.mkdir(parents=True)
-        (agent / KEY).touch(0o600)
-        (agent / KEY).write_text(key)
+        (agent / KEY_FILE).touch(0o600)
+        (agent / KEY_FILE).write_text(key)
         if node.top_spine:
-            (agent / SETTINGS).write_text(f"top_spine = true\ntop_spine_count = {spine_count(topology, node)}\n")
+            (agent / SETTINGS_FILE).write_text(f"top_spine = true\ntop_spine_count = {spine_count(topology, node)}\n")
 
 
 def spine_count(topology: Topology, spine: Node) -> int:
@@ -68,14 +67,14 @@ def agent_folder(folder: Folder, switch: Node) -> Path:
 def is_edge(folder: Folder, switch: Node, port: str) -> bool:
     """Whether the switch's agent.toml declares the port as an edge."""
     try:
-        settings = parse_settings((agent_folder(folder, switch) / SETTINGS).read_text(errors="replace"), SETTINGS)
+        settings = read_settings((agent_folder(folder, switch) / SETTINGS_FILE).read_bytes())
     except (OSError, BadInput):
         return False
     return any(edge.port == port for edge in settings.edges)
 
 
 def save_factory_config(folder: Folder, switch: Node) -> None:
-    saved = folder.disk(switch.name) / "etc/sonic/config_db.json"
+    saved = folder.saved_config(switch.name)
     saved.parent.mkdir(parents=True, exist_ok=True)
     saved.write_text(json.dumps(factory_config(switch), indent=4) + "\n")
 
@@ -84,14 +83,14 @@ def erase_agent_state(folder: Folder, switch: Node) -> None:
     for entry in agent_folder(folder, switch).glob("*"):
         if entry.is_dir() and not entry.is_symlink():
             shutil.rmtree(entry)
-        elif entry.name not in (KEY, SETTINGS):
+        elif entry.name not in (KEY_FILE, SETTINGS_FILE):
             entry.unlink()
 
 
 def last_words(folder: Folder, switch: Node) -> str:
     """The last line of the agent's log, which says why if it keeps exiting."""
     try:
-        log = (folder.disk(switch.name) / "var/log/sonic-fabric-agent.log").read_text(errors="replace")
+        log = (folder.node_log(switch.name, AGENT_LOG)).read_text(errors="replace")
     except FileNotFoundError:
         return ""
     return printable(log.rstrip().rpartition("\n")[2])

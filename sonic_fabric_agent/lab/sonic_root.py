@@ -17,13 +17,11 @@ CFGGEN = "usr/local/bin/sonic-cfggen"
 TEMPLATES = "usr/share/sonic/templates"
 LUA_SCRIPTS = "usr/share/swss"
 CONSTANTS = "etc/sonic/constants.yml"
-YANG_MODELS = "usr/local/yang-models"
 
 DAEMONS = (
     *(INTFMGRD, BGPCFGD, BGPMON, CFGGEN, TEMPLATES, LUA_SCRIPTS, CONSTANTS),
     *(f"{PYTHON}/{package}" for package in ("swsscommon", "sonic_py_common", "bgpcfgd", "bgpmon", "lldp_syncd")),
 )
-YANG = (YANG_MODELS, f"{PYTHON}/sonic_yang.py")
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def namespaces(file):
 @contextmanager
 def containerlab(file, folder, options):
     """Exports the file with these options, and does what `fabric-lab export` tells its user to."""
-    export = [*FABRIC_LAB, "export", file, "--output", folder, "--name", f"test-{uuid.uuid4().hex[:8]}", *options]
+    export = [*FABRIC_LAB, "export", file, "--folder", folder, "--name", f"test-{uuid.uuid4().hex[:8]}", *options]
     told = subprocess.check_output(export, text=True)
     try:
         for line in told.splitlines()[1:]:

@@ -45,7 +45,7 @@ def test_a_flap_brings_no_record_more_than_three_times(monkeypatch, shape, pace,
 
 
 def test_the_simulated_benchmark_prints_a_table():
-    rows = [line.split() for line in bench("--simulate", "20").splitlines()]
+    rows = [line.split() for line in bench("--simulate", "--switches", "20").splitlines()]
     assert ["29", "switches", "links", "100"] in rows
 
 
@@ -69,3 +69,4 @@ def test_every_measure_is_reported_and_the_baseline_has_no_agent(monkeypatch):
     assert sum(phases.values()) == pytest.approx(report["cold_start"]["seconds"], abs=0.01)
     assert min(report[name]["seconds"] for name in ("status", "row_repair", "flush_repair", "failover")) > 0
     assert min(report["cpu_packets"]["per_second"], report["idle_agent"]["resident_mb"]) > 0
+    assert min(report["churn"][name] for name in ("faults", "resident_mb_halfway", "resident_mb_after")) > 0

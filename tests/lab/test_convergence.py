@@ -31,8 +31,8 @@ def with_state(views, name, state):
 
 
 def test_a_converged_fabric(views):
-    survey = judge_agents(TOPOLOGY.nodes, TOPOLOGY.cables, views, {})
-    assert (survey.summary(), survey.problems) == ("agents 3/3  leases 3/3  links 2/2  ready 3/3", ())
+    verdict = judge_agents(TOPOLOGY.nodes, TOPOLOGY.cables, views, {})
+    assert (verdict.summary(), verdict.problems) == ("agents 3/3  leases 3/3  links 2/2  ready 3/3", ())
 
 
 def test_a_pulled_cable_that_is_still_reported_up(views):
@@ -117,8 +117,8 @@ def wrong_routes(views, **more):
             {port.name: (ip_interface(port.address_v4), ip_interface(port.address_v6)) for port in view.local.ports},
             {prefix: frozenset([port]) for prefix, port in (routes | more.get(name, {})).items()},
         )
-    survey = judge_agents(TOPOLOGY.nodes, TOPOLOGY.cables, views, {})
-    return judge_kernels(survey, TOPOLOGY.cables, views, kernels).problems
+    verdict = judge_agents(TOPOLOGY.nodes, TOPOLOGY.cables, views, {})
+    return judge_kernels(verdict, TOPOLOGY.cables, views, kernels).problems
 
 
 def test_routes_that_a_drain_has_yet_to_withdraw_block(views):

@@ -39,7 +39,7 @@ def with_package(tmp_path, monkeypatch):
 
 def attempt(*arguments):
     """Later options outrank these."""
-    usual = ("--output", LAB, "--image", "vrnetlab/sonic:202411", "--package", "agent.deb")
+    usual = ("--folder", LAB, "--image", "vrnetlab/sonic:202411", "--package", "agent.deb")
     return CliRunner().invoke(main, ["export", *map(str, (*usual, *arguments))], catch_exceptions=False)
 
 
@@ -139,8 +139,8 @@ def test_ports_that_the_virtual_switch_lacks_are_moved_and_reported():
 
 def test_the_key_is_the_one_given_or_else_new():
     Path("key").write_text(format_keys([new_key()]))
-    for name, options in (("given", ["--key", "key"]), ("new", []), ("newer", [])):
-        export(*SMALL, "--output", name, *options)
+    for name, options in (("given", ["--key-file", "key"]), ("new", []), ("newer", [])):
+        export(*SMALL, "--folder", name, *options)
     given, new, newer = (Path(name, "common/fabric.key").read_text() for name in ("given", "new", "newer"))
     assert given == Path("key").read_text()
     assert len({given, new, newer}) == 3
@@ -167,10 +167,10 @@ def test_an_earlier_export_is_left_alone():
         ([*SMALL, "--package", "arm.deb"], "is sonic-fabric-agent for arm64"),
         ([*SMALL, "--package", "other.deb"], "is other for amd64"),
         ([*SMALL, "--package", "cut.deb"], "is damaged"),
-        ([*SMALL, "--key", "in.yml"], "not a fabric key"),
-        ([*SMALL, "--output", "in.yml"], "in.yml exists"),
-        ([*SMALL, "--output", "in.yml/lab"], "cannot be made"),
-        ([*SMALL, "--output", "a:b"], "cannot mount"),
+        ([*SMALL, "--key-file", "in.yml"], "not a fabric key"),
+        ([*SMALL, "--folder", "in.yml"], "in.yml exists"),
+        ([*SMALL, "--folder", "in.yml/lab"], "cannot be made"),
+        ([*SMALL, "--folder", "a:b"], "cannot mount"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(arguments, cause):

@@ -98,7 +98,7 @@ def test_a_released_port_is_split_and_no_other_port_moves(lab):
     order(lab, "leaf2", "port", "release", "Ethernet10")
     output(lab, "leaf2", *split[:-1], "1x100G")
     assert "leaf2:Ethernet9 has a cable, but no such port in CONFIG_DB." in eventually(
-        lambda: [line for line in lab.survey().problems if "Ethernet9" in line]
+        lambda: [line for line in lab.verdict().problems if "Ethernet9" in line]
     )
     for near, far in (("Ethernet9", "server:eth3"), ("Ethernet10", "server:eth4"), ("Ethernet11", "router:eth2")):
         lab.unplug(f"leaf2:{near}", far)

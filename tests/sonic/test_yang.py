@@ -13,7 +13,7 @@ from sonic_fabric_agent.core.errors import Refused
 from sonic_fabric_agent.core.requests import ChangeSettings, Drain, Unconfigure, Undrain
 from sonic_fabric_agent.daemon.settings import SETTINGS_FILE
 from sonic_fabric_agent.lab.sim.world import World
-from sonic_fabric_agent.lab.sonic_root import YANG, YANG_MODELS, SonicRoot
+from sonic_fabric_agent.lab.sonic_root import PYTHON, SonicRoot
 from sonic_fabric_agent.sonic.firewall import OPENING
 from sonic_fabric_agent.topology.model import Cable, End, Node, Topology, leaf_spine
 from sonic_fabric_agent.topology.ports import DEFAULT_PORTS, PortSpec
@@ -23,12 +23,14 @@ SPLIT = tuple(
     for n, letter in enumerate("abcd")
 )
 
+YANG_MODELS = "usr/local/yang-models"
+
 
 @pytest.fixture(scope="module")
 def objection():
     """What the models have against a CONFIG_DB, or None. They load once, in a process with SONiC's packages."""
     try:
-        root = SonicRoot.find(YANG)
+        root = SonicRoot.find((YANG_MODELS, f"{PYTHON}/sonic_yang.py"))
     except Refused as why:
         pytest.skip(f"SONiC's YANG models are absent: {why}")
     command = [sys.executable, "-P", Path(__file__).with_name("yang_check.py"), root.path / YANG_MODELS]

@@ -36,7 +36,7 @@ class Bench:
             report |= summarise(runs)
         if self.only in (None, "idle-agent"):
             ticker.say(f"one agent with {self.neighbours} neighbours")
-            report["idle_agent"] = footprint.measure(lab, self.neighbours, self.watch, self.churn)
+            report |= footprint.measure(lab, self.neighbours, self.watch, self.churn)
         return report
 
 

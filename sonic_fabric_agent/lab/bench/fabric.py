@@ -1,6 +1,5 @@
 """One run of the benchmark on a leaf-spine lab: the product first, and then its baseline."""
 
-import json
 import os
 import subprocess
 import sys
@@ -9,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from timeit import timeit
-from typing import Any
 
 from ...core.errors import Refused
 from ...topology.model import Topology, leaf_spine
@@ -19,7 +17,6 @@ from ..node.systemd import MASKED
 from . import logs
 from .stopwatch import PATIENCE, PacketMeter, power_on, until
 
-SAVED = "etc/sonic/config_db.json"
 # Seconds for BGP to drop a dead leaf. The kernels cannot tell, since FRR 8.4 may leave a route to it behind for good.
 WITHDRAWAL = 5
 
@@ -63,7 +60,7 @@ class Run:
             figures = self._running_fabric() if self.watch else {}
         with built(lab, self._topology, self.timing):
             for switch, config in saved.items():
-                (lab.folder.disk(switch) / SAVED).write_bytes(config)
+                lab.folder.saved_config(switch).write_bytes(config)
                 self._mask_agent(switch)
             baseline, baseline_packets = self._cold_start()
         return {
@@ -104,7 +101,7 @@ class Run:
             time.sleep(WITHDRAWAL)
             baseline = power_on(lab, [joiner], leaves)
             lab.stop(joiner)
-        until(lambda: self._status().get("switches_ready") == len(self._switches), "the agents", pause=1)
+        until(lambda: lab.status(self._leaves[0]).switches_ready == len(self._switches), "the agents", pause=1)
         return {"seconds": seconds, "baseline_seconds": baseline}
 
     def _repair(self, flush: bool) -> float:
@@ -145,9 +142,8 @@ class Run:
         for cable in cables:
             lab.unplug(*cable)
         lab.start(applicant)
-        until(lambda: lab.run(applicant, "fabricctl", "switches").returncode == 0, "a new leaf's agent")
-        until(lambda: self._status().get("leader"), "a leader")
-        leader = self._status()["leader"]
+        until(lambda: lab.status(applicant), "a new leaf's agent", pause=0.2)
+        leader = until(lambda: lab.status(self._leaves[0]).leader, "a leader", pause=0.2)
         with lab.redis(applicant, CONFIG_DB.number) as redis:
             factory_asn = redis.hget("DEVICE_METADATA|localhost", "bgp_asn")
             began = time.monotonic()
@@ -157,12 +153,9 @@ class Run:
             until(lambda: redis.hget("DEVICE_METADATA|localhost", "bgp_asn") != factory_asn, "a lease")
         return time.monotonic() - began
 
-    def _status(self) -> Any:
-        return json.loads(self.lab.run(self._leaves[0], "fabricctl", "status", "-o", "json").stdout or "{}")
-
     def _save(self, switch: str) -> bytes:
         self._run(switch, "config", "save", "-y")
-        return (self.lab.folder.disk(switch) / SAVED).read_bytes()
+        return self.lab.folder.saved_config(switch).read_bytes()
 
     def _mask_agent(self, switch: str) -> None:
         folder = self.lab.folder.disk(switch) / MASKED.relative_to("/")

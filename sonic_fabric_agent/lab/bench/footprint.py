@@ -1,48 +1,49 @@
 """What one agent costs its switch: the Raft leader among two spines, idle and then under churn."""
 
-import json
 import os
 import re
 import time
 from random import Random
 
+from ..folder import AGENT_LOG
 from ..lab import AGENT, Lab
 from ..sim.shapes import two_tiers
-from .fabric import built
-from .stopwatch import PATIENCE
+from .fabric import Figures, built
+from .stopwatch import PATIENCE, until
 
 CHURN_GAP = 4.0
 
 
-def measure(lab: Lab, neighbours: int, idle: float, churn: float) -> dict[str, float]:
+def measure(lab: Lab, neighbours: int, idle: float, churn: float) -> Figures:
     """With SONiC's timing, since its polls are what wakes an idle agent."""
     topology = two_tiers(2, neighbours)
     with built(lab, topology, "sonic"):
         for name in topology.nodes:
             lab.start(name)
         lab.wait(PATIENCE)
-        agent = _Agent(lab, json.loads(lab.run("spine1", "fabricctl", "status", "-o", "json").stdout)["leader"])
+        agent = _Agent(lab, until(lambda: lab.status("spine1").leader, "a leader", pause=1))
         time.sleep(min(idle, 30))  # for the last polls to bring their news
         cpu, files = agent.cpu_seconds(), agent.files()
         time.sleep(idle)
-        figures = {
+        at_rest = {
             "neighbours": neighbours,
             "cpu_percent": 100 * (agent.cpu_seconds() - cpu) / idle,
             "files_written": len(agent.files() - files),
             "resident_mb": agent.resident_mb(),
         }
-        rng = Random(0)
+        rng, churned = Random(0), {"seconds": churn, "faults": 0}
         for moment in ("halfway", "after"):
-            _churn(lab, rng, churn / 2)
-            figures[f"resident_mb_{moment}_churn"] = agent.resident_mb()
-        return figures
+            churned["faults"] += _churn(lab, rng, churn / 2)
+            churned[f"resident_mb_{moment}"] = agent.resident_mb()
+        return {"idle_agent": at_rest, "churn": churned}
 
 
-def _churn(lab: Lab, rng: Random, seconds: float) -> None:
-    """Cables flap, and leaves' agents restart."""
-    cables, end = lab.cables(), time.monotonic() + seconds
+def _churn(lab: Lab, rng: Random, seconds: float) -> int:
+    """Cables flap, and leaves' agents restart. Returns how often."""
+    cables, end, faults = lab.cables(), time.monotonic() + seconds, 0
     while time.monotonic() < end:
         cable = rng.choice(cables)
+        faults += 1
         if rng.random() < 0.2:
             lab.systemctl(cable.b.node, "restart", AGENT)
             time.sleep(2 * CHURN_GAP)
@@ -50,6 +51,7 @@ def _churn(lab: Lab, rng: Random, seconds: float) -> None:
             for act in (lab.unplug, lab.plug):
                 act(str(cable.a), str(cable.b))
                 time.sleep(CHURN_GAP)
+    return faults
 
 
 class _Agent:
@@ -58,7 +60,7 @@ class _Agent:
     def __init__(self, lab: Lab, switch: str) -> None:
         self._process = lab.path(switch, f"/proc/{lab.systemctl(switch, 'show', AGENT)['MainPID']}")
         self._folder = lab.agent_folder(switch)
-        self._log = lab.path(switch, f"/var/log/{AGENT}.log")
+        self._log = lab.folder.node_log(switch, AGENT_LOG)
 
     def cpu_seconds(self) -> float:
         """With that of the programs that it has run."""

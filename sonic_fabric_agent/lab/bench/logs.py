@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from ..folder import AGENT_LOG, SYSLOG
 from ..lab import Lab
-
-AGENT_LOG, SYSLOG = "sonic-fabric-agent.log", "syslog"
 
 # A phase ends at the first such line of the last switch to write one. The rest of the time goes to routes.
 _PHASES = {
@@ -44,4 +43,4 @@ def _times(lab: Lab, switch: str, log: str, pattern: str) -> Iterator[float]:
 
 
 def _read(lab: Lab, switch: str, log: str) -> str:
-    return (lab.folder.disk(switch) / "var/log" / log).read_text(errors="replace")
+    return lab.folder.node_log(switch, log).read_text(errors="replace")

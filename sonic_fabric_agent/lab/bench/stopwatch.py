@@ -6,21 +6,29 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from ipaddress import ip_network
 from pathlib import Path
+from typing import TypeVar
 
 from ...core.errors import Refused
 from ..background import in_background
 from ..lab import Lab
 
+T = TypeVar("T")
+
 PATIENCE = 600.0
 PREFIXES_OF_A_LEAF = 3  # its IPv4 loopback, and a subnet of each family
 
 
-def until(done: Callable[[], object], what: str, pause: float = 0.005) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while not done():
-        if time.monotonic() > deadline:
-            raise Refused(f"The benchmark gave up after {PATIENCE:g} s of waiting for {what}.")
+def until(ask: Callable[[], T | None], what: str, pause: float = 0.005) -> T:
+    """The first answer that is true. A refusal, as from an agent that is still starting, counts as a no."""
+    deadline, refusal = time.monotonic() + PATIENCE, ""
+    while time.monotonic() < deadline:
+        try:
+            if answer := ask():
+                return answer
+        except Refused as error:
+            refusal = f" {error}"
         time.sleep(pause)
+    raise Refused(f"The benchmark gave up after {PATIENCE:g} s of waiting for {what}.{refusal}")
 
 
 def power_on(lab: Lab, nodes: Sequence[str], leaves: Sequence[str]) -> float:

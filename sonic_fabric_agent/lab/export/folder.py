@@ -8,8 +8,9 @@ import yaml
 
 from ...core.errors import BadInput
 from ...core.text import printable
+from ...daemon.settings import KEY_FILE, SETTINGS_FILE
 from ...topology.model import Node
-from ..provision import KEY, SETTINGS, spine_count
+from ..provision import spine_count
 from .plan import CONTAINER, Plan
 
 SCRIPTS = Path(__file__).with_name("scripts")
@@ -21,13 +22,13 @@ def write_lab(folder: Path, plan: Plan, package: Path, key: str) -> None:
     """Makes the folder, which must not exist. If that fails halfway, nothing is left."""
     name = printable(str(folder), 1024)
     if ":" in str(folder.resolve()):
-        raise BadInput(f"{name}: containerlab cannot mount a path with ':' in it. Pick another --output.")
+        raise BadInput(f"{name}: containerlab cannot mount a path with ':' in it. Pick another --folder.")
     try:
         folder.mkdir(mode=0o700, parents=True)
     except FileExistsError:
-        raise BadInput(f"{name} exists, and may hold a fabric's key. Remove it, or pick another --output.") from None
+        raise BadInput(f"{name} exists, and may hold a fabric's key. Remove it, or pick another --folder.") from None
     except OSError as error:
-        raise BadInput(f"{name} cannot be made ({error.strerror}). Pick another --output.") from None
+        raise BadInput(f"{name} cannot be made ({error.strerror}). Pick another --folder.") from None
     try:
         _fill(folder, plan, package, key)
     except BaseException:
@@ -40,14 +41,14 @@ def _fill(folder: Path, plan: Plan, package: Path, key: str) -> None:
     _write(folder / TOPOLOGY, yaml.safe_dump(plan.document(), sort_keys=False, default_flow_style=None))
     _write(folder / "prefix", f"clab-{plan.name}\n")
     _write(folder / "servers", "".join(f"{a.node} {a.port} {b.node} {b.port}\n" for a, b in plan.server_links()))
-    _write(common / KEY, key, 0o600)
+    _write(common / KEY_FILE, key, 0o600)
     shutil.copyfile(package, common / "agent.deb")
     for script in (SCRIPTS / "run", SCRIPTS / "address-servers"):
         _write(folder / script.name, script.read_text(), 0o755)
     for script in (SCRIPTS / "install", *(SCRIPTS / plan.kind).iterdir()):
         _write(common / script.name, script.read_text(), 0o755)
     for switch in plan.switches:
-        _write(folder / "switches" / switch.name / SETTINGS, _settings(plan, switch))
+        _write(folder / "switches" / switch.name / SETTINGS_FILE, _settings(plan, switch))
         _write(folder / "switches" / switch.name / "config_db.json", _config(plan, switch))
     if plan.kind == CONTAINER:
         _write(folder / "image/Dockerfile", (SCRIPTS / "Dockerfile").read_text().replace("@IMAGE@", plan.image))

@@ -100,7 +100,7 @@ def judge_agents(
 def judge_by_one(
     nodes: Mapping[str, Node], cables: Sequence[Cable], running: Sequence[Node], view: FabricView
 ) -> Verdict | None:
-    """A survey from one agent's gossip, if that shows a switch still at work. Asking all would only slow them down."""
+    """A verdict from one agent's gossip, if that shows a switch still at work. Asking all would only slow them down."""
     heard = {switch.chassis_id: switch for switch in view.switches if switch.state is not SwitchState.UNREACHABLE}
     views = {node.name: replace(view, local=heard[node.mac]) for node in running if node.mac in heard}
     if all(other.local.state in SETTLED for other in views.values()):

@@ -18,7 +18,7 @@ NOWHERE: frozenset[str] = frozenset()
 
 
 def judge_kernels(
-    survey: Verdict, cables: Sequence[Cable], views: Mapping[str, FabricView], kernels: Mapping[str, Kernel]
+    verdict: Verdict, cables: Sequence[Cable], views: Mapping[str, FabricView], kernels: Mapping[str, Kernel]
 ) -> Verdict:
     ports = {End(name, port.name): port for name, view in views.items() for port in view.local.ports}
     problems = list(_unaddressed(cables, ports, kernels))
@@ -28,7 +28,7 @@ def judge_kernels(
         links = [c for c in cables if {c.a.node, c.b.node} <= members and addressed(kernels, c, version)]
         routing = _Routing(links, views, kernels, version)
         problems += (*routing.wrong_inside(), *routing.wrong_to_outside(ports))
-    return replace(survey, problems=tuple(problems))
+    return replace(verdict, problems=tuple(problems))
 
 
 def _withdrawn(switch: SwitchView) -> bool:

@@ -72,7 +72,7 @@ def deploy(file):
 
 def boot_bare(lab, switch):
     """With the container's factory configuration: a MAC, and ports that are shut down."""
-    saved = lab.folder.disk(switch.name) / "etc/sonic/config_db.json"
+    saved = lab.folder.saved_config(switch.name)
     ports = {name: row | {"admin_status": "down"} for name, row in json.loads(saved.read_text())["PORT"].items()}
     saved.write_text(json.dumps({"DEVICE_METADATA": {"localhost": {"mac": switch.mac}}, "PORT": ports}))
     (lab.agent_folder(switch.name) / "fabric.key").unlink()

@@ -46,7 +46,7 @@ def test_the_vm_is_set_up_over_ssh(tmp_path):
     file, lab = tmp_path / "one.clab.yml", tmp_path / "lab"
     labels = {"fabric.top-spine": "true", "fabric.hostname": HOSTNAME}
     file.write_text(json.dumps({"topology": {"nodes": {"spine1": {"labels": labels}}}}))
-    subprocess.run([*FABRIC_LAB, "export", file, "--output", lab, "--image", "vm", "--package", deb()], check=True)
+    subprocess.run([*FABRIC_LAB, "export", file, "--folder", lab, "--image", "vm", "--package", deb()], check=True)
     with machine(tmp_path, "bookworm", *PACKAGES) as vm:
         shutil.copytree(lab / "common", vm.root / "fabric")
         shutil.copytree(lab / "switches/spine1", vm.root / "fabric-switch")
