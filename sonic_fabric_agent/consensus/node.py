@@ -1,9 +1,12 @@
 """One Raft node, as `core.raft.Raft` describes it. Calls are queued; `tick` carries them out, syncs, then answers."""
 
+from __future__ import annotations
+
 import logging
 import math
 import random
 from collections.abc import Callable, Set
+from typing import TYPE_CHECKING
 
 from ..core.disk import Disk
 from ..core.raft import MAX_PAYLOAD, Seat
@@ -11,7 +14,9 @@ from . import messages
 from .entries import ADD_VOTER, PAYLOAD, REMOVE_VOTER, Malformed, is_voter_id
 from .journal import Journal
 from .log import Log
-from .member import Member
+
+if TYPE_CHECKING:
+    from .member import Member
 
 RETRY_WRITE_AFTER = 1.0
 
@@ -114,6 +119,8 @@ class RaftNode:
             self._next_tick = math.inf
             return [], []
         if self._member is None:
+            from .member import Member  # most switches never vote, and so never load the library
+
             self._member = Member(self.voter_id, log, self._reachable, self._rng, self._now)
         member, calls = self._member, self._calls
         self._calls, self._asked = [], False
