@@ -8,8 +8,7 @@ import click
 
 from ..core.errors import BadInput, Refused
 from ..daemon.folder import Folder
-from ..daemon.settings import FOLDER
-from ..wire.admin import SOCKET
+from ..daemon.settings import FOLDER, SOCKET
 from .commands import COMMANDS, SECTIONS
 from .target import Target
 

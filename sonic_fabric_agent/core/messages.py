@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from .ledger import Change, Position
 from .model import SwitchRecord
-from .requests import Request, Result
 from .values import ChassisId, PortName
 
 
@@ -48,15 +47,13 @@ class RaftPacket:
 @dataclass(frozen=True, slots=True)
 class Call:
     id: int
-    request: Request
+    question: bytes  # bytes, so that a switch on the way need not be new enough to understand it
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     id: int
-    refusal: str | None
-    result: Result | None
-    bad_input: bool = False
+    answer: bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +61,7 @@ class Packet:
     """Travels hop by hop along `path`, the boot ids from its source to its destination."""
 
     path: tuple[int, ...]
-    payload: RaftPacket | Call | Reply
+    payload: RaftPacket | Call | Reply | None  # None if it is of a kind that this version does not know
 
 
 Body = Hello | Keepalive | Pull | Update | Packet

@@ -7,10 +7,9 @@ from collections.abc import Generator
 from random import Random
 from typing import TypeVar
 
-from .errors import BadInput, Refused
+from .errors import Refused
 from .gossip import Gossip
 from .messages import Call, Packet, RaftPacket, Reply
-from .requests import Request, Result
 
 CALL_TIMEOUT = 10.0
 MAX_HOPS = 64
@@ -32,7 +31,7 @@ class Relay:
     def route(self, packet: Packet) -> None:
         """Deliver a packet here, or pass it on. One that cannot go on is lost."""
         path, payload = packet.path, packet.payload
-        if self._boot not in path or len(set(path)) != len(path) or len(path) > MAX_HOPS:
+        if payload is None or self._boot not in path or len(set(path)) != len(path) or len(path) > MAX_HOPS:
             return
         if isinstance(payload, RaftPacket):
             # Any switch that knows of a later epoch cuts the old voters off from each other.
@@ -50,18 +49,16 @@ class Relay:
         elif payload.id in self._replies:
             self._replies[payload.id] = payload
 
-    def call(self, name: str, path: tuple[int, ...], request: Request) -> Task[Result]:
+    def call(self, name: str, path: tuple[int, ...], question: bytes) -> Task[bytes]:
         """Ask the switch at the end of `path`, and wait for its answer."""
         if not path:
             raise Refused(f"{name} cannot be reached.")
         call_id, deadline = self._rng.getrandbits(63), self.now + CALL_TIMEOUT
         self._replies[call_id] = None
-        self.route(Packet(path, Call(call_id, request)))
+        self.route(Packet(path, Call(call_id, question)))
         while self._replies[call_id] is None and self.now < deadline:
             yield
         reply = self._replies.pop(call_id)
         if reply is None:
             raise Refused(f"{name} did not answer within {CALL_TIMEOUT:g} s.")
-        if reply.result is None:
-            raise (BadInput if reply.bad_input else Refused)(str(reply.refusal))
-        return reply.result
+        return reply.answer

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from .event import Event
 from .model import Configuration, Lease, Reason, Settings, Tombstone
 
 
@@ -223,16 +224,6 @@ class GetEvents:
 
 
 @dataclass(frozen=True)
-class Event:
-    at: str  # by that switch's own clock
-    switch: str
-    chassis_id: str
-    serial: int
-    by: str | None  # set if it is an operator's command
-    message: str
-
-
-@dataclass(frozen=True)
 class Events:
     events: tuple[Event, ...]
 
@@ -269,3 +260,15 @@ Request = (
     | (Explain | GetDiff | GetEvents | GetConfiguration | Absorb | SetKeys)
 )
 Result = Report | Configuration | Explanation | Diff | Events
+
+
+@dataclass(frozen=True)
+class Question:
+    request: Request | None  # None if it is of a kind that this version does not know
+
+
+@dataclass(frozen=True)
+class Answer:
+    result: Result | None
+    refusal: str | None = None
+    bad_input: bool = False

@@ -4,8 +4,8 @@ import logging
 from collections import deque
 from collections.abc import Callable
 
+from ..core.event import Event
 from ..core.model import PortState, Reason, SwitchRecord, SwitchState
-from ..core.requests import Event
 
 log = logging.getLogger(__name__)
 

@@ -24,10 +24,9 @@ from ..sonic.observe import TABLES
 from ..transport.kernel import arrival
 from ..transport.streams import Streams
 from ..wire.convert import encode
-from .admin import admin_service, from_server_port
 from .folder import Folder
-from .introspection import introspection_services
 from .runtime import Done, Host, Runtime
+from .services import OperatorServices, from_server_port
 from .systemd import Systemd
 
 if TYPE_CHECKING:
@@ -59,8 +58,7 @@ class Daemon:
                 is_multi_asic(),
             )
         )
-        guard = self._may_administer
-        self._streams = Streams(self, (), [admin_service(self._ask, guard), *introspection_services(guard)])
+        self._streams = Streams(self, (), [OperatorServices(self._ask, self._may_administer)])
         self._metrics: MetricsServer | None = None
 
     async def run(self, socket: Path) -> None:
@@ -68,7 +66,7 @@ class Daemon:
             self._loop.add_signal_handler(stop, self._stop)
         async with AsyncExitStack() as cleanup:  # after a failure, the next Daemon needs the socket and the port
             cleanup.callback(self._database.close)
-            local = grpc.aio.server(handlers=[admin_service(self._ask), *introspection_services()])
+            local = grpc.aio.server(handlers=[OperatorServices(self._ask)])
             local.add_insecure_port(f"unix:{socket}")
             os.chmod(socket, 0o600)
             await local.start()

@@ -14,12 +14,11 @@ from pathlib import Path
 
 from ..core.errors import BadInput, Refused
 from ..sonic.connect import open_database
-from ..wire.admin import SOCKET
 from .files import keys_in, settings_in
 from .folder import Folder
 from .logs import start_logging
 from .retry import keep_trying
-from .settings import FOLDER, KEY_FILE, SETTINGS_FILE
+from .settings import FOLDER, KEY_FILE, SETTINGS_FILE, SOCKET
 from .state import load_state
 from .systemd import Systemd
 

@@ -4,22 +4,19 @@ import logging
 from collections.abc import Callable, Mapping, Sequence, Set
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import inf
 from random import Random
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ..consensus.node import RaftNode
 from ..core.agent import Agent
 from ..core.disk import Disk
-from ..core.errors import BadInput, Refused
 from ..core.facts import Memory, Outcome
 from ..core.gossip import SLOWEST_PACE
 from ..core.ledger import Change
-from ..core.messages import Packet, PeerMessage, Reply
+from ..core.messages import PeerMessage
 from ..core.reasons import Why
-from ..core.relay import Task
-from ..core.requests import Command, Report
 from ..core.voter import Codec
 from ..sonic.bgp import BgpKeeper, BgpService
 from ..sonic.database import Database
@@ -29,8 +26,10 @@ from ..wire.convert import decode, encode
 from .applier import Applier
 from .events import EventLog
 from .files import OperatorFiles
-from .operations import Context, perform
 from .state import DAMAGED_FILE, State, load_state
+
+if TYPE_CHECKING:
+    from .desk import Desk
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +74,7 @@ class Runtime:
         self.events = EventLog(host.clock, self._stored.commands if self._stored else ())
         self._bgp = BgpKeeper(host.bgp, host.submit)
         self._sessions: set[int] = set()
-        self._tasks: list[tuple[Task[object], Done]] = []
+        self._asked = False  # a request is under way
         self._renewed_for: str | None = None
         self.last_turn = -inf
         self.rest = 0.0  # the least pause after a turn, for a caller that knows how busy the processor is
@@ -108,15 +107,14 @@ class Runtime:
             self._drop(session)
 
     def ask(self, request: object, done: Done) -> None:
-        """Start on an operator's request. A command that is carried out is recorded here, where it was given."""
+        self._asked = True
+        self._desk.ask(request, done)
 
-        def record(answer: object) -> None:
-            if isinstance(request, Command) and not request.dry_run and isinstance(answer, Report) and self.agent:
-                self.events.add_command(request.by or "an unnamed client", answer.lines[0])
-                self.agent.wake()
-            done(answer)
+    @cached_property
+    def _desk(self) -> "Desk":
+        from .desk import Desk  # BGP's start waits for ours, which has no need of the operations
 
-        self._start(request, record)
+        return Desk(self)
 
     def step(self, now: float) -> float:
         """Do what is due, and return when to come again if nothing happens."""
@@ -130,7 +128,8 @@ class Runtime:
         if may_turn and (now >= agent.next_turn or self._bgp.has_news):
             self._turn(agent, now)
             agent.tick(now)
-        self._work(agent)
+        if self._asked or agent.relay.calls:
+            self._asked = self._desk.work(agent)
         if agent.last_turn:
             self.status_rows.show(agent.record, now)
         outbox, agent.gossip.outbox = agent.gossip.outbox, []
@@ -143,18 +142,10 @@ class Runtime:
             return now
         looking = now if self.mirror.due(now) or (self._bgp.has_news and not may_turn) else self.mirror.next_poll
         next_turn = max(min(agent.next_turn, looking), self._earliest_turn())
-        return min(next_turn, agent.next_tick, now + TASK_POLL if self._tasks else inf)
+        return min(next_turn, agent.next_tick, now + TASK_POLL if self._asked else inf)
 
     def _earliest_turn(self) -> float:
         return self.last_turn + max(TURN_GAP, min(self.rest, SLOWEST_PACE), self.agent.gossip.pace if self.agent else 0)
-
-    def _start(self, request: object, done: Done) -> None:
-        if self.agent is None:
-            done(Refused(f"The agent has not started: {self.mirror.seen.busy or 'DEVICE_METADATA has no valid mac'}."))
-        else:
-            host = self.host
-            context = Context(self.agent, self.applier, self.files, self.events, self.mirror, host.disk, host.database)
-            self._tasks.append((perform(request, context), done))
 
     def _begin(self, state: State, *, new: bool) -> None:
         host, chassis_id = self.host, state.memory.chassis_id
@@ -212,28 +203,6 @@ class Runtime:
             outcome = replace(outcome, obstacle=Why.DISK_ERROR(error=error.strerror or error))
         return replace(outcome, warnings=tuple(warnings)) if warnings else outcome
 
-    def _work(self, agent: Agent) -> None:
-        calls, agent.relay.calls = agent.relay.calls, []
-        for way_back, call in calls:
-            self._start(call.request, partial(_reply, agent, way_back, call.id))
-        tasks, self._tasks = self._tasks, []
-        for task, done in tasks:
-            try:
-                next(task)
-            except StopIteration as finished:
-                done(finished.value)
-            except (BadInput, Refused) as error:
-                done(error)
-            else:
-                self._tasks.append((task, done))
-
     def _drop(self, session: int) -> None:
         self.host.network.drop(session)
         self.closed(session)
-
-
-def _reply(agent: Agent, way_back: tuple[int, ...], call_id: int, answer: Any) -> None:
-    reply = Reply(call_id, None, answer)
-    if isinstance(answer, Exception):
-        reply = Reply(call_id, str(answer), None, isinstance(answer, BadInput))
-    agent.relay.route(Packet(way_back, reply))

@@ -1,4 +1,4 @@
-"""agent.toml."""
+"""agent.toml, and where the agent's files are."""
 
 import difflib
 import re
@@ -15,6 +15,7 @@ from . import readers
 from .readers import Reader
 
 FOLDER = "/host/fabric-agent"
+SOCKET = "/run/fabric-agent/admin.sock"
 SETTINGS_FILE = "agent.toml"
 KEY_FILE = "fabric.key"
 VERSION = 1

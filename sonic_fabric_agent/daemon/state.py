@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from ..core.disk import Disk
 from ..core.errors import Refused
+from ..core.event import Event
 from ..core.facts import Memory
 from ..core.ledger import Ledger
-from ..core.requests import Event
 from ..sonic.reconcile import Ownership
 from ..wire.convert import decode, encode
 

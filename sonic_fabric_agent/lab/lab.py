@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.errors import BadInput, Refused
 from ..core.text import printable
 from ..core.views import FabricView, StatusView
+from ..daemon.settings import SOCKET
 from ..topology.model import Cable, End, Node, Topology, find_end, find_node
 from . import control, provision
 from .folder import LABS, Folder
@@ -212,7 +213,6 @@ class Lab:
 
     def _client(self, switch: str) -> "Client":
         from ..cli.client import Client
-        from ..wire.admin import SOCKET
 
         return Client.local(self.path(switch, SOCKET))
 

@@ -4,7 +4,6 @@ from ..core import requests
 from ..core.views import FabricView, GetFabric, GetStatus, GetSwitch, StatusView, SwitchView
 
 SERVICE = "sonic_fabric_agent.v1.Admin"
-SOCKET = "/run/fabric-agent/admin.sock"
 MAX_REPLY = 256 * 2**20
 
 REPLIES: dict[type, type] = {

@@ -59,78 +59,20 @@ class RaftPacket(_message.Message):
     def __init__(self, group: _Optional[str] = ..., sender: _Optional[str] = ..., recipient: _Optional[str] = ..., message: _Optional[bytes] = ...) -> None: ...
 
 class Call(_message.Message):
-    __slots__ = ("id", "join", "change_settings", "replace", "remove", "admit", "purge", "pin", "drain", "undrain", "pause", "resume", "unconfigure", "exclude_port", "include_port", "release_port", "forget", "explain", "get_diff", "get_events", "get_configuration", "absorb", "set_keys", "add_edge", "remove_edge")
+    __slots__ = ("id", "question")
     ID_FIELD_NUMBER: _ClassVar[int]
-    JOIN_FIELD_NUMBER: _ClassVar[int]
-    CHANGE_SETTINGS_FIELD_NUMBER: _ClassVar[int]
-    REPLACE_FIELD_NUMBER: _ClassVar[int]
-    REMOVE_FIELD_NUMBER: _ClassVar[int]
-    ADMIT_FIELD_NUMBER: _ClassVar[int]
-    PURGE_FIELD_NUMBER: _ClassVar[int]
-    PIN_FIELD_NUMBER: _ClassVar[int]
-    DRAIN_FIELD_NUMBER: _ClassVar[int]
-    UNDRAIN_FIELD_NUMBER: _ClassVar[int]
-    PAUSE_FIELD_NUMBER: _ClassVar[int]
-    RESUME_FIELD_NUMBER: _ClassVar[int]
-    UNCONFIGURE_FIELD_NUMBER: _ClassVar[int]
-    EXCLUDE_PORT_FIELD_NUMBER: _ClassVar[int]
-    INCLUDE_PORT_FIELD_NUMBER: _ClassVar[int]
-    RELEASE_PORT_FIELD_NUMBER: _ClassVar[int]
-    FORGET_FIELD_NUMBER: _ClassVar[int]
-    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
-    GET_DIFF_FIELD_NUMBER: _ClassVar[int]
-    GET_EVENTS_FIELD_NUMBER: _ClassVar[int]
-    GET_CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
-    ABSORB_FIELD_NUMBER: _ClassVar[int]
-    SET_KEYS_FIELD_NUMBER: _ClassVar[int]
-    ADD_EDGE_FIELD_NUMBER: _ClassVar[int]
-    REMOVE_EDGE_FIELD_NUMBER: _ClassVar[int]
+    QUESTION_FIELD_NUMBER: _ClassVar[int]
     id: int
-    join: _admin_pb2.Join
-    change_settings: _admin_pb2.ChangeSettings
-    replace: _admin_pb2.Replace
-    remove: _admin_pb2.Remove
-    admit: _admin_pb2.Admit
-    purge: _admin_pb2.Purge
-    pin: _admin_pb2.Pin
-    drain: _admin_pb2.Drain
-    undrain: _admin_pb2.Undrain
-    pause: _admin_pb2.Pause
-    resume: _admin_pb2.Resume
-    unconfigure: _admin_pb2.Unconfigure
-    exclude_port: _admin_pb2.ExcludePort
-    include_port: _admin_pb2.IncludePort
-    release_port: _admin_pb2.ReleasePort
-    forget: _admin_pb2.Forget
-    explain: _admin_pb2.Explain
-    get_diff: _admin_pb2.GetDiff
-    get_events: _admin_pb2.GetEvents
-    get_configuration: GetConfiguration
-    absorb: Absorb
-    set_keys: SetKeys
-    add_edge: _admin_pb2.AddEdge
-    remove_edge: _admin_pb2.RemoveEdge
-    def __init__(self, id: _Optional[int] = ..., join: _Optional[_Union[_admin_pb2.Join, _Mapping]] = ..., change_settings: _Optional[_Union[_admin_pb2.ChangeSettings, _Mapping]] = ..., replace: _Optional[_Union[_admin_pb2.Replace, _Mapping]] = ..., remove: _Optional[_Union[_admin_pb2.Remove, _Mapping]] = ..., admit: _Optional[_Union[_admin_pb2.Admit, _Mapping]] = ..., purge: _Optional[_Union[_admin_pb2.Purge, _Mapping]] = ..., pin: _Optional[_Union[_admin_pb2.Pin, _Mapping]] = ..., drain: _Optional[_Union[_admin_pb2.Drain, _Mapping]] = ..., undrain: _Optional[_Union[_admin_pb2.Undrain, _Mapping]] = ..., pause: _Optional[_Union[_admin_pb2.Pause, _Mapping]] = ..., resume: _Optional[_Union[_admin_pb2.Resume, _Mapping]] = ..., unconfigure: _Optional[_Union[_admin_pb2.Unconfigure, _Mapping]] = ..., exclude_port: _Optional[_Union[_admin_pb2.ExcludePort, _Mapping]] = ..., include_port: _Optional[_Union[_admin_pb2.IncludePort, _Mapping]] = ..., release_port: _Optional[_Union[_admin_pb2.ReleasePort, _Mapping]] = ..., forget: _Optional[_Union[_admin_pb2.Forget, _Mapping]] = ..., explain: _Optional[_Union[_admin_pb2.Explain, _Mapping]] = ..., get_diff: _Optional[_Union[_admin_pb2.GetDiff, _Mapping]] = ..., get_events: _Optional[_Union[_admin_pb2.GetEvents, _Mapping]] = ..., get_configuration: _Optional[_Union[GetConfiguration, _Mapping]] = ..., absorb: _Optional[_Union[Absorb, _Mapping]] = ..., set_keys: _Optional[_Union[SetKeys, _Mapping]] = ..., add_edge: _Optional[_Union[_admin_pb2.AddEdge, _Mapping]] = ..., remove_edge: _Optional[_Union[_admin_pb2.RemoveEdge, _Mapping]] = ...) -> None: ...
+    question: bytes
+    def __init__(self, id: _Optional[int] = ..., question: _Optional[bytes] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("id", "refusal", "report", "configuration", "explanation", "diff", "events", "bad_input")
+    __slots__ = ("id", "answer")
     ID_FIELD_NUMBER: _ClassVar[int]
-    REFUSAL_FIELD_NUMBER: _ClassVar[int]
-    REPORT_FIELD_NUMBER: _ClassVar[int]
-    CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
-    EXPLANATION_FIELD_NUMBER: _ClassVar[int]
-    DIFF_FIELD_NUMBER: _ClassVar[int]
-    EVENTS_FIELD_NUMBER: _ClassVar[int]
-    BAD_INPUT_FIELD_NUMBER: _ClassVar[int]
+    ANSWER_FIELD_NUMBER: _ClassVar[int]
     id: int
-    refusal: str
-    report: _admin_pb2.Report
-    configuration: _model_pb2.Configuration
-    explanation: _admin_pb2.Explanation
-    diff: _admin_pb2.Diff
-    events: _admin_pb2.Events
-    bad_input: bool
-    def __init__(self, id: _Optional[int] = ..., refusal: _Optional[str] = ..., report: _Optional[_Union[_admin_pb2.Report, _Mapping]] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., explanation: _Optional[_Union[_admin_pb2.Explanation, _Mapping]] = ..., diff: _Optional[_Union[_admin_pb2.Diff, _Mapping]] = ..., events: _Optional[_Union[_admin_pb2.Events, _Mapping]] = ..., bad_input: _Optional[bool] = ...) -> None: ...
+    answer: bytes
+    def __init__(self, id: _Optional[int] = ..., answer: _Optional[bytes] = ...) -> None: ...
 
 class Packet(_message.Message):
     __slots__ = ("path", "raft_packet", "call", "reply")
@@ -159,6 +101,76 @@ class PeerMessage(_message.Message):
     update: Update
     packet: Packet
     def __init__(self, position: _Optional[_Union[_model_pb2.Position, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., keepalive: _Optional[_Union[Keepalive, _Mapping]] = ..., pull: _Optional[_Union[Pull, _Mapping]] = ..., update: _Optional[_Union[Update, _Mapping]] = ..., packet: _Optional[_Union[Packet, _Mapping]] = ...) -> None: ...
+
+class Question(_message.Message):
+    __slots__ = ("join", "change_settings", "replace", "remove", "admit", "purge", "pin", "drain", "undrain", "pause", "resume", "unconfigure", "exclude_port", "include_port", "release_port", "forget", "explain", "get_diff", "get_events", "get_configuration", "absorb", "set_keys", "add_edge", "remove_edge")
+    JOIN_FIELD_NUMBER: _ClassVar[int]
+    CHANGE_SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
+    REMOVE_FIELD_NUMBER: _ClassVar[int]
+    ADMIT_FIELD_NUMBER: _ClassVar[int]
+    PURGE_FIELD_NUMBER: _ClassVar[int]
+    PIN_FIELD_NUMBER: _ClassVar[int]
+    DRAIN_FIELD_NUMBER: _ClassVar[int]
+    UNDRAIN_FIELD_NUMBER: _ClassVar[int]
+    PAUSE_FIELD_NUMBER: _ClassVar[int]
+    RESUME_FIELD_NUMBER: _ClassVar[int]
+    UNCONFIGURE_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_PORT_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_PORT_FIELD_NUMBER: _ClassVar[int]
+    RELEASE_PORT_FIELD_NUMBER: _ClassVar[int]
+    FORGET_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    GET_DIFF_FIELD_NUMBER: _ClassVar[int]
+    GET_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    GET_CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
+    ABSORB_FIELD_NUMBER: _ClassVar[int]
+    SET_KEYS_FIELD_NUMBER: _ClassVar[int]
+    ADD_EDGE_FIELD_NUMBER: _ClassVar[int]
+    REMOVE_EDGE_FIELD_NUMBER: _ClassVar[int]
+    join: _admin_pb2.Join
+    change_settings: _admin_pb2.ChangeSettings
+    replace: _admin_pb2.Replace
+    remove: _admin_pb2.Remove
+    admit: _admin_pb2.Admit
+    purge: _admin_pb2.Purge
+    pin: _admin_pb2.Pin
+    drain: _admin_pb2.Drain
+    undrain: _admin_pb2.Undrain
+    pause: _admin_pb2.Pause
+    resume: _admin_pb2.Resume
+    unconfigure: _admin_pb2.Unconfigure
+    exclude_port: _admin_pb2.ExcludePort
+    include_port: _admin_pb2.IncludePort
+    release_port: _admin_pb2.ReleasePort
+    forget: _admin_pb2.Forget
+    explain: _admin_pb2.Explain
+    get_diff: _admin_pb2.GetDiff
+    get_events: _admin_pb2.GetEvents
+    get_configuration: GetConfiguration
+    absorb: Absorb
+    set_keys: SetKeys
+    add_edge: _admin_pb2.AddEdge
+    remove_edge: _admin_pb2.RemoveEdge
+    def __init__(self, join: _Optional[_Union[_admin_pb2.Join, _Mapping]] = ..., change_settings: _Optional[_Union[_admin_pb2.ChangeSettings, _Mapping]] = ..., replace: _Optional[_Union[_admin_pb2.Replace, _Mapping]] = ..., remove: _Optional[_Union[_admin_pb2.Remove, _Mapping]] = ..., admit: _Optional[_Union[_admin_pb2.Admit, _Mapping]] = ..., purge: _Optional[_Union[_admin_pb2.Purge, _Mapping]] = ..., pin: _Optional[_Union[_admin_pb2.Pin, _Mapping]] = ..., drain: _Optional[_Union[_admin_pb2.Drain, _Mapping]] = ..., undrain: _Optional[_Union[_admin_pb2.Undrain, _Mapping]] = ..., pause: _Optional[_Union[_admin_pb2.Pause, _Mapping]] = ..., resume: _Optional[_Union[_admin_pb2.Resume, _Mapping]] = ..., unconfigure: _Optional[_Union[_admin_pb2.Unconfigure, _Mapping]] = ..., exclude_port: _Optional[_Union[_admin_pb2.ExcludePort, _Mapping]] = ..., include_port: _Optional[_Union[_admin_pb2.IncludePort, _Mapping]] = ..., release_port: _Optional[_Union[_admin_pb2.ReleasePort, _Mapping]] = ..., forget: _Optional[_Union[_admin_pb2.Forget, _Mapping]] = ..., explain: _Optional[_Union[_admin_pb2.Explain, _Mapping]] = ..., get_diff: _Optional[_Union[_admin_pb2.GetDiff, _Mapping]] = ..., get_events: _Optional[_Union[_admin_pb2.GetEvents, _Mapping]] = ..., get_configuration: _Optional[_Union[GetConfiguration, _Mapping]] = ..., absorb: _Optional[_Union[Absorb, _Mapping]] = ..., set_keys: _Optional[_Union[SetKeys, _Mapping]] = ..., add_edge: _Optional[_Union[_admin_pb2.AddEdge, _Mapping]] = ..., remove_edge: _Optional[_Union[_admin_pb2.RemoveEdge, _Mapping]] = ...) -> None: ...
+
+class Answer(_message.Message):
+    __slots__ = ("report", "configuration", "explanation", "diff", "events", "refusal", "bad_input")
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
+    EXPLANATION_FIELD_NUMBER: _ClassVar[int]
+    DIFF_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    BAD_INPUT_FIELD_NUMBER: _ClassVar[int]
+    report: _admin_pb2.Report
+    configuration: _model_pb2.Configuration
+    explanation: _admin_pb2.Explanation
+    diff: _admin_pb2.Diff
+    events: _admin_pb2.Events
+    refusal: str
+    bad_input: bool
+    def __init__(self, report: _Optional[_Union[_admin_pb2.Report, _Mapping]] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., explanation: _Optional[_Union[_admin_pb2.Explanation, _Mapping]] = ..., diff: _Optional[_Union[_admin_pb2.Diff, _Mapping]] = ..., events: _Optional[_Union[_admin_pb2.Events, _Mapping]] = ..., refusal: _Optional[str] = ..., bad_input: _Optional[bool] = ...) -> None: ...
 
 class GetConfiguration(_message.Message):
     __slots__ = ()

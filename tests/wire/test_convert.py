@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from sonic_fabric_agent.core.messages import PeerMessage, Update
 from sonic_fabric_agent.core.model import SwitchRecord
+from sonic_fabric_agent.core.requests import Answer, Question
 from sonic_fabric_agent.daemon.state import State
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.transport import calls
@@ -27,7 +28,10 @@ def classes_under(hint, found):
     return found
 
 
-@pytest.mark.parametrize("cls", classes_under(tuple[PeerMessage, State, *admin.REPLIES, *admin.REPLIES.values()], []))
+OUTERMOST = PeerMessage, Question, Answer, State, *admin.REPLIES, *admin.REPLIES.values()
+
+
+@pytest.mark.parametrize("cls", classes_under(tuple[OUTERMOST], []))
 def test_each_class_and_its_message_have_the_same_fields(cls):
     fields = message_class(cls).DESCRIPTOR.fields_by_name
     expected = set()

@@ -5,7 +5,8 @@ from time import sleep
 
 import click
 
-from ...core.requests import Diff, Event, Events, Explain, Explanation, GetDiff, GetEvents
+from ...core.event import Event
+from ...core.requests import Diff, Events, Explain, Explanation, GetDiff, GetEvents
 from ..arguments import switch_argument, this_switch
 from ..output import output_option, plain, show, table
 from ..target import Target

@@ -11,10 +11,11 @@ from ...core.ledger import Ledger
 from ...core.model import SwitchRecord
 from ...core.quorum import find_leader
 from ...core.relay import Task
-from ...core.requests import Request, Result
+from ...core.requests import Answer, Question, Request, Result
 from ...core.steps.turn import PortTurn, Turn
 from ...sonic.database import Database
 from ...sonic.mirror import Mirror
+from ...wire.convert import decode, encode
 from ..applier import Applier
 from ..events import EventLog
 from ..files import OperatorFiles
@@ -77,7 +78,18 @@ class Context:
             raise Refused(self.applier.disk_error.message)
 
     def call(self, switch: SwitchRecord, request: Request) -> Task[Result]:
-        return self.agent.relay.call(switch.name, self.agent.graph.path(switch.boot), request)
+        return self.call_along(switch.name, self.agent.graph.path(switch.boot), request)
+
+    def call_along(self, name: str, path: tuple[int, ...], request: Request) -> Task[Result]:
+        reply = yield from self.agent.relay.call(name, path, encode(Question(request)))
+        try:
+            answer = decode(Answer, reply)
+        except ValueError as error:
+            raise Refused(f"The answer of {name} cannot be read: {error}.") from None
+        if answer.result is None:
+            refusal = answer.refusal or f"This agent is too old for the answer of {name}. Ask on that switch."
+            raise (BadInput if answer.bad_input else Refused)(refusal)
+        return answer.result
 
     def wait(self, condition: Callable[[], object], seconds: float, otherwise: str) -> Task[None]:
         deadline = self.agent.relay.now + seconds

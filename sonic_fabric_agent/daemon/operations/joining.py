@@ -31,7 +31,7 @@ def join(request: Join, context: Context) -> Task[Result]:
     across = next((n for n in agent.gossip.neighbours.values() if _is_in(n, wanted)), None)
     if across:
         path = agent.boot, across.hello.boot
-        return (yield from agent.relay.call(across.hello.name, path, Absorb(ours, dry_run=request.dry_run)))
+        return (yield from context.call_along(across.hello.name, path, Absorb(ours, dry_run=request.dry_run)))
     if borders[wanted].boot == agent.boot:
         raise Refused("The cable to the other fabric has just gone down.")
     return (yield from context.call(borders[wanted], replace(request, fabric_id=wanted)))

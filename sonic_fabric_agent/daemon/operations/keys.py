@@ -38,7 +38,7 @@ def _tell(context: Context, chassis_id: str, name: str, phase: SetKeys, tries: i
     agent = context.agent
     yield from context.wait(lambda: chassis_id in agent.graph.boot_of, 20, f"{name} cannot be reached.")
     try:
-        yield from agent.relay.call(name, agent.graph.path(agent.graph.boot_of[chassis_id]), phase)
+        yield from context.call_along(name, agent.graph.path(agent.graph.boot_of[chassis_id]), phase)
     except Refused:
         if tries == 1:
             raise

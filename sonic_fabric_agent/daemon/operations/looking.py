@@ -4,9 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...core.errors import Refused
+from ...core.event import Event
 from ...core.model import Configuration
 from ...core.relay import Task
-from ...core.requests import Event, Events, GetConfiguration, GetEvents
+from ...core.requests import Events, GetConfiguration, GetEvents
 from ...core.survey import Survey
 from ...core.views import FabricView, GetFabric, GetStatus, GetSwitch, StatusView, SwitchView
 from .context import Context

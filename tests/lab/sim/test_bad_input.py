@@ -4,9 +4,10 @@ from random import Random
 
 import pytest
 
-from sonic_fabric_agent.core.errors import Refused
-from sonic_fabric_agent.core.messages import PeerMessage, Update
+from sonic_fabric_agent.core.errors import BadInput, Refused
+from sonic_fabric_agent.core.messages import Packet, PeerMessage, Update
 from sonic_fabric_agent.core.model import SwitchRecord
+from sonic_fabric_agent.core.requests import Pause
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.sonic.database import Db
 from sonic_fabric_agent.wire.convert import encode
@@ -99,6 +100,31 @@ def test_a_malformed_message_costs_that_stream_only(world):
         assert sessions["leaf1"] not in neighbours and sessions["leaf2"] in neighbours
         f.settle(world)
     assert f.writes(world) == before and f.status(world).healthy
+
+
+@pytest.mark.parametrize(
+    ("question", "refusal"), [(b"\xc2\x3e\x03new", "leaf2 is too old"), (b"\xff", "request is malformed")]
+)
+def test_a_request_that_cannot_be_read_is_refused_by_its_switch_and_costs_no_stream(
+    world, monkeypatch, question, refusal
+):
+    streams = set(world.streams.halves)
+    world.streams.as_bytes = True
+    monkeypatch.setattr("sonic_fabric_agent.daemon.operations.context.encode", lambda _: question)
+    with pytest.raises((Refused, BadInput), match=refusal):
+        world.ask("leaf1", Pause("leaf2"))
+    assert set(world.streams.halves) == streams
+
+
+def test_a_packet_of_a_later_version_costs_no_stream(world):
+    streams, sender = set(world.streams.halves), f.agent(world, "leaf1")
+    world.streams.as_bytes = True
+    for session, neighbour in sender.gossip.neighbours.items():
+        world.streams.send(
+            session, PeerMessage(sender.gossip.position, Packet((sender.boot, neighbour.hello.boot), None))
+        )
+    world.clock.run(1)
+    assert set(world.streams.halves) == streams
 
 
 def test_a_flood_of_invented_switches_keeps_no_real_one_out(world, monkeypatch):

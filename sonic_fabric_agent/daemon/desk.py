@@ -1,0 +1,71 @@
+"""Where requests are taken, from operators and from other agents, and worked on until each has its answer."""
+
+from functools import partial
+from typing import Any
+
+from ..core.agent import Agent
+from ..core.errors import BadInput, Refused
+from ..core.messages import Packet, Reply
+from ..core.relay import Task
+from ..core.requests import Answer, Command, Question, Report
+from ..wire.convert import decode, encode
+from .operations import Context, perform
+from .runtime import Done, Runtime
+
+
+class Desk:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._tasks: list[tuple[Task[object], Done]] = []
+
+    def ask(self, request: object, done: Done) -> None:
+        """Start on an operator's request. A command that is carried out is recorded here, where it was given."""
+        at = self._runtime
+
+        def record(answer: object) -> None:
+            if isinstance(request, Command) and not request.dry_run and isinstance(answer, Report) and at.agent:
+                at.events.add_command(request.by or "an unnamed client", answer.lines[0])
+                at.agent.wake()
+            done(answer)
+
+        self._start(request, record)
+
+    def work(self, agent: Agent) -> bool:
+        """Take up the relay's calls, and go on with every task. Says whether any is left."""
+        calls, agent.relay.calls = agent.relay.calls, []
+        for way_back, call in calls:
+            self._take(call.question, agent.record.name, partial(_reply, agent, way_back, call.id))
+        tasks, self._tasks = self._tasks, []
+        for task, done in tasks:
+            try:
+                next(task)
+            except StopIteration as finished:
+                done(finished.value)
+            except (BadInput, Refused) as error:
+                done(error)
+            else:
+                self._tasks.append((task, done))
+        return bool(self._tasks)
+
+    def _take(self, question: bytes, name: str, done: Done) -> None:
+        try:
+            request = decode(Question, question).request
+        except ValueError as error:
+            return done(BadInput(f"The request is malformed: {error}."))
+        if request is None:
+            return done(Refused(f"The agent on {name} is too old for this request. Upgrade it."))
+        return self._start(request, done)
+
+    def _start(self, request: object, done: Done) -> None:
+        at = self._runtime
+        if at.agent is None:
+            done(Refused(f"The agent has not started: {at.mirror.seen.busy or 'DEVICE_METADATA has no valid mac'}."))
+        else:
+            context = Context(at.agent, at.applier, at.files, at.events, at.mirror, at.host.disk, at.host.database)
+            self._tasks.append((perform(request, context), done))
+
+
+def _reply(agent: Agent, way_back: tuple[int, ...], call_id: int, result: Any) -> None:
+    refused = isinstance(result, Exception)
+    answer = Answer(None, str(result), isinstance(result, BadInput)) if refused else Answer(result)
+    agent.relay.route(Packet(way_back, Reply(call_id, encode(answer))))
