@@ -47,7 +47,11 @@ def install(folder: Folder, topology: Topology, sonic: SonicRoot | None = None) 
         (agent / KEY_FILE).touch(0o600)
         (agent / KEY_FILE).write_text(key)
         if node.top_spine:
-            (agent / SETTINGS_FILE).write_text(f"top_spine = true\ntop_spine_count = {spine_count(topology, node)}\n")
+            (agent / SETTINGS_FILE).write_text(settings_text(topology, node))
+
+
+def settings_text(topology: Topology, switch: Node) -> str:
+    return f"top_spine = true\ntop_spine_count = {spine_count(topology, switch)}\n" if switch.top_spine else ""
 
 
 def spine_count(topology: Topology, spine: Node) -> int:

@@ -33,12 +33,26 @@ def read_containerlab(path: Path | str, top_spine_globs: Iterable[str] = ()) -> 
     return flag_top_spines(Topology(nodes, _cables(topology.get("links", "'topology'"), nodes)), top_spine_globs)
 
 
+def listed_nodes(topology: Value) -> dict[str, Value]:
+    if listed := topology.get("nodes", "'topology'").entries("'nodes'"):
+        return listed
+    raise topology.mistake("there are no nodes. List them under 'topology:' and 'nodes:', as containerlab does.")
+
+
+def link_type(link: Value) -> str:
+    return link.get("type", "a link").text("a link's type") or "veth"
+
+
+def endpoints_of(link: Value) -> list[Value]:
+    endpoints = link.get("endpoints", "a link").items("'endpoints'")
+    if len(endpoints) != 2:
+        raise link.mistake('a link needs two ends. Write endpoints: ["spine1:eth1", "leaf1:eth1"].')
+    return endpoints
+
+
 def _nodes(topology: Value) -> dict[str, Node]:
-    listed = topology.get("nodes", "'topology'").entries("'nodes'")
-    if not listed:
-        raise topology.mistake("there are no nodes. List them under 'topology:' and 'nodes:', as containerlab does.")
     read_ports = functools.cache(read_port_file)
-    nodes = [_node(name, entry, topology, read_ports) for name, entry in listed.items()]
+    nodes = [_node(name, entry, topology, read_ports) for name, entry in listed_nodes(topology).items()]
     macs = default_macs({node.mac for node in nodes})
     return {node.name: replace(node, mac=node.mac or next(macs)) for node in nodes}
 
@@ -127,11 +141,9 @@ def _cables(links: Value, nodes: Mapping[str, Node]) -> tuple[Cable, ...]:
     cables = []
     used: dict[End, int] = {}
     for link in links.items("'links'"):
-        if (kind := link.get("type", "a link").text("a link's type")) not in ("", "veth"):
+        if (kind := link_type(link)) != "veth":
             raise link.mistake(f"a '{kind}' link does not join two nodes. Remove it, or make it a 'veth' link.")
-        endpoints = link.get("endpoints", "a link").items("'endpoints'")
-        if len(endpoints) != 2:
-            raise link.mistake('a link needs two ends. Write endpoints: ["spine1:eth1", "leaf1:eth1"].')
+        endpoints = endpoints_of(link)
         ends = [_end(endpoint, nodes) for endpoint in endpoints]
         for end, endpoint in zip(ends, endpoints, strict=True):
             if end in used:

@@ -10,7 +10,7 @@ from ...core.errors import BadInput
 from ...core.text import printable
 from ...daemon.settings import KEY_FILE, SETTINGS_FILE
 from ...topology.model import Node
-from ..provision import spine_count
+from ..provision import settings_text
 from .plan import CONTAINER, Plan
 
 SCRIPTS = Path(__file__).with_name("scripts")
@@ -48,16 +48,12 @@ def _fill(folder: Path, plan: Plan, package: Path, key: str) -> None:
     for script in (SCRIPTS / "install", *(SCRIPTS / plan.kind).iterdir()):
         _write(common / script.name, script.read_text(), 0o755)
     for switch in plan.switches:
-        _write(folder / "switches" / switch.name / SETTINGS_FILE, _settings(plan, switch))
+        _write(folder / "switches" / switch.name / SETTINGS_FILE, settings_text(plan.topology, switch))
         _write(folder / "switches" / switch.name / "config_db.json", _config(plan, switch))
     if plan.kind == CONTAINER:
         _write(folder / "image/Dockerfile", (SCRIPTS / "Dockerfile").read_text().replace("@IMAGE@", plan.image))
         # The package leaves out the lab, whose stand-ins the container needs.
         shutil.copytree(SOURCE, common / "python" / SOURCE.name, ignore=shutil.ignore_patterns("__pycache__"))
-
-
-def _settings(plan: Plan, switch: Node) -> str:
-    return f"top_spine = true\ntop_spine_count = {spine_count(plan.topology, switch)}\n" if switch.top_spine else ""
 
 
 def _config(plan: Plan, switch: Node) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...core.text import some
+from ..containerlab import endpoints_of, link_type, listed_nodes
 from ..document import Value, read_yaml
 from .model import Plan, PlannedCable, PlannedEnd
 
@@ -12,17 +13,13 @@ _LAB_HOST = ("host", "mgmt-net", "macvlan")  # containerlab's names for the mach
 
 def read_links(path: Path) -> Plan:
     topology = read_yaml(path).get("topology", "the file")
-    nodes = topology.get("nodes", "'topology'").entries("'nodes'")
-    if not nodes:
-        raise topology.mistake("there are no nodes. List them under 'topology:' and 'nodes:', as containerlab does.")
+    nodes = listed_nodes(topology)
     cables, skipped = [], []
     for link in topology.get("links", "'topology'").items("'links'"):
-        if link.get("type", "a link").text("a link's type") not in ("", "veth"):
+        if link_type(link) != "veth":
             skipped.append(link.line)
             continue
-        ends = [_end(endpoint, nodes) for endpoint in link.get("endpoints", "a link").items("'endpoints'")]
-        if len(ends) != 2:
-            raise link.mistake('a link needs two ends. Write endpoints: ["spine1:eth1", "leaf1:eth1"].')
+        ends = [_end(endpoint, nodes) for endpoint in endpoints_of(link)]
         if ends[0] and ends[1]:
             cables.append(PlannedCable(link.line, (ends[0], ends[1])))
         else:
