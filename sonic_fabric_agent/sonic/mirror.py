@@ -8,7 +8,7 @@ from .database import Database, DatabaseDown, Db, Table, Tables
 from .observe import TABLES, observe
 
 POLL = 1.0
-FULL_READ = 20.0
+FULL_READ = 60.0  # a safety net: a flush shows in DEVICE_METADATA, and all else sends an event
 _TIME_MARK = "lldp_rem_time_mark"  # rewritten at every poll, and of no use here
 
 

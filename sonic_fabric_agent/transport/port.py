@@ -26,6 +26,7 @@ from .session import STREAM_ENDED, Listener, Session, Stream
 log = logging.getLogger(__name__)
 
 FIRST_RETRY, SLOWEST_RETRY = 0.25, 20.0
+REMINDER = 60.0  # even a port with a session goes on announcing: it may be on a shared segment
 PATIENCE = 1.0  # how long a search may take before the listener is told that nothing answers
 GUESSING = 4.0  # from this delay on, we knock and try the hint; any sooner, most cables would cost two handshakes
 LAST_RESORT = 8.0  # from this one on, we try the kernel's neighbours too
@@ -121,8 +122,7 @@ class Port:
         self._timer.cancel()
         self._announce(answer=False)
         delay, self._delay = self._delay, min(2 * self._delay, SLOWEST_RETRY)
-        # Even a port with a session goes on announcing, slowly: it may be on a shared segment.
-        self._timer = asyncio.get_running_loop().call_later(SLOWEST_RETRY if self._sessions else delay, self._search)
+        self._timer = asyncio.get_running_loop().call_later(REMINDER if self._sessions else delay, self._search)
         if not self._dialling:
             if delay > PATIENCE:
                 self._timer.cancel()  # whoever wants us will ask

@@ -49,7 +49,7 @@ def without_pings(switch):
 def without_retries(*switches):
     """Whatever connects after this does so because of an event, and so at once."""
     for switch in switches:
-        for name in ("FIRST_RETRY", "SLOWEST_RETRY", "PATIENCE"):
+        for name in ("FIRST_RETRY", "SLOWEST_RETRY", "REMINDER", "PATIENCE"):
             switch.tune("transport.port", name, 1000)
 
 
