@@ -42,8 +42,8 @@ class Neighbour:
     asks: Pull | None = None
     pull_at: float = -inf  # when to pull from it
     pulling_until: float = -inf
-    pulled: bool = False  # we have had an answer
-    answered: bool = False  # it has had one
+    caught_up: bool = False  # we have had all that it had, at least once
+    answered: bool = False  # one of its pulls
 
 
 class Gossip:
@@ -94,8 +94,9 @@ class Gossip:
             neighbour.heard = body
             neighbour.above &= not body.subscribe
             if self._agrees(neighbour):
-                if self.synced and neighbour.pull_at > -inf:
-                    neighbour.pull_at = inf  # an earlier mismatch did not last
+                # Nothing is left to pull, except from a new parent: it may not have had our subscription yet.
+                if self.synced and not (neighbour.pull_at == -inf and neighbour.on_tree and not body.subscribe):
+                    neighbour.pull_at, neighbour.caught_up = inf, True
                 return resubscribed
             neighbour.pull_at = min(neighbour.pull_at, now + self._settling)
         elif isinstance(body, Pull):
@@ -108,7 +109,7 @@ class Gossip:
                     self._news[record.chassis_id] = neighbour
             if body.answers_pull:
                 neighbour.pulling_until = -inf
-                self.synced = neighbour.pulled = True
+                self.synced = neighbour.caught_up = True
         return True
 
     def adopt(self, changes: tuple[Change, ...]) -> None:
@@ -213,7 +214,7 @@ class Gossip:
         for neighbour in sorted(members, key=lambda neighbour: (neighbour.pull_at, not neighbour.on_tree)):
             if -inf < neighbour.pulling_until <= now:  # no answer came
                 neighbour.pulling_until, neighbour.pull_at = -inf, now - LONGEST_LULL_WAIT
-            due, at_once = neighbour.pull_at, MAX_PULLS if self.synced and not neighbour.pulled else 1
+            due, at_once = neighbour.pull_at, MAX_PULLS if self.synced and not neighbour.caught_up else 1
             if -inf < due < inf and self.synced:
                 # A mismatch is mostly news still on its way. So wait for a lull, and let one answer settle it for all.
                 due, at_once = min(max(due, self._rested[1] + self._settling / 2), due + LONGEST_LULL_WAIT), 1

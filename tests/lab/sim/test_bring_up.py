@@ -214,6 +214,16 @@ def test_a_quiet_fabric_writes_nothing_and_gossips_only_keepalives():
     assert world.ask("leaf1", GetSwitch("leaf2")).configuration.last_check > before[2].configuration.last_check
 
 
+def test_a_spine_with_many_streams_does_not_go_on_pulling_from_neighbours_that_agree(monkeypatch):
+    monkeypatch.setattr("sonic_fabric_agent.core.gossip.PACE_PER_SWITCH", 1)
+    monkeypatch.setattr("sonic_fabric_agent.core.gossip.MAX_PULLS", 1)
+    world = f.running(two_tiers(2, 48))
+    world.clock.run(KEEPALIVE)
+    world.streams.delivered.clear()
+    world.clock.run(KEEPALIVE)
+    assert world.streams.delivered["Keepalive"] and not world.streams.delivered["Pull"]
+
+
 def test_a_changed_record_does_not_cross_every_link():
     world = f.running(three_tiers(4, 2, 4, 6))
     deliveries = []
