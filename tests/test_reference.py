@@ -2,10 +2,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from sonic_fabric_agent.cabling.faults import Miscabled
 from sonic_fabric_agent.cli.commands.settings import MEANINGS
-from sonic_fabric_agent.core.reasons import Why
-from sonic_fabric_agent.daemon.settings import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS
-from sonic_fabric_agent.topology.faults import Miscabled
+from sonic_fabric_agent.config.schema import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS
+from sonic_fabric_agent.core.model.reasons import ReasonCode
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/reference.md"
@@ -17,7 +17,7 @@ def test_the_reference_is_fresh():
 
 
 def test_the_reference_names_every_setting_and_reason():
-    names = [*LOCAL_KEYS, *FABRIC_KEYS, *EDGE_KEYS, *(reason.code for reason in (*Why, *Miscabled))]
+    names = [*LOCAL_KEYS, *FABRIC_KEYS, *EDGE_KEYS, *(reason.code for reason in (*ReasonCode, *Miscabled))]
     assert [name for name in names if f"`{name}`" not in PAGE.read_text()] == []
 
 

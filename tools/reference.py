@@ -7,12 +7,12 @@ from pathlib import Path
 
 import click
 
+from sonic_fabric_agent.cabling.faults import Miscabled
 from sonic_fabric_agent.cli.commands import SECTIONS
 from sonic_fabric_agent.cli.main import fabricctl
-from sonic_fabric_agent.core.reasons import Why
+from sonic_fabric_agent.core.model.reasons import ReasonCode
 from sonic_fabric_agent.daemon.main import command_line
 from sonic_fabric_agent.lab.main import main as fabric_lab
-from sonic_fabric_agent.topology.faults import Miscabled
 
 SAMPLE = Path(__file__).parents[1] / "examples/agent.toml"  # a test holds it to the code's names and defaults
 SHARED = {"yes": "`--yes`", "dry_run": "`--dry-run`", "lab": "`--lab`"}  # explained once, above their tables
@@ -67,7 +67,7 @@ def settings(text: str) -> str:
     return table(("Setting", "Default or example", "Meaning"), rows)
 
 
-def reasons(members: Iterable[Why | Miscabled]) -> str:
+def reasons(members: Iterable[ReasonCode | Miscabled]) -> str:
     def sentence(template: str) -> str:
         return re.sub(r"\{(\w+)[^}]*\}", lambda field: f"*{field[1].replace('_', ' ')}*", template)
 
@@ -75,11 +75,11 @@ def reasons(members: Iterable[Why | Miscabled]) -> str:
 
 
 def reason_groups() -> Iterator[str]:
-    """The comments in `Why` divide it."""
-    _, *parts = re.split(r"(?m)(?:(?<=:\n)|(?<=\n\n))    # (.*)\n", inspect.getsource(Why))
+    """The comments in `ReasonCode` divide it."""
+    _, *parts = re.split(r"(?m)(?:(?<=:\n)|(?<=\n\n))    # (.*)\n", inspect.getsource(ReasonCode))
     for title, source in zip(parts[::2], parts[1::2], strict=True):
         yield f"### {title}"
-        yield reasons(Why[name] for name in re.findall(r"(?m)^    ([A-Z0-9_]+) = ", source))
+        yield reasons(ReasonCode[name] for name in re.findall(r"(?m)^    ([A-Z0-9_]+) = ", source))
 
 
 def page() -> Iterator[str]:

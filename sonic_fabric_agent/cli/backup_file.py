@@ -5,9 +5,9 @@ from typing import Any
 
 from google.protobuf.json_format import ParseDict, ParseError
 
-from ..core.errors import BadInput
-from ..core.requests import Backup
-from ..core.text import decode_file, printable
+from ..core.api.requests import Backup
+from ..core.model.errors import BadInput
+from ..core.model.text import decode_file, printable
 from ..wire.convert import decode, message_class
 from .output import plain
 

@@ -7,10 +7,10 @@ from typing import Any, Self, TypeVar
 
 import grpc
 
-from ..core.errors import BadInput, Refused
-from ..core.text import printable
-from ..core.values import TCP_PORT
-from ..core.views import FabricView, GetFabric, GetStatus, StatusView
+from ..core.api.views import FabricView, GetFabric, GetStatus, StatusView
+from ..core.model.errors import BadInput, Refused
+from ..core.model.text import printable
+from ..core.model.types import TCP_PORT
 from ..wire.admin import MAX_REPLY, SERVICE
 from ..wire.convert import decode, encode
 

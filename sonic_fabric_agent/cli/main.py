@@ -6,9 +6,10 @@ from pathlib import Path
 
 import click
 
-from ..core.errors import BadInput, Refused
-from ..daemon.folder import Folder
-from ..daemon.settings import FOLDER, SOCKET
+from ..config.directory import StateDirectory
+from ..config.environment import prepare_grpc
+from ..config.paths import FOLDER, SOCKET
+from ..core.model.errors import BadInput, Refused
 from .commands import COMMANDS, SECTIONS
 from .target import Target
 
@@ -36,10 +37,11 @@ def fabricctl(context: click.Context, host: str | None, key_file: Path | None, s
 
     Exit status: 0 done, 1 refused or unreachable, 2 bad usage or input.
     """
-    context.obj = Target(socket, Folder(folder), host, key_file)
+    context.obj = Target(socket, StateDirectory(folder), host, key_file)
 
 
 def main() -> None:
+    prepare_grpc()
     gc.freeze()  # or Python would search all that is loaded for garbage before it exits
     try:
         fabricctl(prog_name="fabricctl")

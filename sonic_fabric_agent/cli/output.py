@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..core.text import printable
-from ..core.views import Finding, SwitchView
+from ..core.api.views import Finding, SwitchView
+from ..core.model.text import printable
 
 if TYPE_CHECKING:
-    from ..topology.faults import Fault
+    from ..cabling.faults import Fault
 
 
 def output_option_with(*forms: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ..core.errors import Refused
-from ..daemon.files import read_keys
-from ..daemon.folder import Folder
-from ..daemon.settings import KEY_FILE
-from .client import Client
+from ..config.directory import StateDirectory
+from ..config.loader import read_keys
+from ..config.paths import KEY_FILE
+from ..core.model.errors import Refused
+
+if TYPE_CHECKING:
+    from .client import Client
 
 
 @dataclass(frozen=True)
 class Target:
     socket: str
-    folder: Folder
+    folder: StateDirectory
     host: str | None
     key_file: Path | None
 
@@ -25,10 +28,12 @@ class Target:
             raise Refused(f"There is no fabric key in {path}.")
         return read_keys(path.read_bytes(), str(path))
 
-    def connect(self) -> Client:
+    def connect(self) -> "Client":
+        from .client import Client  # gRPC is slow to import, and its environment must be set first
+
         return Client.remote(self.host, self.keys()) if self.host else Client.local(self.socket)
 
-    def local_folder(self) -> Folder:
+    def local_folder(self) -> StateDirectory:
         if self.host:
             raise click.UsageError("This command works on local files; run it on the switch, without --host.")
         return self.folder

@@ -13,7 +13,7 @@ from pysyncobj import SyncObj, SyncObjConf, syncobj
 from pysyncobj.node import Node
 from pysyncobj.transport import Transport
 
-from ..core.raft import MAX_PAYLOAD
+from ..core.allocator.raft import MAX_PAYLOAD
 from .entries import ADD_VOTER, PAYLOAD, voter_change
 from .log import Log
 from .messages import Message

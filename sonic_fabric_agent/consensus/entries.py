@@ -6,7 +6,7 @@ The library looks only at a command's first byte. It would pickle the rest; we p
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..core.raft import MAX_PAYLOAD
+from ..core.allocator.raft import MAX_PAYLOAD
 from ..wire.raft_pb2 import RaftEntry
 
 PAYLOAD = b"\x00"

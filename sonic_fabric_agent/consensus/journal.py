@@ -5,8 +5,8 @@ import random
 
 from google.protobuf.message import DecodeError
 
-from ..core.disk import Disk
-from ..core.errors import Refused
+from ..core.model.errors import Refused
+from ..core.model.storage import Disk
 from ..wire.raft_pb2 import JournalIdentity, JournalJoin, JournalRecord
 from . import framing
 from .entries import Malformed

@@ -1,15 +1,7 @@
 """What a node must remember of one group: its term, its vote and the entries."""
 
 from ..wire.raft_pb2 import JournalChange
-from .entries import (
-    ADD_VOTER,
-    NO_OP,
-    Entry,
-    Malformed,
-    decode_entries,
-    encode_entry,
-    voter_change,
-)
+from .entries import ADD_VOTER, NO_OP, Entry, Malformed, decode_entries, encode_entry, voter_change
 
 
 class Log:

@@ -9,14 +9,7 @@ from itertools import takewhile
 
 from .engine import Engine
 from .log import Log
-from .messages import (
-    APPEND,
-    APPEND_REPLY,
-    VOTE,
-    VOTE_REQUEST,
-    Message,
-    append_reply,
-)
+from .messages import APPEND, APPEND_REPLY, VOTE, VOTE_REQUEST, Message, append_reply
 
 
 class Member:

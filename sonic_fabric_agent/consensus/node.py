@@ -8,8 +8,9 @@ import random
 from collections.abc import Callable, Set
 from typing import TYPE_CHECKING
 
-from ..core.disk import Disk
-from ..core.raft import MAX_PAYLOAD, Seat
+from ..core.allocator.raft import MAX_PAYLOAD
+from ..core.model.records import RaftStatus
+from ..core.model.storage import Disk
 from . import messages
 from .entries import ADD_VOTER, PAYLOAD, REMOVE_VOTER, Malformed, is_voter_id
 from .journal import Journal
@@ -27,7 +28,7 @@ class RaftNode:
     _member: Member | None  # None until the first good tick in a group
     _calls: list[Callable[[Member], None]]
     _asked: bool  # one of those calls is a request to the leader
-    _seat: Seat | None  # as of the last sync
+    _status: RaftStatus | None  # as of the last sync
     _returned: int  # how many payloads `tick` has handed out
     _next_tick: float
 
@@ -51,8 +52,8 @@ class RaftNode:
         return self._journal.size
 
     @property
-    def seat(self) -> Seat | None:
-        return self._seat
+    def status(self) -> RaftStatus | None:
+        return self._status
 
     @property
     def idle_leader(self) -> bool:
@@ -107,7 +108,7 @@ class RaftNode:
         try:
             return self._turn()
         except OSError:
-            # Nothing of this turn gets out. The node starts over as a follower once the journal can be written.
+            # Nothing of this cycle gets out. The node starts over as a follower once the journal can be written.
             self._stop()
             self._next_tick = now + RETRY_WRITE_AFTER
             raise
@@ -131,14 +132,14 @@ class RaftNode:
 
         self._journal.sync()  # rule 1: nothing below is seen before this returns
 
-        self._seat = _seat(log, member.engine.leads())
+        self._status = _status(log, member.engine.leads())
         self._next_tick = member.engine.next_timer()
         committed = member.engine.committed[self._returned :]
         self._returned += len(committed)
         return [(peer, messages.encode(message)) for peer, message in outgoing], committed
 
     def _start(self) -> None:
-        self._seat = _seat(self._journal.log, leader=False) if self._journal.log else None
+        self._status = _status(self._journal.log, leader=False) if self._journal.log else None
         self._returned = 0
         self._next_tick = self._now
         self._stop()
@@ -147,11 +148,11 @@ class RaftNode:
         self._member = None
         self._calls = []
         self._asked = False
-        if self._seat:
-            self._seat = Seat(self._seat.term, False, self._seat.voters)
+        if self._status:
+            self._status = RaftStatus(self._status.term, False, self._status.voters)
 
     def _leads(self) -> bool:
-        return self._seat is not None and self._seat.leader
+        return self._status is not None and self._status.leader
 
     def _enqueue(self, call: Callable[[Member], None]) -> None:
         if self.group is not None:
@@ -172,5 +173,5 @@ class RaftNode:
         return self.idle_leader
 
 
-def _seat(log: Log, leader: bool) -> Seat:
-    return Seat(log.term, leader, tuple(sorted(log.voters)))
+def _status(log: Log, leader: bool) -> RaftStatus:
+    return RaftStatus(log.term, leader, tuple(sorted(log.voters)))

@@ -1,1 +1,1 @@
-"""Settings, state on disk, and the loop that feeds the Agent."""
+"""The process."""

@@ -8,7 +8,7 @@ from grpc_health.v1 import health, health_pb2
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from ..wire.admin import SERVICE
-from .services import Guard, admit
+from .access import Guard, admit
 
 
 def introspection_services(guard: Guard | None = None) -> list[Any]:

@@ -4,9 +4,8 @@ import logging
 import os
 from logging.handlers import SYSLOG_UDP_PORT, SysLogHandler
 
+from ..config.paths import SYSLOG_SOCKET
 from ..sonic.host import in_container
-
-SYSLOG_SOCKET = "/dev/log"
 
 
 def start_logging(*, syslog: bool) -> None:

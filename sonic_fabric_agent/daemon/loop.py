@@ -16,17 +16,19 @@ from typing import TYPE_CHECKING
 
 import grpc
 
-from ..core.messages import PeerMessage
-from ..sonic.bgp import SystemdBgp
-from ..sonic.connect import is_multi_asic, open_database
-from ..sonic.database import Db
+from ..admin.dispatcher import Dispatcher
+from ..config.directory import StateDirectory
+from ..core.model.messages import PeerMessage
+from ..runtime.runtime import Done, Platform, Runtime
+from ..sonic.bgpcfgd.restart import SystemdBgp
+from ..sonic.db.connect import is_multi_asic, open_database
+from ..sonic.db.interface import Db
 from ..sonic.observe import TABLES
 from ..transport.kernel import arrival
 from ..transport.streams import Streams
 from ..wire.convert import encode
-from .folder import Folder
-from .runtime import Done, Host, Runtime
-from .services import OperatorServices, from_server_port
+from .access import from_server_port
+from .admin_server import operator_services
 from .systemd import Systemd
 
 if TYPE_CHECKING:
@@ -34,20 +36,20 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-RESTORE_PATIENCE = 10.0  # the longest that BGP's start waits for CONFIG_DB to become readable
+RESTORE_TIMEOUT = 10.0  # the longest that BGP's start waits for CONFIG_DB to become readable
 
 
 class Daemon:
     """Both the Runtime's Network and the Streams' Listener. Everything runs on the loop's thread."""
 
-    def __init__(self, folder: Folder, systemd: Systemd) -> None:
+    def __init__(self, folder: StateDirectory, systemd: Systemd) -> None:
         self._systemd = systemd
         self._loop = asyncio.get_running_loop()
         self._woken = asyncio.Event()
         self._stopping = False
         self._database = open_database()
         self._runtime = Runtime(
-            Host(
+            Platform(
                 folder,
                 self._database,
                 self,
@@ -56,9 +58,10 @@ class Daemon:
                 _time_of_day,
                 random.SystemRandom(),
                 is_multi_asic(),
-            )
+            ),
+            Dispatcher,
         )
-        self._streams = Streams(self, (), [OperatorServices(self._ask, self._may_administer)])
+        self._streams = Streams(self, (), operator_services(self._ask, self._may_administer))
         self._metrics: MetricsServer | None = None
 
     async def run(self, socket: Path) -> None:
@@ -66,7 +69,7 @@ class Daemon:
             self._loop.add_signal_handler(stop, self._stop)
         async with AsyncExitStack() as cleanup:  # after a failure, the next Daemon needs the socket and the port
             cleanup.callback(self._database.close)
-            local = grpc.aio.server(handlers=[OperatorServices(self._ask)])
+            local = grpc.aio.server(handlers=operator_services(self._ask))
             local.add_insecure_port(f"unix:{socket}")
             os.chmod(socket, 0o600)
             await local.start()
@@ -80,17 +83,17 @@ class Daemon:
         log.info("Stopped. CONFIG_DB stays as it is.")
 
     async def _work(self) -> None:
-        patience_ends = time.monotonic() + RESTORE_PATIENCE
+        deadline = time.monotonic() + RESTORE_TIMEOUT
         while not self._stopping:
             self._woken.clear()
             began = time.monotonic()
             due = self._runtime.step(began)
-            if self._runtime.last_turn == began:
+            if self._runtime.last_cycle == began:
                 # On a busy processor, turns come more rarely and take in more, which leaves time for Raft and streams.
                 self._runtime.rest = 4 * (time.monotonic() - began)
             self._systemd.alive()
             # The step that first reads CONFIG_DB also restores the rows, if they can be restored.
-            if self._runtime.mirror.config or time.monotonic() >= patience_ends:
+            if self._runtime.cache.config or time.monotonic() >= deadline:
                 self._systemd.ready("Running")
             await self._serve_metrics()
             timer = self._loop.call_later(max(0.0, due - time.monotonic()), self._woken.set)
@@ -138,7 +141,7 @@ class Daemon:
         self._streams.drop(session)
 
     def _changed(self, db: Db, table: str) -> None:
-        self._runtime.mirror.changed(db, table)
+        self._runtime.cache.changed(db, table)
 
     def _ask(self, request: object, done: Done) -> None:
         self._runtime.ask(request, done)

@@ -12,14 +12,15 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from ..core.errors import BadInput, Refused
-from ..sonic.connect import open_database
-from .files import keys_in, settings_in
-from .folder import Folder
+from ..config.directory import StateDirectory
+from ..config.environment import prepare_grpc
+from ..config.loader import keys_in, settings_in
+from ..config.paths import FOLDER, KEY_FILE, SETTINGS_FILE, SOCKET
+from ..core.model.errors import BadInput, Refused
+from ..runtime.state_file import load_state
+from ..sonic.db.connect import open_database
 from .logs import start_logging
 from .retry import keep_trying
-from .settings import FOLDER, KEY_FILE, SETTINGS_FILE, SOCKET
-from .state import load_state
 from .systemd import Systemd
 
 log = logging.getLogger(__name__)
@@ -36,9 +37,10 @@ def command_line() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    prepare_grpc()
     options = command_line().parse_args()
     start_logging(syslog=options.service)
-    folder, systemd = Folder(options.folder), Systemd()
+    folder, systemd = StateDirectory(options.folder), Systemd()
     try:
         if options.check:
             return _check(folder)
@@ -52,14 +54,14 @@ def main() -> None:
         sys.exit(2 if isinstance(error, BadInput) else 1)
 
 
-def _check(folder: Folder) -> None:
+def _check(folder: StateDirectory) -> None:
     settings = settings_in(folder)
     keys = keys_in(folder)
     role = f"a top spine, one of {settings.top_spine_count}" if settings.top_spine else "not a top spine"
     print(f"The files are sound. This switch is {role}, and has {'a' if keys else 'no'} fabric key.")
 
 
-def _prepare(folder: Folder) -> None:
+def _prepare(folder: StateDirectory) -> None:
     """Check the folder, and hold it for as long as this process lives."""
     folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
@@ -92,7 +94,7 @@ def _load_libraries() -> None:
         gc.enable()
 
 
-async def _serve(folder: Folder, socket: Path, systemd: Systemd) -> None:
+async def _serve(folder: StateDirectory, socket: Path, systemd: Systemd) -> None:
     _load_libraries()
     from .loop import Daemon
 

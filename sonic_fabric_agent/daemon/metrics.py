@@ -8,13 +8,13 @@ from netaddr import IPSet
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
+from ..admin.status import ViewBuilder
+from ..cabling.faults import find_faults
+from ..cabling.observed import seen_cables
 from ..core.agent import Agent
-from ..core.model import PeerType, PortState, RowsState, SwitchState
-from ..core.survey import Survey
-from ..core.views import FabricView, StatusView
-from ..topology.faults import find_faults
-from ..topology.observed import seen_cables
-from .runtime import Runtime
+from ..core.api.views import FabricView, StatusView
+from ..core.model.records import PeerType, PortState, RowsState, SwitchState
+from ..runtime.runtime import Runtime
 
 
 class Metrics:
@@ -29,14 +29,14 @@ class Metrics:
         if agent is None:
             yield _health(False)
             return
-        survey = Survey(agent)
-        fabric = survey.fabric()
-        yield from _status(survey.status())
+        views = ViewBuilder(agent)
+        fabric = views.fabric()
+        yield from _status(views.status())
         yield from _switches(fabric)
         yield from _links(fabric)
         yield from _pools(fabric)
         yield from _own(agent)
-        repairs = self._runtime.applier.repairs
+        repairs = self._runtime.reconciler.repairs
         yield CounterMetricFamily("sonic_fabric_local_repairs", "Rows that this agent had to put back.", repairs)
 
 
@@ -106,8 +106,8 @@ def _own(agent: Agent) -> Iterator[Metric]:
     yield _gauge("local_paused", "1 if this agent is paused.", (), {(): not rows.managed})
     sessions: Counter[tuple[str, ...]] = Counter({("switch", "established"): 0, ("switch", "down"): 0})
     for port in agent.record.ports:
-        if (link := port.link) and link.peer_asn and agent.last_turn:
-            down = len(agent.last_turn.missing_sessions(link))
+        if (link := port.link) and link.peer_asn and agent.last_cycle:
+            down = len(agent.last_cycle.missing_sessions(link))
             sessions[link.peer.type, "established"] += len(link.addresses) - down
             sessions[link.peer.type, "down"] += down
     yield _gauge("local_bgp_sessions", "This switch's BGP sessions, by peer and state.", ["type", "state"], sessions)

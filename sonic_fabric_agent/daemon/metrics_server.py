@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 RETRY = 5.0  # the address may belong to an interface that is not up yet
 FRESH = 1.0  # however often it is asked for, the page is built no more often than this
-PATIENCE = 10.0
+TIMEOUT = 10.0
 MAX_CLIENTS = 16
 
 Address = tuple[str, int]
@@ -55,7 +55,7 @@ class MetricsServer:
         try:
             with suppress(OSError, EOFError, asyncio.LimitOverrunError):
                 if self._clients <= MAX_CLIENTS:
-                    async with asyncio.timeout(PATIENCE):
+                    async with asyncio.timeout(TIMEOUT):
                         writer.write(self._response(await reader.readuntil(b"\r\n\r\n")))
                         writer.close()
                         await writer.wait_closed()

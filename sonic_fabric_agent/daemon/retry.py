@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from ..core.errors import BadInput, Refused
+from ..core.model.errors import BadInput, Refused
 from .systemd import Systemd
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ import socket
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import BadInput, Refused
+from ..core.model.errors import BadInput, Refused
 
 NODE_SOCKET = "/run/lab/control.sock"
 

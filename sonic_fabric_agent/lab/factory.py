@@ -2,8 +2,8 @@
 
 from ipaddress import IPv4Address
 
-from ..core.text import natural
-from ..topology.model import Node
+from ..cabling.model import Node
+from ..core.model.text import natural
 
 Config = dict[str, dict[str, dict[str, str]]]
 

@@ -4,7 +4,7 @@ import pickle
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..topology.model import Topology
+from ..cabling.model import Topology
 
 LABS = Path("/run/fabric-lab")
 AGENT_LOG, SYSLOG = "sonic-fabric-agent.log", "syslog"
@@ -16,11 +16,11 @@ class Folder:
 
     @property
     def socket(self) -> Path:
-        return self.path / "rack.sock"
+        return self.path / "supervisor.sock"
 
     @property
     def log(self) -> Path:
-        return self.path / "rack.log"
+        return self.path / "supervisor.log"
 
     def disk(self, node: str) -> Path:
         """What survives a node's reboot: its /host, /etc/sonic and /var/log, under those names."""

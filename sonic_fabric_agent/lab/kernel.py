@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ipaddress import IPv4Interface, IPv6Interface, ip_interface, ip_network
 from typing import Any
 
-from ..topology.model import Cable, End
+from ..cabling.model import Cable, End
 
 Address = IPv4Interface | IPv6Interface
 

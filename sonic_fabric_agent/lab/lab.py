@@ -11,17 +11,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core.errors import BadInput, Refused
-from ..core.text import printable
-from ..core.views import FabricView, StatusView
-from ..daemon.settings import SOCKET
-from ..topology.model import Cable, End, Node, Topology, find_end, find_node
+from ..cabling.model import Cable, End, Node, Topology, find_end, find_node
+from ..config.paths import SOCKET
+from ..core.api.views import FabricView, StatusView
+from ..core.model.errors import BadInput, Refused
+from ..core.model.text import printable
 from . import control, provision
+from .checks.convergence import Verdict, judge_agents, judge_by_one
+from .checks.routes import judge_kernels
 from .folder import LABS, Folder
-from .judging.convergence import Verdict, judge_agents, judge_by_one
-from .judging.routes import judge_kernels
 from .kernel import QUERY, QUESTIONS, Kernel
-from .launcher import kill_rack, start_rack
+from .launcher import kill_supervisor, start_supervisor
 from .node.environment import node_environment
 from .sonic_root import SonicRoot
 from .timing import TIMINGS
@@ -83,7 +83,7 @@ class Lab:
         try:
             self.folder.save_topology(topology)
             provision.install(self.folder, topology, sonic)
-            start_rack(self.folder, timing)
+            start_supervisor(self.folder, timing)
         except BaseException:
             self.down()
             raise
@@ -93,7 +93,7 @@ class Lab:
         _require_root()
         before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
         try:
-            kill_rack(self.folder)
+            kill_supervisor(self.folder)
             with suppress(FileNotFoundError):
                 shutil.rmtree(self.folder.path)
             with suppress(OSError):
@@ -104,10 +104,10 @@ class Lab:
     # Power, configuration and cables
 
     def start(self, *nodes: str) -> None:
-        self._ask_rack("start", *self._known(nodes))
+        self._ask_supervisor("start", *self._known(nodes))
 
     def stop(self, *nodes: str) -> None:
-        self._ask_rack("stop", *self._known(nodes))
+        self._ask_supervisor("stop", *self._known(nodes))
 
     def reboot(self, *nodes: str) -> None:
         self.stop(*nodes)
@@ -129,10 +129,10 @@ class Lab:
 
     def plug(self, a: str, b: str) -> None:
         """Each end is NODE:PORT."""
-        self._ask_rack("plug", *self._ends(a, b))
+        self._ask_supervisor("plug", *self._ends(a, b))
 
     def unplug(self, a: str, b: str) -> None:
-        self._ask_rack("unplug", *self._ends(a, b))
+        self._ask_supervisor("unplug", *self._ends(a, b))
 
     def systemctl(self, node: str, verb: str, unit: str, signal_number: int = signal.SIGTERM) -> dict[str, Any]:
         """Returns the unit's ActiveState, MainPID and Starts since boot. The signal is for `kill`."""
@@ -150,10 +150,10 @@ class Lab:
 
     def running(self) -> dict[str, int]:
         """The pid of each running node's first process."""
-        return dict(self._ask_rack("state")[0])
+        return dict(self._ask_supervisor("state")[0])
 
     def cables(self) -> list[Cable]:
-        return [Cable(End(*a), End(*b)) for a, b in self._ask_rack("state")[1]]
+        return [Cable(End(*a), End(*b)) for a, b in self._ask_supervisor("state")[1]]
 
     def agent_folder(self, switch: str) -> Path:
         """The switch's /host/fabric-agent, whether or not it is running."""
@@ -256,9 +256,9 @@ class Lab:
             # Asking a large fabric must leave it most of the processor.
             time.sleep(0.3 if was_clean else min(max(0.3, 3 * (time.monotonic() - began)), 5))
 
-    # The rack
+    # The supervisor
 
-    def _ask_rack(self, verb: str, *arguments: object) -> Any:
+    def _ask_supervisor(self, verb: str, *arguments: object) -> Any:
         _require_root()
         try:
             return control.call(self.folder.socket, verb, *arguments)
@@ -307,7 +307,7 @@ class Lab:
         try:
             return find_end(nodes, text)
         except BadInput:
-            present = (End(node, port) for port in self._ask_rack("ports", node) if port.startswith("Ethernet"))
+            present = (End(node, port) for port in self._ask_supervisor("ports", node) if port.startswith("Ethernet"))
             for end in (*present, *(end for cable in self.cables() for end in cable.ends)):
                 if str(end).lower() == text.lower():
                     return end

@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ..core.errors import Refused
-from ..core.text import printable
+from ..core.model.errors import Refused
+from ..core.model.text import printable
 
 CLONE_NEWNET = 0x40000000
 LINKS = 0x1  # RTMGRP_LINK

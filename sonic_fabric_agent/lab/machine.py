@@ -1,7 +1,7 @@
-"""One powered node, seen from the rack: its namespaces, and the far end of each of its ports.
+"""One powered node, seen from the supervisor: its namespaces, and the far end of each of its ports.
 
-Every port is a veth whose other half, its *jack*, stays in the rack. So a port exists with no cable in it, and keeps
-its addresses and its index when one is pulled, as on a real switch.
+Every port is a veth whose other half, its *jack*, stays in the supervisor. So a port exists with no cable in it, and
+keeps its addresses and its index when one is pulled, as on a real switch.
 """
 
 import asyncio
@@ -14,8 +14,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..core.errors import Refused
-from ..topology.model import Node
+from ..cabling.model import Node
+from ..core.model.errors import Refused
 from . import linux
 from .kernel import QUERY, QUESTIONS, Address, Kernel
 

@@ -10,9 +10,10 @@ from typing import Any
 
 import click
 
-from ..core.errors import BadInput, Refused
-from ..topology.containerlab import read_containerlab
-from ..topology.model import Topology, flag_top_spines, leaf_spine
+from ..cabling.containerlab import read_containerlab
+from ..cabling.model import Topology, flag_top_spines, leaf_spine
+from ..config.environment import prepare_grpc
+from ..core.model.errors import BadInput, Refused
 from .lab import DEFAULT_NAME, DEFAULT_TIMEOUT, Lab
 from .progress import Ticker
 from .sonic_root import DAEMONS, VARIABLE, SonicRoot
@@ -87,6 +88,7 @@ def with_topology(command: Command) -> Command:
 @lab_option
 def main(lab: str | None) -> None:
     """Run a fabric in network namespaces, with real Redis, lldpd and FRR on every switch."""
+    prepare_grpc()
 
 
 @main.command()
@@ -156,7 +158,7 @@ def wait(lab: Lab, timeout: float) -> None:
 @with_lab
 def ping(lab: Lab) -> None:
     """Ping over every link, and from every node to every other by every path."""
-    from .judging.ping import ping_all
+    from .checks.ping import ping_all
 
     report = ping_all(lab)
     for line in report.summary():

@@ -3,8 +3,8 @@
 import sys
 import time
 
-from ..core.text import printable
-from .judging.convergence import Verdict
+from ..core.model.text import printable
+from .checks.convergence import Verdict
 
 QUIET_SPELL = 15  # seconds with no progress, after which the first thing waited for is shown
 

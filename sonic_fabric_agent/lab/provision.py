@@ -4,12 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
-from ..core.errors import BadInput, Refused
-from ..core.text import printable
-from ..daemon.files import read_settings
-from ..daemon.settings import KEY_FILE, SETTINGS_FILE
-from ..topology.model import Node, Topology
-from ..transport.keys import format_keys, new_key
+from ..cabling.model import Node, Topology
+from ..config.keys import format_keys, new_key
+from ..config.loader import read_settings
+from ..config.paths import KEY_FILE, SETTINGS_FILE
+from ..core.model.errors import BadInput, Refused
+from ..core.model.text import printable
 from .factory import factory_config
 from .folder import AGENT_LOG, Folder
 from .node.environment import node_environment

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from ..core.errors import BadInput, Refused
+from ..core.model.errors import BadInput, Refused
 
 Handler = Callable[..., Awaitable[object]]
 

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.errors import Refused
+from ..core.model.errors import Refused
 
 VARIABLE = "FABRIC_SONIC_ROOT"
 LINK = "sonic"  # on the disk of a switch that runs them

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Set
 
 from netaddr import AddrFormatError
 
-from ..core.addressing import overlap
-from ..core.model import Reason
-from ..core.reasons import Why
-from ..core.text import printable
-from .database import Tables
-from .factory import SAMPLE_ASN, l2_rows
-from .render import METADATA, RowId, Wanted
+from ..core.model.addressing import overlap
+from ..core.model.reasons import ReasonCode
+from ..core.model.records import Reason
+from ..core.model.text import printable
+from .db.interface import Tables
+from .presets import SAMPLE_ASN, l2_rows
+from .rows import METADATA, DesiredRow, RowId
 
 _ADDRESS_TABLES = ("INTERFACE", "LOOPBACK_INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE")
 _FOR_PORT = "remove it, or list {port} under exclude_ports in agent.toml"
@@ -19,7 +19,9 @@ _FOR_SWITCH = "remove it"
 _FOR_IDENTITY = "remove it, or set take_over = true in agent.toml to let the agent change the ASN and Loopback0"
 
 
-def find_conflicts(wanted: Mapping[RowId, Wanted], config: Tables, replaceable: Set[RowId]) -> dict[str | None, Reason]:
+def find_conflicts(
+    wanted: Mapping[RowId, DesiredRow], config: Tables, replaceable: Set[RowId]
+) -> dict[str | None, Reason]:
     """A reason for each port that must be left alone; under None, one for the whole switch."""
     theirs = [
         (table, key)
@@ -36,7 +38,9 @@ def find_conflicts(wanted: Mapping[RowId, Wanted], config: Tables, replaceable: 
         *((port, row, _FOR_PORT if port else _FOR_SWITCH) for port, row in _clashes(wanted, config, theirs)),
         *((None, row, fix) for row, fix in _identity(wanted, config, theirs)),
     ):
-        found.setdefault(port, Why.CONFIG_CONFLICT(row=printable(f"{table}|{key}", 120), fix=fix.format(port=port)))
+        found.setdefault(
+            port, ReasonCode.CONFIG_CONFLICT(row=printable(f"{table}|{key}", 120), fix=fix.format(port=port))
+        )
     return found
 
 
@@ -54,7 +58,9 @@ def _on_ports(config: Tables, theirs: list[RowId]) -> Iterator[tuple[str, RowId]
             yield key, ("INTERFACE", key)
 
 
-def _clashes(wanted: Mapping[RowId, Wanted], config: Tables, theirs: list[RowId]) -> Iterator[tuple[str | None, RowId]]:
+def _clashes(
+    wanted: Mapping[RowId, DesiredRow], config: Tables, theirs: list[RowId]
+) -> Iterator[tuple[str | None, RowId]]:
     """Rows with a key of ours, and addresses that overlap ours."""
     addresses = [(key.partition("|")[2], row.port) for (table, key), row in wanted.items() if table in _ADDRESS_TABLES]
     for table, key in theirs:
@@ -70,7 +76,7 @@ def _clashes(wanted: Mapping[RowId, Wanted], config: Tables, theirs: list[RowId]
                 continue
 
 
-def _identity(wanted: Mapping[RowId, Wanted], config: Tables, theirs: list[RowId]) -> Iterator[tuple[RowId, str]]:
+def _identity(wanted: Mapping[RowId, DesiredRow], config: Tables, theirs: list[RowId]) -> Iterator[tuple[RowId, str]]:
     """The ASN and Loopback0 are the whole switch's: they change only if nothing of an operator's depends on them."""
     if METADATA not in wanted:
         return

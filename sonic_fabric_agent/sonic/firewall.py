@@ -4,17 +4,17 @@ caclmgrd drops everything else as soon as one control-plane rule exists, SSH inc
 one: it is added where an operator's rule is in force, and removed with the last of those.
 """
 
-from ..core.values import TCP_PORT
-from .database import Row, Tables
-from .render import RowId, Wanted
+from ..core.model.types import TCP_PORT
+from .db.interface import Row, Tables
+from .rows import DesiredRow, RowId
 
 _NAME = "FABRIC_AGENT"
 _SERVICES_WITH_PORTS = {"ANY", "NTP", "SNMP", "SSH"}
-OPENING: dict[RowId, Wanted] = {
-    ("ACL_TABLE", _NAME): Wanted(
+OPENING: dict[RowId, DesiredRow] = {
+    ("ACL_TABLE", _NAME): DesiredRow(
         {"type": "CTRLPLANE", "stage": "ingress", "services@": "EXTERNAL_CLIENT", "policy_desc": "sonic-fabric-agent"}
     ),
-    ("ACL_RULE", f"{_NAME}|NEIGHBOURS"): Wanted(
+    ("ACL_RULE", f"{_NAME}|NEIGHBOURS"): DesiredRow(
         {
             "PRIORITY": "9999",
             "PACKET_ACTION": "ACCEPT",

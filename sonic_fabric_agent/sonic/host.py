@@ -5,7 +5,7 @@ import socket
 import subprocess
 import uuid
 
-from ..core.text import printable
+from ..core.model.text import printable
 
 SYSTEM_BUS = "unix:path=/var/run/dbus/system_bus_socket"
 

@@ -2,10 +2,10 @@
 
 import re
 
-from ..core.facts import Device, Lldp, Observation, Port
-from ..core.text import parse_mac, printable
-from ..core.values import MAX_PORTS, slot_of
-from .database import Db, Row, Tables
+from ..core.model.observation import Device, Lldp, Observation, Port
+from ..core.model.text import parse_mac, printable
+from ..core.model.types import MAX_PORTS, slot_of
+from .db.interface import Db, Row, Tables
 
 TABLES = {
     Db.CONFIG: (

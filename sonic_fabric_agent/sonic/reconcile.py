@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ..core.facts import Intent
-from ..core.model import Reason
-from ..core.text import printable
+from ..core.model.intent import DesiredState
+from ..core.model.records import Reason
+from ..core.model.text import printable
+from .bgpcfgd.render import render
 from .conflicts import find_conflicts
-from .database import Row, Tables, Write
-from .factory import l2_rows, sample_rows
+from .db.interface import Row, Tables, Write
 from .firewall import OPENING, drops_by_default
-from .render import METADATA, TRAFFIC_SHIFT, RowId, Wanted, render
+from .presets import l2_rows, sample_rows
+from .rows import METADATA, TRAFFIC_SHIFT, DesiredRow, RowId
 
 MAX_FORMER = 8192
 UNDRAIN = Write(*TRAFFIC_SHIFT, {"tsa_enabled": "false"})
@@ -43,13 +44,13 @@ class Plan:
     held_ports: Mapping[str, Reason] = field(default_factory=dict)
 
 
-def reconcile(intent: Intent, config: Tables, ownership: Ownership) -> Plan:
-    wanted = render(intent) | (OPENING if intent.has_key and drops_by_default(config) else {})
+def reconcile(desired: DesiredState, config: Tables, ownership: Ownership) -> Plan:
+    wanted = render(desired) | (OPENING if desired.has_key and drops_by_default(config) else {})
     owned = {(row.table, row.key): row for row in ownership.rows}
-    replaceable = _replaceable(intent, config, ownership)
-    samples = {row_id: port for row_id, port in sample_rows(config).items() if port not in intent.excluded_ports}
+    replaceable = _replaceable(desired, config, ownership)
+    samples = {row_id: port for row_id, port in sample_rows(config).items() if port not in desired.excluded_ports}
     conflicts = find_conflicts(wanted, config, replaceable.keys() | samples.keys())
-    if intent.lease:  # a switch that never joins keeps its factory configuration
+    if desired.lease:  # a switch that never joins keeps its factory configuration
         replaceable = samples | replaceable
     conflict = conflicts.pop(None, None)
     held_ports = {port: reason for port, reason in conflicts.items() if port}
@@ -57,7 +58,7 @@ def reconcile(intent: Intent, config: Tables, ownership: Ownership) -> Plan:
     def frozen(row_id: RowId, port: str | None) -> bool:
         """Neither written nor removed. A held switch still gets what gossip needs, so that it can say why."""
         for_gossip = row_id == ("INTERFACE", port) or row_id in OPENING or row_id[0] == "VLAN_MEMBER"
-        return port in held_ports or port in intent.shut_ports or bool(conflict and not for_gossip)
+        return port in held_ports or port in desired.shut_ports or bool(conflict and not for_gossip)
 
     kept = {row_id: row for row_id, row in owned.items() if frozen(row_id, row.port)}
     to_hold = {row_id: row for row_id, row in wanted.items() if not frozen(row_id, row.port)}
@@ -70,7 +71,7 @@ def reconcile(intent: Intent, config: Tables, ownership: Ownership) -> Plan:
     retired = [row for row_id, row in owned.items() if rows.get(row_id) != row and row not in ownership.former]
 
     writes = [*_deletions(stale, config), *_upserts(to_hold, config)]
-    writes += [Write("PORT", port, {"admin_status": "up"}) for port in intent.raise_ports]
+    writes += [Write("PORT", port, {"admin_status": "up"}) for port in desired.raise_ports]
     repairs = [
         fault
         for row_id, row in to_hold.items()
@@ -89,16 +90,16 @@ def _actual(config: Tables, row_id: RowId) -> Row | None:
     return config[row_id[0]].get(row_id[1])
 
 
-def _replaceable(intent: Intent, config: Tables, ownership: Ownership) -> dict[RowId, str | None]:
+def _replaceable(desired: DesiredState, config: Tables, ownership: Ownership) -> dict[RowId, str | None]:
     """The rows that the agent may change or remove, each with its port."""
     found: dict[RowId, str | None] = dict.fromkeys(OPENING)
-    if intent.take_over and intent.has_key:
-        found |= {row_id: port for row_id, port in l2_rows(config).items() if port not in intent.excluded_ports}
+    if desired.take_over and desired.has_key:
+        found |= {row_id: port for row_id, port in l2_rows(config).items() if port not in desired.excluded_ports}
     for row in ownership.former:
         # A bare row looks the same whoever wrote it.
         if ("|" in row.key or row.table == "BGP_NEIGHBOR") and _actual(config, (row.table, row.key)) == row.fields:
             found[row.table, row.key] = row.port
-    if intent.take_over and intent.lease:
+    if desired.take_over and desired.lease:
         loopbacks = [
             ("LOOPBACK_INTERFACE", key) for key in config["LOOPBACK_INTERFACE"] if key.startswith("Loopback0|")
         ]
@@ -120,7 +121,7 @@ def _deletions(stale: list[RowId], config: Tables) -> Iterator[Write]:
             yield Write(table, key, None)
 
 
-def _upserts(rows: Mapping[RowId, Wanted], config: Tables) -> Iterator[Write]:
+def _upserts(rows: Mapping[RowId, DesiredRow], config: Tables) -> Iterator[Write]:
     for (table, key), row in rows.items():
         actual = _actual(config, (table, key))
         wrong = {name: value for name, value in row.fields.items() if (actual or {}).get(name) != value}
@@ -134,7 +135,7 @@ def _upserts(rows: Mapping[RowId, Wanted], config: Tables) -> Iterator[Write]:
             yield Write(table, key, wrong)
 
 
-def _in_order(writes: list[Write], rows: Mapping[RowId, Wanted]) -> tuple[Write, ...]:
+def _in_order(writes: list[Write], rows: Mapping[RowId, DesiredRow]) -> tuple[Write, ...]:
     """Deletions first, peers before addresses before interfaces; then additions the other way round."""
     ranked = [(-_depth(write) if write.fields is None else 1 + _depth(write), write) for write in writes]
     # intfmgrd keeps the deletion of a bare row queued for as long as the interface has an address, even if the row is
@@ -149,7 +150,7 @@ def _depth(write: Write) -> int:
     return 4 if write.table == "BGP_NEIGHBOR" else 3 if write.table == "STATIC_ROUTE" else int("|" in write.key)
 
 
-def _fault(row_id: RowId, row: Wanted, config: Tables) -> str | None:
+def _fault(row_id: RowId, row: DesiredRow, config: Tables) -> str | None:
     actual = _actual(config, row_id)
     if actual is None:
         return f"{'|'.join(row_id)} was missing"

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from math import inf
 
-from ..core.model import Reason, SwitchRecord
-from .database import Database, DatabaseDown, Db, Write
+from ..core.model.records import Reason, SwitchRecord
+from .db.interface import Database, DatabaseDown, Db, Write
 
 SWITCH_TABLE = "FABRIC_AGENT_TABLE"
 PORT_TABLE = "FABRIC_AGENT_PORT_TABLE"
@@ -54,7 +54,7 @@ def _rows(record: SwitchRecord) -> dict[tuple[str, str], dict[str, str]]:
     }
     for port in record.ports:
         if port.link or port.reason:
-            peer = port.stranger or (port.link.peer if port.link else None)
+            peer = port.unlinked_peer or (port.link.peer if port.link else None)
             rows[PORT_TABLE, port.name] = _row(
                 port.reason, state=port.state, peer=peer and peer.name, peer_port=peer and peer.port
             )

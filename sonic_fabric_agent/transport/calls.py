@@ -12,7 +12,7 @@ from typing import Any
 
 import grpc
 
-from ..core.values import TCP_PORT
+from ..core.model.types import TCP_PORT
 from . import tls
 from .beacon import TOKEN_BYTES
 from .session import STREAM_ENDED, Stream

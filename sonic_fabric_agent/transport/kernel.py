@@ -9,8 +9,8 @@ from ipaddress import IPv6Address, ip_address
 from typing import Any
 from urllib.parse import unquote
 
-from ..core.text import parse_mac
-from ..core.values import TCP_PORT
+from ..core.model.text import parse_mac
+from ..core.model.types import TCP_PORT
 
 _LINKS_AND_IPV6_ADDRESSES = 0x1 | 0x100  # RTMGRP_LINK, RTMGRP_IPV6_IFADDR
 

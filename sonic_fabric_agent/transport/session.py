@@ -10,8 +10,8 @@ from typing import Protocol
 
 import grpc
 
-from .allowance import Allowance
 from .tls import MAX_MESSAGE
+from .token_bucket import TokenBucket
 
 log = logging.getLogger(__name__)
 
@@ -95,7 +95,7 @@ class Session:
             asyncio.get_running_loop().call_soon(self._listener.closed, self.id)
 
     async def _read(self, stream: Stream) -> None:
-        messages, volume = Allowance(MESSAGES_PER_SECOND, MESSAGE_BURST), Allowance(BYTES_PER_SECOND, BYTE_BURST)
+        messages, volume = TokenBucket(MESSAGES_PER_SECOND, MESSAGE_BURST), TokenBucket(BYTES_PER_SECOND, BYTE_BURST)
         with suppress(*STREAM_ENDED):
             while isinstance(message := await stream.read(), bytes) and not self._closed.is_set():
                 self._listener.received(self.id, message)

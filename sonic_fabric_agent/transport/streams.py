@@ -7,11 +7,11 @@ from typing import Any
 
 import grpc
 
-from ..core.errors import Refused
-from ..core.values import TCP_PORT
+from ..core.model.errors import Refused
+from ..core.model.types import TCP_PORT
 from . import calls, kernel, tls
 from .beacon import Beacon, Beacons
-from .port import Port, Shared
+from .dialer import PortDialer, Shared
 from .session import Listener, Session
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ class Streams:
         self._listener, self._keys, self._services = listener, tuple(keys), services
         self._accept: frozenset[str] = frozenset()
         self._dial: dict[str, str | None] = {}
-        self._ports: dict[str, Port] = {}
+        self._ports: dict[str, PortDialer] = {}
         self._sessions: dict[int, Session] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._server: grpc.aio.Server | None = None
@@ -89,7 +89,7 @@ class Streams:
     def drop(self, session: int) -> None:
         """Close a session at once, and refuse that neighbour for a few seconds."""
         if found := self._sessions.get(session):
-            self._ports[found.port].shun(found)
+            self._ports[found.port].hold_down(found)
 
     async def _follow_keys(self) -> None:
         while self._keeper:
@@ -127,10 +127,10 @@ class Streams:
             self._ports.pop(name).close()
         for name in wanted:
             if name not in self._ports:
-                self._ports[name] = Port(name, self._shared)
+                self._ports[name] = PortDialer(name, self._shared)
             self._ports[name].set_dial(name in self._dial, self._dial.get(name))
 
-    def _port_at(self, index: int | None) -> Port | None:
+    def _port_at(self, index: int | None) -> PortDialer | None:
         return next((port for port in self._ports.values() if port.index == index), None) if index else None
 
     def _interfaces_changed(self, indexes: set[int] | None) -> None:

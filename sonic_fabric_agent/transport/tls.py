@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from cryptography.x509.oid import NameOID
 
-from .keys import fingerprint
+from ..config.keys import fingerprint
 
 MAX_MESSAGE = 32 << 20
 

@@ -1,7 +1,7 @@
 """The admin API's methods. Each is named after its request."""
 
-from ..core import requests
-from ..core.views import FabricView, GetFabric, GetStatus, GetSwitch, StatusView, SwitchView
+from ..core.api import requests
+from ..core.api.views import FabricView, GetFabric, GetStatus, GetSwitch, StatusView, SwitchView
 
 SERVICE = "sonic_fabric_agent.v1.Admin"
 MAX_REPLY = 256 * 2**20

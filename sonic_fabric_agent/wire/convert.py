@@ -14,9 +14,9 @@ from weakref import WeakValueDictionary
 
 from google.protobuf.message import DecodeError, Message
 
-from ..core.ledger import Change
-from ..core.model import Lease, Link, PortRecord, SwitchRecord
-from ..core.text import printable
+from ..core.model.ledger import LedgerEntry
+from ..core.model.records import Lease, Link, PortRecord, SwitchRecord
+from ..core.model.text import printable
 from . import admin_pb2, model_pb2, peer_pb2, state_pb2
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ Convert = Callable[[Any], Any]
 
 MAX_TEXT = 1000
 # These are passed on exactly as they came, with any fields that only a later version knows.
-_RELAYED = (SwitchRecord, Change)
+_RELAYED = (SwitchRecord, LedgerEntry)
 _AS_RECEIVED = "_as_received"
 # Most of these arrive unchanged again and again, and idle ports are alike on every switch. Each is decoded once.
 _SHARED = (*_RELAYED, PortRecord, Link, Lease)

@@ -6,7 +6,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
-class Seat(_message.Message):
+class RaftStatus(_message.Message):
     __slots__ = ("term", "leader", "voters")
     TERM_FIELD_NUMBER: _ClassVar[int]
     LEADER_FIELD_NUMBER: _ClassVar[int]
@@ -135,14 +135,14 @@ class Configuration(_message.Message):
     def __init__(self, managed: _Optional[bool] = ..., state: _Optional[str] = ..., last_check: _Optional[str] = ...) -> None: ...
 
 class PortRecord(_message.Message):
-    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "stranger", "alias", "mtu")
+    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "unlinked_peer", "alias", "mtu")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANES_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     LINK_FIELD_NUMBER: _ClassVar[int]
     LIVE_FIELD_NUMBER: _ClassVar[int]
-    STRANGER_FIELD_NUMBER: _ClassVar[int]
+    UNLINKED_PEER_FIELD_NUMBER: _ClassVar[int]
     ALIAS_FIELD_NUMBER: _ClassVar[int]
     MTU_FIELD_NUMBER: _ClassVar[int]
     name: str
@@ -151,13 +151,13 @@ class PortRecord(_message.Message):
     reason: Reason
     link: Link
     live: bool
-    stranger: Peer
+    unlinked_peer: Peer
     alias: str
     mtu: int
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., stranger: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ...) -> None: ...
 
 class SwitchRecord(_message.Message):
-    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "borders", "subnet_length", "lease", "voter_id", "journal_size", "seat", "unserved", "round", "endorses", "drained")
+    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     BOOT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -174,12 +174,12 @@ class SwitchRecord(_message.Message):
     CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
     FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
-    BORDERS_FIELD_NUMBER: _ClassVar[int]
+    ADJACENT_FABRICS_FIELD_NUMBER: _ClassVar[int]
     SUBNET_LENGTH_FIELD_NUMBER: _ClassVar[int]
     LEASE_FIELD_NUMBER: _ClassVar[int]
     VOTER_ID_FIELD_NUMBER: _ClassVar[int]
     JOURNAL_SIZE_FIELD_NUMBER: _ClassVar[int]
-    SEAT_FIELD_NUMBER: _ClassVar[int]
+    RAFT_STATUS_FIELD_NUMBER: _ClassVar[int]
     UNSERVED_FIELD_NUMBER: _ClassVar[int]
     ROUND_FIELD_NUMBER: _ClassVar[int]
     ENDORSES_FIELD_NUMBER: _ClassVar[int]
@@ -200,17 +200,17 @@ class SwitchRecord(_message.Message):
     configuration: Configuration
     fabric_id: str
     group: str
-    borders: _containers.RepeatedScalarFieldContainer[str]
+    adjacent_fabrics: _containers.RepeatedScalarFieldContainer[str]
     subnet_length: int
     lease: Lease
     voter_id: str
     journal_size: int
-    seat: Seat
+    raft_status: RaftStatus
     unserved: _containers.RepeatedScalarFieldContainer[str]
     round: int
     endorses: Ballot
     drained: bool
-    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., borders: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., seat: _Optional[_Union[Seat, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ..., drained: _Optional[bool] = ...) -> None: ...
+    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., adjacent_fabrics: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., raft_status: _Optional[_Union[RaftStatus, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ..., drained: _Optional[bool] = ...) -> None: ...
 
 class Origin(_message.Message):
     __slots__ = ("fabric_id", "epoch", "founder")
@@ -222,7 +222,7 @@ class Origin(_message.Message):
     founder: str
     def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., founder: _Optional[str] = ...) -> None: ...
 
-class Change(_message.Message):
+class LedgerEntry(_message.Message):
     __slots__ = ("group", "index", "origin", "settings", "leases", "absorbed", "removed", "purged")
     GROUP_FIELD_NUMBER: _ClassVar[int]
     INDEX_FIELD_NUMBER: _ClassVar[int]
@@ -242,7 +242,7 @@ class Change(_message.Message):
     purged: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, group: _Optional[str] = ..., index: _Optional[int] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[Lease, _Mapping]]] = ..., absorbed: _Optional[_Iterable[str]] = ..., removed: _Optional[_Iterable[_Union[Tombstone, _Mapping]]] = ..., purged: _Optional[_Iterable[str]] = ...) -> None: ...
 
-class Position(_message.Message):
+class LedgerPosition(_message.Message):
     __slots__ = ("fabric_id", "epoch", "group", "length", "absorbed")
     FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]

@@ -37,14 +37,14 @@ class Pull(_message.Message):
     def __init__(self, boots: _Optional[_Iterable[int]] = ..., versions: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Update(_message.Message):
-    __slots__ = ("records", "changes", "answers_pull")
+    __slots__ = ("records", "entries", "answers_pull")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
-    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
     ANSWERS_PULL_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_model_pb2.SwitchRecord]
-    changes: _containers.RepeatedCompositeFieldContainer[_model_pb2.Change]
+    entries: _containers.RepeatedCompositeFieldContainer[_model_pb2.LedgerEntry]
     answers_pull: bool
-    def __init__(self, records: _Optional[_Iterable[_Union[_model_pb2.SwitchRecord, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[_model_pb2.Change, _Mapping]]] = ..., answers_pull: _Optional[bool] = ...) -> None: ...
+    def __init__(self, records: _Optional[_Iterable[_Union[_model_pb2.SwitchRecord, _Mapping]]] = ..., entries: _Optional[_Iterable[_Union[_model_pb2.LedgerEntry, _Mapping]]] = ..., answers_pull: _Optional[bool] = ...) -> None: ...
 
 class RaftPacket(_message.Message):
     __slots__ = ("group", "sender", "recipient", "message")
@@ -94,15 +94,15 @@ class PeerMessage(_message.Message):
     PULL_FIELD_NUMBER: _ClassVar[int]
     UPDATE_FIELD_NUMBER: _ClassVar[int]
     PACKET_FIELD_NUMBER: _ClassVar[int]
-    position: _model_pb2.Position
+    position: _model_pb2.LedgerPosition
     hello: Hello
     keepalive: Keepalive
     pull: Pull
     update: Update
     packet: Packet
-    def __init__(self, position: _Optional[_Union[_model_pb2.Position, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., keepalive: _Optional[_Union[Keepalive, _Mapping]] = ..., pull: _Optional[_Union[Pull, _Mapping]] = ..., update: _Optional[_Union[Update, _Mapping]] = ..., packet: _Optional[_Union[Packet, _Mapping]] = ...) -> None: ...
+    def __init__(self, position: _Optional[_Union[_model_pb2.LedgerPosition, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., keepalive: _Optional[_Union[Keepalive, _Mapping]] = ..., pull: _Optional[_Union[Pull, _Mapping]] = ..., update: _Optional[_Union[Update, _Mapping]] = ..., packet: _Optional[_Union[Packet, _Mapping]] = ...) -> None: ...
 
-class Question(_message.Message):
+class RelayedRequest(_message.Message):
     __slots__ = ("join", "change_settings", "replace", "remove", "admit", "purge", "pin", "drain", "undrain", "pause", "resume", "unconfigure", "exclude_port", "include_port", "release_port", "forget", "explain", "get_diff", "get_events", "get_configuration", "absorb", "set_keys", "add_edge", "remove_edge")
     JOIN_FIELD_NUMBER: _ClassVar[int]
     CHANGE_SETTINGS_FIELD_NUMBER: _ClassVar[int]
@@ -154,7 +154,7 @@ class Question(_message.Message):
     remove_edge: _admin_pb2.RemoveEdge
     def __init__(self, join: _Optional[_Union[_admin_pb2.Join, _Mapping]] = ..., change_settings: _Optional[_Union[_admin_pb2.ChangeSettings, _Mapping]] = ..., replace: _Optional[_Union[_admin_pb2.Replace, _Mapping]] = ..., remove: _Optional[_Union[_admin_pb2.Remove, _Mapping]] = ..., admit: _Optional[_Union[_admin_pb2.Admit, _Mapping]] = ..., purge: _Optional[_Union[_admin_pb2.Purge, _Mapping]] = ..., pin: _Optional[_Union[_admin_pb2.Pin, _Mapping]] = ..., drain: _Optional[_Union[_admin_pb2.Drain, _Mapping]] = ..., undrain: _Optional[_Union[_admin_pb2.Undrain, _Mapping]] = ..., pause: _Optional[_Union[_admin_pb2.Pause, _Mapping]] = ..., resume: _Optional[_Union[_admin_pb2.Resume, _Mapping]] = ..., unconfigure: _Optional[_Union[_admin_pb2.Unconfigure, _Mapping]] = ..., exclude_port: _Optional[_Union[_admin_pb2.ExcludePort, _Mapping]] = ..., include_port: _Optional[_Union[_admin_pb2.IncludePort, _Mapping]] = ..., release_port: _Optional[_Union[_admin_pb2.ReleasePort, _Mapping]] = ..., forget: _Optional[_Union[_admin_pb2.Forget, _Mapping]] = ..., explain: _Optional[_Union[_admin_pb2.Explain, _Mapping]] = ..., get_diff: _Optional[_Union[_admin_pb2.GetDiff, _Mapping]] = ..., get_events: _Optional[_Union[_admin_pb2.GetEvents, _Mapping]] = ..., get_configuration: _Optional[_Union[GetConfiguration, _Mapping]] = ..., absorb: _Optional[_Union[Absorb, _Mapping]] = ..., set_keys: _Optional[_Union[SetKeys, _Mapping]] = ..., add_edge: _Optional[_Union[_admin_pb2.AddEdge, _Mapping]] = ..., remove_edge: _Optional[_Union[_admin_pb2.RemoveEdge, _Mapping]] = ...) -> None: ...
 
-class Answer(_message.Message):
+class RelayedResponse(_message.Message):
     __slots__ = ("report", "configuration", "explanation", "diff", "events", "refusal", "bad_input")
     REPORT_FIELD_NUMBER: _ClassVar[int]
     CONFIGURATION_FIELD_NUMBER: _ClassVar[int]

@@ -9,26 +9,26 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class State(_message.Message):
-    __slots__ = ("memory", "ownership", "settings", "commands")
-    MEMORY_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("local_state", "ownership", "settings", "commands")
+    LOCAL_STATE_FIELD_NUMBER: _ClassVar[int]
     OWNERSHIP_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
     COMMANDS_FIELD_NUMBER: _ClassVar[int]
-    memory: Memory
+    local_state: LocalState
     ownership: Ownership
     settings: bytes
     commands: _containers.RepeatedCompositeFieldContainer[_admin_pb2.Event]
-    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., ownership: _Optional[_Union[Ownership, _Mapping]] = ..., settings: _Optional[bytes] = ..., commands: _Optional[_Iterable[_Union[_admin_pb2.Event, _Mapping]]] = ...) -> None: ...
+    def __init__(self, local_state: _Optional[_Union[LocalState, _Mapping]] = ..., ownership: _Optional[_Union[Ownership, _Mapping]] = ..., settings: _Optional[bytes] = ..., commands: _Optional[_Iterable[_Union[_admin_pb2.Event, _Mapping]]] = ...) -> None: ...
 
-class Memory(_message.Message):
-    __slots__ = ("chassis_id", "mac", "duplicate", "once_top_spine", "round", "endorses", "changes", "lease", "links", "link_local", "released")
+class LocalState(_message.Message):
+    __slots__ = ("chassis_id", "mac", "duplicate", "once_top_spine", "round", "endorses", "entries", "lease", "links", "link_local", "released")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     MAC_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
     ONCE_TOP_SPINE_FIELD_NUMBER: _ClassVar[int]
     ROUND_FIELD_NUMBER: _ClassVar[int]
     ENDORSES_FIELD_NUMBER: _ClassVar[int]
-    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
     LEASE_FIELD_NUMBER: _ClassVar[int]
     LINKS_FIELD_NUMBER: _ClassVar[int]
     LINK_LOCAL_FIELD_NUMBER: _ClassVar[int]
@@ -39,12 +39,12 @@ class Memory(_message.Message):
     once_top_spine: bool
     round: int
     endorses: _model_pb2.Ballot
-    changes: _containers.RepeatedCompositeFieldContainer[_model_pb2.Change]
+    entries: _containers.RepeatedCompositeFieldContainer[_model_pb2.LedgerEntry]
     lease: _model_pb2.Lease
     links: _containers.RepeatedCompositeFieldContainer[_model_pb2.Link]
     link_local: _containers.RepeatedScalarFieldContainer[str]
     released: _containers.RepeatedCompositeFieldContainer[Released]
-    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[_model_pb2.Change, _Mapping]]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ..., released: _Optional[_Iterable[_Union[Released, _Mapping]]] = ...) -> None: ...
+    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., entries: _Optional[_Iterable[_Union[_model_pb2.LedgerEntry, _Mapping]]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ..., released: _Optional[_Iterable[_Union[Released, _Mapping]]] = ...) -> None: ...
 
 class Released(_message.Message):
     __slots__ = ("port", "lanes")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from sonic_fabric_agent.cabling.containerlab import read_containerlab
+from sonic_fabric_agent.cabling.ports import four_lane_ports
+from sonic_fabric_agent.config.keys import format_keys
 from sonic_fabric_agent.lab.sim.shapes import cabled, three_tiers, two_tiers
-from sonic_fabric_agent.topology.containerlab import read_containerlab
-from sonic_fabric_agent.topology.ports import four_lane_ports
-from sonic_fabric_agent.transport.keys import format_keys
-from tests.lab.sim import fabrics as f
+from tests.scenarios import fabrics as f
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MESH = [

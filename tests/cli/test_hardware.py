@@ -1,9 +1,9 @@
 import pytest
 from netaddr import IPNetwork
 
-from sonic_fabric_agent.lab.sim.promises import check_addresses_unique
+from sonic_fabric_agent.lab.sim.invariants import check_addresses_unique
 from sonic_fabric_agent.lab.sim.shapes import cabled, two_tiers
-from tests.lab.sim import fabrics as f
+from tests.scenarios import fabrics as f
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from sonic_fabric_agent.cli.commands import doctor
-from sonic_fabric_agent.daemon.files import read_settings
+from sonic_fabric_agent.config.loader import read_settings
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
-from sonic_fabric_agent.sonic.database import Db
-from tests.lab.sim import fabrics as f
+from sonic_fabric_agent.sonic.db.interface import Db
+from tests.scenarios import fabrics as f
 from tests.sonic.switches import preset
 from tests.sonic.test_reconcile import SSH_ACL
 

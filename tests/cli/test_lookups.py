@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from sonic_fabric_agent.lab.sim.shapes import cabled
-from tests.lab.sim import fabrics as f
+from tests.scenarios import fabrics as f
 
 CABLES = [("spine1", "leaf1"), ("spine1", "leaf2"), ("leaf1", "server1")]
 SETTINGS = '[fabric]\npool_v6 = "fd00:1:2::/48"\nserver_asn = 65001'

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from sonic_fabric_agent.core.addressing import ASN_BASE
+from sonic_fabric_agent.core.model.addressing import ASN_BASE
 from sonic_fabric_agent.lab.sim.shapes import cabled, three_tiers, two_tiers
-from tests.lab.sim import fabrics as f
+from tests.scenarios import fabrics as f
 
 EDGE = '[[edge]]\nport = "Ethernet8"\naddress = "{}"\npeer = "{}"\nasn = 64500\n'
 
@@ -260,6 +260,6 @@ def test_follow_prints_each_new_event_once(world, fabricctl, monkeypatch):
         happenings.pop(0)()
         world.clock.run(seconds)
 
-    monkeypatch.setattr("sonic_fabric_agent.cli.commands.asking.sleep", sleep)
+    monkeypatch.setattr("sonic_fabric_agent.cli.commands.diagnostics.sleep", sleep)
     lines = fabricctl("events", "--follow", "-n", "1", status=1).out.splitlines()
     assert len(lines) == len(set(lines)) and sum("[link-down]" in line for line in lines[1:]) == 2

@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from sonic_fabric_agent.daemon.metrics import Metrics
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
-from tests.lab.sim import fabrics as f
+from tests.scenarios import fabrics as f
 
 NAMES = {
     "spine1": '"]; x -- y [a="\\',

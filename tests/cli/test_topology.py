@@ -11,9 +11,9 @@ import pytest
 from sonic_fabric_agent.cli.drawing.layout import Layout
 from sonic_fabric_agent.cli.drawing.page import as_page
 from sonic_fabric_agent.cli.drawing.picture import Picture
-from sonic_fabric_agent.core.views import GetFabric
+from sonic_fabric_agent.core.api.views import GetFabric
 from sonic_fabric_agent.lab.sim.shapes import three_tiers, two_tiers
-from tests.lab.sim import fabrics as f
+from tests.scenarios import fabrics as f
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from sonic_fabric_agent.lab.sim.shapes import cabled
-from tests.lab.sim import fabrics as f
+from tests.scenarios import fabrics as f
 
 CABLES = [("spine1", "leaf1"), ("spine2", "leaf1"), ("leaf1", "server1")]
 

@@ -56,10 +56,10 @@ class Cluster:
         return self[name].voter_id
 
     def voters(self, name):
-        return "".join(voter[0] for voter in self[name].seat.voters)
+        return "".join(voter[0] for voter in self[name].status.voters)
 
     def leading(self):
-        return "".join(name for name in self.names if self[name].seat.leader)
+        return "".join(name for name in self.names if self[name].status.leader)
 
     def boot(self, name):
         """Drop whatever ran on this chassis, and start from its disk."""
@@ -127,7 +127,7 @@ class Cluster:
         """Campaign until it wins, for the others may be some terms ahead."""
         for _ in range(5):
             self.campaign(name, among)
-            if self[name].seat.leader:
+            if self[name].status.leader:
                 return
         raise AssertionError(f"{name} cannot win")
 
@@ -147,11 +147,11 @@ class Cluster:
         self.settle(among)
 
     def _check(self, name):
-        seat, applied = self[name].seat, self.applied[name]
-        if seat and seat.leader and self.leaders.setdefault(seat.term, name) != name:
-            raise Unsafe(f"two leaders in one term: {self.leaders[seat.term]} and {name} in {seat.term}")
+        status, applied = self[name].status, self.applied[name]
+        if status and status.leader and self.leaders.setdefault(status.term, name) != name:
+            raise Unsafe(f"two leaders in one term: {self.leaders[status.term]} and {name} in {status.term}")
         if applied[: len(self.history)] != self.history[: len(applied)]:
             raise Unsafe(f"two histories: {name} committed {applied}, and another {self.history}")
         self.history += applied[len(self.history) :]
-        if seat and self[name].idle_leader and seat.term == max(self.leaders) and applied != self.history:
+        if status and self[name].idle_leader and status.term == max(self.leaders) and applied != self.history:
             raise Unsafe(f"a commit is lost: {name} leads with {applied} of {self.history}")

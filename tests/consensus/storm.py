@@ -40,7 +40,7 @@ class Storm(Cluster):
             self._step()
 
     def _use(self, leader, other):
-        dice, voters = self.rng.random(), leader.seat.voters
+        dice, voters = self.rng.random(), leader.status.voters
         if dice < 0.15:
             leader.propose(b"%d" % next(self.serial))
         elif dice < 0.25:

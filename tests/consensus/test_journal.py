@@ -7,8 +7,8 @@ import pytest
 from sonic_fabric_agent.consensus import framing
 from sonic_fabric_agent.consensus.journal import DAMAGED_FILE, FILE
 from sonic_fabric_agent.consensus.node import RaftNode
-from sonic_fabric_agent.core.errors import Refused
-from sonic_fabric_agent.core.raft import Seat
+from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.core.model.records import RaftStatus
 from sonic_fabric_agent.lab.sim.disk import MemoryDisk, PowerCut
 from sonic_fabric_agent.wire.raft_pb2 import JournalChange, JournalIdentity, JournalRecord, RaftEntry
 from tests.consensus.cluster import GROUP, Cluster
@@ -124,7 +124,7 @@ def test_the_sample_of_format_1_opens():
     content = (SAMPLES / "format-1.journal").read_bytes()
     node = start(MemoryDisk({FILE: content}))
     assert (node.voter_id, node.group, node.journal_size) == (SAMPLE_A, GROUP, len(content))
-    assert node.seat == Seat(2, False, (SAMPLE_A, SAMPLE_B))
+    assert node.status == RaftStatus(2, False, (SAMPLE_A, SAMPLE_B))
     assert node.tick(0) == ([], [b"first", b"", b"\x00\xff"])
 
 
@@ -137,7 +137,7 @@ def test_a_first_start_on_a_full_disk_raises_only_from_tick():
     for now in (0, 1):
         with pytest.raises(OSError, match="No space"):
             node.tick(now)
-        assert (node.journal_size, node.seat.leader, node.next_tick) == (0, False, now + 1)
+        assert (node.journal_size, node.status.leader, node.next_tick) == (0, False, now + 1)
     disk.full = False
     node.tick(2)
     assert node.idle_leader
@@ -170,7 +170,7 @@ def test_a_follower_with_a_full_disk_acknowledges_nothing_and_then_catches_up():
     assert cluster.history == []
     cluster.disks["b"].full = False
     cluster.run(1)
-    assert (cluster.applied["b"], cluster["b"].seat.term) == ([b"x"], 1)
+    assert (cluster.applied["b"], cluster["b"].status.term) == ([b"x"], 1)
 
 
 class LyingDisk(MemoryDisk):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonic_fabric_agent.consensus.journal import DAMAGED_FILE
-from sonic_fabric_agent.core.raft import MAX_PAYLOAD
+from sonic_fabric_agent.core.allocator.raft import MAX_PAYLOAD
 from sonic_fabric_agent.wire import raft_pb2 as pb
 from tests.consensus.cluster import Cluster
 
@@ -35,7 +35,7 @@ def reply(next_index, accepted, term=1):
 
 
 numbers = st.integers(0, 6) | st.sampled_from([2**31, 2**63 - 1, 2**63, 2**64 - 1])
-voters = st.sampled_from(Cluster.formed()["a"].seat.voters) | st.text(max_size=3)
+voters = st.sampled_from(Cluster.formed()["a"].status.voters) | st.text(max_size=3)
 traps = st.builds(
     lambda prefix, protocol: prefix + pickle.dumps(Trap(), protocol),
     st.sampled_from([b"", b"\x00", b"\x01", b"\x02", b"\x02+", b"\x03"]),  # the library's kinds of command
@@ -76,7 +76,7 @@ def test_no_message_raises_or_spoils_the_journal(name, received):
         node.tick(now)
     node.tick(10)
     cluster.boot(name)
-    assert (cluster.id(name), cluster[name].seat.voters) == (node.voter_id, node.seat.voters)
+    assert (cluster.id(name), cluster[name].status.voters) == (node.voter_id, node.status.voters)
     assert DAMAGED_FILE not in cluster.disks[name].files
     assert not SPRUNG
 
@@ -97,7 +97,7 @@ def test_a_campaign_beyond_the_highest_term_does_not_spoil_the_journal():
     for _ in range(3):
         cluster.time_out("b")
     cluster.start("b")
-    assert (cluster.id("b"), cluster["b"].seat.term) == (voter_id, 2**63 + 1)
+    assert (cluster.id("b"), cluster["b"].status.term) == (voter_id, 2**63 + 1)
 
 
 def test_the_trap_works():

@@ -8,7 +8,8 @@ import pytest
 
 from sonic_fabric_agent.consensus.engine import ELECTION_TIMEOUT, HEARTBEAT, STORM
 from sonic_fabric_agent.consensus.node import RaftNode
-from sonic_fabric_agent.core.raft import MAX_PAYLOAD, Seat
+from sonic_fabric_agent.core.allocator.raft import MAX_PAYLOAD
+from sonic_fabric_agent.core.model.records import RaftStatus
 from sonic_fabric_agent.lab.sim.disk import MemoryDisk
 from tests.consensus.cluster import GROUP, Cluster
 
@@ -20,7 +21,7 @@ def test_a_node_outside_a_group_writes_once_and_sleeps():
     assert node.tick(0) == ([], [])
     node.set_reachable({"b/1"})
     node.propose(b"x")
-    assert (node.group, node.seat, node.idle_leader, node.next_tick) == (None, None, False, math.inf)
+    assert (node.group, node.status, node.idle_leader, node.next_tick) == (None, None, False, math.inf)
     restarted = RaftNode("a", disk, random.Random(1))
     restarted.tick(0)
     assert (restarted.voter_id, restarted.journal_size, disk.writes) == (node.voter_id, node.journal_size, 1)
@@ -29,9 +30,9 @@ def test_a_node_outside_a_group_writes_once_and_sleeps():
 def test_a_sole_voter_leads_and_commits_without_waiting():
     node = RaftNode("a", MemoryDisk(), random.Random(0))
     node.join(GROUP, node.voter_id)
-    assert node.seat == Seat(0, False, (node.voter_id,))
+    assert node.status == RaftStatus(0, False, (node.voter_id,))
     node.tick(0)
-    assert node.seat == Seat(1, True, (node.voter_id,))
+    assert node.status == RaftStatus(1, True, (node.voter_id,))
     assert node.idle_leader
     node.propose(b"")
     node.propose(b"x")
@@ -60,7 +61,7 @@ def test_an_idle_group_keeps_its_leader_and_writes_nothing():
     cluster = Cluster.formed()
     writes = [disk.writes for disk in cluster.disks.values()]
     cluster.run(30)
-    assert (cluster.leading(), cluster["a"].seat.term) == ("a", 1)
+    assert (cluster.leading(), cluster["a"].status.term) == ("a", 1)
     assert [disk.writes for disk in cluster.disks.values()] == writes
 
 
@@ -79,7 +80,7 @@ def test_a_new_leader_is_not_idle_until_its_term_has_a_commit():
     cluster.time_out("b")
     cluster.deliver(cluster.take("b", "c"))
     cluster.deliver(cluster.take("c", "b"))
-    assert (cluster["b"].seat.leader, cluster["b"].idle_leader) == (True, False)
+    assert (cluster["b"].status.leader, cluster["b"].idle_leader) == (True, False)
     cluster.settle()
     assert cluster["b"].idle_leader
 
@@ -118,26 +119,26 @@ def test_a_node_that_reaches_nobody_is_quiet_and_waits_when_it_is_back():
     cluster.tick("a", after=HEARTBEAT + 0.01)
     cluster.deliver(cluster.take("a", "b"))
     cluster.tick("b", after=60)
-    assert (cluster.take("b"), cluster["b"].seat.term, cluster["b"].next_tick) == ([], 1, math.inf)
+    assert (cluster.take("b"), cluster["b"].status.term, cluster["b"].next_tick) == ([], 1, math.inf)
     cluster["b"].set_reachable({cluster.id("c")})
     cluster.tick("b")
     cluster.tick("b", after=ELECTION_TIMEOUT[0] - 0.01)
-    assert cluster["b"].seat.term == 1
+    assert cluster["b"].status.term == 1
     cluster.tick("b", after=1.02)
-    assert cluster["b"].seat.term == 2
+    assert cluster["b"].status.term == 2
 
 
 def test_a_node_that_reaches_only_a_minority_does_not_campaign():
     cluster = Cluster.formed("abcde", spares="f")
     cluster["b"].set_reachable({cluster.id(name) for name in "bcf"})
     cluster.run(10, among="b")
-    assert cluster["b"].seat.term == 1
+    assert cluster["b"].status.term == 1
 
 
 def test_a_spare_never_campaigns():
     cluster = Cluster.formed("a", spares="b")
     cluster.run(10, among="b")
-    assert (cluster["b"].seat, cluster["b"].next_tick) == (Seat(0, False, (cluster.id("a"),)), math.inf)
+    assert (cluster["b"].status, cluster["b"].next_tick) == (RaftStatus(0, False, (cluster.id("a"),)), math.inf)
 
 
 def test_a_new_voter_catches_up_on_the_largest_payloads_at_once():
@@ -177,8 +178,8 @@ def test_a_removed_voter_disturbs_nobody_and_can_be_added_again():
     cluster.remove("a", "c")
     cluster.propose("a", b"x")
     cluster.run(90)
-    assert (cluster.leading(), cluster["a"].seat.term) == ("a", 1)
-    assert cluster["c"].seat.term > 10
+    assert (cluster.leading(), cluster["a"].status.term) == ("a", 1)
+    assert cluster["c"].status.term > 10
     cluster["c"].set_reachable({cluster.id("a")})
     cluster.add("a", "c")
     cluster.run(6)
@@ -204,7 +205,7 @@ def test_a_node_that_is_behind_gives_way_to_a_candidate_that_it_cannot_vote_for(
     cluster.campaign("b", among="bc")
     cluster.tick("c", after=ELECTION_TIMEOUT[0] - 0.1)
     cluster.campaign("b", among="bc")
-    assert (cluster["b"].seat.leader, cluster["b"].seat.term) == (True, 5)
+    assert (cluster["b"].status.leader, cluster["b"].status.term) == (True, 5)
 
 
 def test_a_start_does_not_bring_back_a_voter_whose_removal_is_uncommitted():
@@ -224,7 +225,7 @@ def test_a_wiped_voter_is_replaced():
     cluster["a"].remove_voter(old)
     cluster.heartbeat("a")
     cluster.add("a", "c")
-    assert cluster["c"].seat.voters == tuple(map(cluster.id, "abc"))
+    assert cluster["c"].status.voters == tuple(map(cluster.id, "abc"))
     assert cluster.applied["c"] == [b"x"]
 
 
@@ -272,10 +273,10 @@ def test_a_node_keeps_its_id_across_groups_and_its_promises_in_each():
     node, voter_id, size = cluster["a"], cluster.id("a"), cluster["a"].journal_size
     node.join("other", voter_id)
     assert node.tick(0) == ([], [])
-    assert (node.voter_id, node.group, node.seat.term) == (voter_id, "other", 1)
+    assert (node.voter_id, node.group, node.status.term) == (voter_id, "other", 1)
     assert node.journal_size > size
     cluster.start("a")  # which joins the first group again
-    assert (cluster.applied["a"], cluster["a"].seat.term) == ([b"x"], 2)
+    assert (cluster.applied["a"], cluster["a"].status.term) == ([b"x"], 2)
 
 
 def test_a_renewed_node_has_a_new_id_and_no_group():
@@ -283,7 +284,7 @@ def test_a_renewed_node_has_a_new_id_and_no_group():
     node, old = cluster["a"], cluster.id("a")
     node.propose(b"x")
     node.renew("a")
-    assert (node.group, node.seat, node.journal_size, node.tick(0)) == (None, None, 0, ([], []))
+    assert (node.group, node.status, node.journal_size, node.tick(0)) == (None, None, 0, ([], []))
     assert RaftNode("a", cluster.disks["a"], random.Random(0)).voter_id == node.voter_id != old
 
 

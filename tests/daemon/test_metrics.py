@@ -8,12 +8,12 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from sonic_fabric_agent.core.requests import Remove
+from sonic_fabric_agent.core.api.requests import Remove
 from sonic_fabric_agent.daemon import metrics_server
 from sonic_fabric_agent.daemon.metrics import Metrics
 from sonic_fabric_agent.daemon.metrics_server import MetricsServer
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
-from tests.lab.sim import fabrics as f
+from tests.scenarios import fabrics as f
 
 ROOT = Path(__file__).parents[2]
 
@@ -114,7 +114,7 @@ def test_the_server_follows_its_setting_and_waits_for_its_port(monkeypatch):
 
 
 def test_the_server_hangs_up_on_a_silent_client(monkeypatch):
-    monkeypatch.setattr(metrics_server, "PATIENCE", 0.01)
+    monkeypatch.setattr(metrics_server, "TIMEOUT", 0.01)
 
     async def run():
         with socket.create_server(("127.0.0.1", 0)) as free:

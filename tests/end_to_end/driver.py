@@ -5,9 +5,8 @@ import subprocess
 import uuid
 from contextlib import contextmanager
 
-from sonic_fabric_agent.topology.containerlab import read_containerlab
-
-from ..lab.helpers import FABRIC_LAB, PATIENCE, converged
+from sonic_fabric_agent.cabling.containerlab import read_containerlab
+from tests.lab.helpers import FABRIC_LAB, TIMEOUT, converged
 
 
 class Driver:
@@ -17,7 +16,7 @@ class Driver:
     def run(self, node, command):
         """Runs a line of shell as root, and returns the finished process."""
         line = [*self._prefix(node), "sh", "-ec", command]
-        return subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE)
+        return subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=TIMEOUT)
 
 
 @contextmanager

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from sonic_fabric_agent.cabling.containerlab import read_containerlab
 from sonic_fabric_agent.lab.kernel import QUESTIONS, Kernel
-from sonic_fabric_agent.topology.containerlab import read_containerlab
+from tests.lab.helpers import AGENT, eventually
 
-from ..lab.helpers import AGENT, eventually
 from . import driver
 
 pytestmark = pytest.mark.lab

@@ -1,6 +1,6 @@
 import pytest
 
-from sonic_fabric_agent.core.errors import Refused
+from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sonic_root import DAEMONS, SonicRoot
 
 

@@ -9,14 +9,14 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-from sonic_fabric_agent.lab.judging.ping import ping_all
+from sonic_fabric_agent.cabling.containerlab import read_containerlab
+from sonic_fabric_agent.lab.checks.ping import ping_all
 from sonic_fabric_agent.lab.lab import AGENT, Lab
-from sonic_fabric_agent.topology.containerlab import read_containerlab
 
 APPL_DB, CONFIG_DB, STATE_DB = 0, 4, 6
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FABRIC_LAB = (sys.executable, "-m", "sonic_fabric_agent.lab.main")
-PATIENCE = 180  # only a test that is going to fail waits this long
+TIMEOUT = 180  # only a test that is going to fail waits this long
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def new_lab():
 @contextmanager
 def converged(topology, sonic=None):
     with new_lab() as lab:
-        lab.up(topology, timeout=PATIENCE, keep=True, sonic=sonic)
+        lab.up(topology, timeout=TIMEOUT, keep=True, sonic=sonic)
         yield lab
 
 
@@ -54,7 +54,7 @@ def fabric_lab(lab, *arguments, **options):
 
 def eventually(look, expected=True):
     """Waits until `look()` gives what is expected, or anything true if nothing is. Returns that."""
-    deadline = time.monotonic() + PATIENCE / 3
+    deadline = time.monotonic() + TIMEOUT / 3
     while True:
         seen = look()
         if seen if expected is True else seen == expected:
@@ -118,7 +118,7 @@ def reaches(lab, node, address):
 
 def settled(lab):
     """Waits for convergence, and then every ping must be answered."""
-    lab.wait(PATIENCE)
+    lab.wait(TIMEOUT)
     report = ping_all(lab)
     assert report.clean and report.sent, (report.lost, report.unaddressed)
     return report

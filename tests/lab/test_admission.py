@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from sonic_fabric_agent.lab.judging.ping import ping_all
-from sonic_fabric_agent.topology.model import leaf_spine
-from sonic_fabric_agent.transport.keys import format_keys, new_key
+from sonic_fabric_agent.cabling.model import leaf_spine
+from sonic_fabric_agent.config.keys import format_keys, new_key
+from sonic_fabric_agent.lab.checks.ping import ping_all
 
-from .helpers import PATIENCE, addresses, converged, established, eventually, fabric_lab, new_lab, output, rows
+from .helpers import TIMEOUT, addresses, converged, established, eventually, fabric_lab, new_lab, output, rows
 
 pytestmark = pytest.mark.lab
 
@@ -46,7 +46,7 @@ def test_a_wrong_key_or_none_gets_no_lease_until_the_key_is_installed():
             (lab.agent_folder(leaf) / "fabric.key").touch(0o600)
             (lab.agent_folder(leaf) / "fabric.key").write_text((lab.agent_folder("leaf1") / "fabric.key").read_text())
         eventually(lambda: len(established(lab, "spine1")), 6)  # until then, held counts as converged
-        lab.wait(PATIENCE)
+        lab.wait(TIMEOUT)
         assert ping_all(lab).clean
 
 
@@ -62,7 +62,7 @@ def test_with_no_spine_flagged_status_says_so():
         assert (waited.returncode, "(no-top-spine)" in waited.stderr) == (1, True)
 
         output(lab, "spine1", "fabricctl", "spine", "on", "--count", "1")
-        lab.wait(PATIENCE)
+        lab.wait(TIMEOUT)
         assert ping_all(lab).clean
 
 
@@ -72,7 +72,7 @@ def test_a_second_switch_with_the_same_mac_is_held_and_does_not_block_convergenc
     with converged(replace(whole, nodes={**whole.nodes, "leaf2": twin})) as lab:
         before = rows(lab, "leaf1"), established(lab, "spine1")
         lab.start("leaf2")
-        lab.wait(PATIENCE)
+        lab.wait(TIMEOUT)
         assert lab.fabric("leaf2").local.reason.code == "duplicate-chassis"
         assert has_no_lease(lab, "leaf2")
         assert (rows(lab, "leaf1"), established(lab, "spine1")) == before

@@ -6,7 +6,7 @@ import os
 import pytest
 from click.testing import CliRunner
 
-from sonic_fabric_agent.core import gossip
+from sonic_fabric_agent.core.gossip import protocol
 from sonic_fabric_agent.lab.bench import fabric, growth
 from sonic_fabric_agent.lab.bench.command import summarise
 from sonic_fabric_agent.lab.main import main
@@ -34,10 +34,10 @@ def test_the_ratio_is_that_of_the_medians():
 
 
 @pytest.mark.parametrize("shape", [two_tiers(8, 12), three_tiers(4, 2, 3, 10)], ids=["two tiers", "three tiers"])
-@pytest.mark.parametrize("pace", [gossip.PACE_PER_SWITCH, 1], ids=["small", "at the pace of the largest fabrics"])
+@pytest.mark.parametrize("pace", [protocol.PACE_PER_SWITCH, 1], ids=["small", "at the pace of the largest fabrics"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_flap_brings_no_record_more_than_three_times(monkeypatch, shape, pace, seed):
-    monkeypatch.setattr(gossip, "PACE_PER_SWITCH", pace)
+    monkeypatch.setattr(protocol, "PACE_PER_SWITCH", pace)
     world = World(shape, seed)
     world.power_on(spread=1.0)
     assert world.settle() == []

@@ -5,12 +5,12 @@ from ipaddress import ip_interface
 
 import pytest
 
-from sonic_fabric_agent.core.model import Peer, PeerType, PortState, Reason, SwitchState
-from sonic_fabric_agent.lab.judging.convergence import judge_agents, judge_by_one
-from sonic_fabric_agent.lab.judging.routes import judge_kernels
+from sonic_fabric_agent.cabling.model import Cable, leaf_spine
+from sonic_fabric_agent.core.model.records import Peer, PeerType, PortState, Reason, SwitchState
+from sonic_fabric_agent.lab.checks.convergence import judge_agents, judge_by_one
+from sonic_fabric_agent.lab.checks.routes import judge_kernels
 from sonic_fabric_agent.lab.kernel import Kernel
 from sonic_fabric_agent.lab.sim.run import simulate
-from sonic_fabric_agent.topology.model import Cable, leaf_spine
 
 TOPOLOGY = leaf_spine(1, 2)
 FIRST, SECOND = TOPOLOGY.cables

@@ -11,10 +11,10 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
+from sonic_fabric_agent.cabling.containerlab import read_containerlab
+from sonic_fabric_agent.config.keys import format_keys, new_key, parse_keys
 from sonic_fabric_agent.lab.export import folder
 from sonic_fabric_agent.lab.main import main
-from sonic_fabric_agent.topology.containerlab import read_containerlab
-from sonic_fabric_agent.transport.keys import format_keys, new_key, parse_keys
 
 from .helpers import EXAMPLES
 

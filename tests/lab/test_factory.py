@@ -1,9 +1,9 @@
 import json
 from dataclasses import replace
 
+from sonic_fabric_agent.cabling.model import leaf_spine
+from sonic_fabric_agent.cabling.ports import PortSpec, four_lane_ports
 from sonic_fabric_agent.lab.factory import factory_config
-from sonic_fabric_agent.topology.model import leaf_spine
-from sonic_fabric_agent.topology.ports import PortSpec, four_lane_ports
 
 SWITCH = leaf_spine(1, 1).nodes["leaf1"]
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from sonic_fabric_agent.lab.chaos.namespaces import LabChaos
-from sonic_fabric_agent.lab.judging.pinger import Pinger
+from sonic_fabric_agent.lab.checks.pinger import Pinger
 
-from .helpers import AGENT, PATIENCE, STATE_DB, addresses, converged, eventually, loopback, output, rows, topology_of
+from .helpers import AGENT, STATE_DB, TIMEOUT, addresses, converged, eventually, loopback, output, rows, topology_of
 
 pytestmark = pytest.mark.lab
 SWITCHES = ["spine1", "spine2", "leaf1"]
@@ -46,7 +46,7 @@ def test_rotating_the_key_loses_no_ping_and_no_key_is_ever_shown(lab):
     with pinger.running():
         shown = output(lab, "spine2", "fabricctl", "key", "rotate", "--yes")
         eventually(lambda: lab.run("leaf1", "fabricctl", "status").returncode, 0)
-        lab.wait(PATIENCE)
+        lab.wait(TIMEOUT)
     assert pinger.sent > 0 == pinger.lost
     (new,) = {key_of(lab, switch) for switch in SWITCHES}
     assert new != old and new.count("\n") == 1
@@ -64,7 +64,7 @@ def test_status_rows_come_and_go_with_the_agent(lab):
     lab.systemctl("leaf1", "stop", AGENT)
     assert rows(lab, "leaf1", "FABRIC_AGENT*", STATE_DB) == {}
     lab.systemctl("leaf1", "start", AGENT)
-    lab.wait(PATIENCE)
+    lab.wait(TIMEOUT)
 
 
 def test_a_few_rounds_of_faults(lab):

@@ -5,12 +5,12 @@ from ipaddress import ip_network
 
 import pytest
 
-from sonic_fabric_agent.lab.judging.pinger import Pinger
-from sonic_fabric_agent.topology.containerlab import read_containerlab
+from sonic_fabric_agent.cabling.containerlab import read_containerlab
+from sonic_fabric_agent.lab.checks.pinger import Pinger
 
 from .helpers import (
     EXAMPLES,
-    PATIENCE,
+    TIMEOUT,
     addresses,
     bgp_peers,
     converged,
@@ -55,7 +55,7 @@ def test_a_drained_spine_is_rebooted_and_undrained_with_no_ping_lost(lab):
     spine, pinger = SPINE_ON[route["dev"]], Pinger(lab, LEAVES)
     with pinger.running():
         order(lab, "leaf1", "drain", spine)
-        lab.wait(PATIENCE)
+        lab.wait(TIMEOUT)
         assert ways(lab, "leaf1", "leaf2") == ways(lab, "leaf2", "leaf1") == {other}
         refusal = lab.run("leaf1", "fabricctl", "drain", SPINE_ON[other], "--yes")
         assert (refusal.returncode, "last path of leaf1, leaf2" in refusal.stderr) == (1, True)
@@ -67,7 +67,7 @@ def test_a_drained_spine_is_rebooted_and_undrained_with_no_ping_lost(lab):
         assert ways(lab, "leaf1", "leaf2") == ways(lab, "leaf2", "leaf1") == {other}
 
         order(lab, "leaf2", "undrain", spine)
-        lab.wait(PATIENCE)
+        lab.wait(TIMEOUT)
         assert ways(lab, "leaf1", "leaf2") == ways(lab, "leaf2", "leaf1") == SPINE_ON.keys()
     print(f"{pinger.lost} of {pinger.sent} pings lost")
     assert pinger.sent > 0 == pinger.lost
@@ -129,7 +129,7 @@ def test_a_paused_switch_forwards_and_repairs_nothing_until_it_is_resumed(lab):
     order(lab, "leaf1", "pause", "leaf2")
     write(lab, "leaf2", {route: None})
     eventually(lambda: subnet not in lab.kernel("leaf1").routes)
-    lab.wait(PATIENCE)
+    lab.wait(TIMEOUT)
     assert rows(lab, "leaf2", route) == {} and reaches(lab, "leaf1", loopback(lab, "leaf2"))
     order(lab, "leaf1", "resume", "leaf2")
     settled(lab)

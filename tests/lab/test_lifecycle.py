@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sonic_fabric_agent.topology.model import leaf_spine
+from sonic_fabric_agent.cabling.model import leaf_spine
 
 from .helpers import FABRIC_LAB, eventually, fabric_lab, loopback, new_lab, output, topology_of
 
@@ -84,7 +84,11 @@ def test_an_up_that_does_not_converge_says_why_and_cleans_up(tmp_path):
 
 @pytest.mark.parametrize(
     ("how", "when"),
-    [(signal.SIGTERM, "topology"), (signal.SIGINT, "nodes/alone/var/log/redis.log"), (signal.SIGHUP, "rack.sock")],
+    [
+        (signal.SIGTERM, "topology"),
+        (signal.SIGINT, "nodes/alone/var/log/redis.log"),
+        (signal.SIGHUP, "supervisor.sock"),
+    ],
 )
 def test_an_interrupted_up_cleans_up(tmp_path, how, when):
     topology_of(tmp_path, {"alone": {}}, [])

@@ -6,11 +6,11 @@ import pytest
 
 from sonic_fabric_agent.lab.sonic_root import BGPMON, DAEMONS, INTFMGRD, VARIABLE
 
-from .helpers import AGENT, PATIENCE, bgp_starts, fabric_lab, new_lab, output
+from .helpers import AGENT, TIMEOUT, bgp_starts, fabric_lab, new_lab, output
 
 pytestmark = pytest.mark.lab
 
-UP = ("up", "--spines", "2", "--leaves", "4", "--daemons", "sonic", "--timeout", str(2 * PATIENCE))
+UP = ("up", "--spines", "2", "--leaves", "4", "--daemons", "sonic", "--timeout", str(2 * TIMEOUT))
 
 
 def refusal(folder):

@@ -1,5 +1,5 @@
-from sonic_fabric_agent.lab.judging.paths import next_hops
-from sonic_fabric_agent.topology.model import Cable, End
+from sonic_fabric_agent.cabling.model import Cable, End
+from sonic_fabric_agent.lab.checks.paths import next_hops
 
 
 def cables(text):

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from sonic_fabric_agent.core.addressing import ASN_BASE
-from sonic_fabric_agent.lab.judging.echo import echo
-from sonic_fabric_agent.topology.containerlab import read_containerlab
+from sonic_fabric_agent.cabling.containerlab import read_containerlab
+from sonic_fabric_agent.core.model.addressing import ASN_BASE
+from sonic_fabric_agent.lab.checks.echo import echo
 
 from .helpers import (
     EXAMPLES,

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from sonic_fabric_agent.cabling.model import leaf_spine
+from sonic_fabric_agent.config.keys import parse_keys
 from sonic_fabric_agent.lab import provision
 from sonic_fabric_agent.lab.folder import Folder
-from sonic_fabric_agent.topology.model import leaf_spine
-from sonic_fabric_agent.transport.keys import parse_keys
 
 
 @pytest.mark.parametrize(

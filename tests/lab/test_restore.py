@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from sonic_fabric_agent.lab.judging.ping import ping_all
-from sonic_fabric_agent.topology.model import leaf_spine
+from sonic_fabric_agent.cabling.model import leaf_spine
+from sonic_fabric_agent.lab.checks.ping import ping_all
 
-from .helpers import AGENT, CONFIG_DB, PATIENCE, addresses, bgp_starts, converged, eventually, output, rows, write
+from .helpers import AGENT, CONFIG_DB, TIMEOUT, addresses, bgp_starts, converged, eventually, output, rows, write
 
 pytestmark = [pytest.mark.lab, pytest.mark.xdist_group("restore")]
 
@@ -24,7 +24,7 @@ def lab(pair):
     pair.stop("spine1")
     yield pair
     pair.start("spine1")
-    pair.wait(PATIENCE)
+    pair.wait(TIMEOUT)
     assert ping_all(pair).clean
 
 
@@ -92,5 +92,5 @@ def test_after_config_save_a_reboot_needs_no_bgp_restart(lab):
     before = ours(lab)
     output(lab, "leaf1", "config", "save", "-y")
     lab.reboot("leaf1")
-    lab.wait(PATIENCE)
+    lab.wait(TIMEOUT)
     assert (ours(lab), bgp_starts(lab, "leaf1")) == (before, 1)

@@ -5,14 +5,14 @@ from itertools import permutations
 
 import pytest
 
-from sonic_fabric_agent.lab.judging.ping import ping_all
-from sonic_fabric_agent.topology.containerlab import read_containerlab
-from sonic_fabric_agent.topology.model import leaf_spine
+from sonic_fabric_agent.cabling.containerlab import read_containerlab
+from sonic_fabric_agent.cabling.model import leaf_spine
+from sonic_fabric_agent.lab.checks.ping import ping_all
 
 from .helpers import (
     CONFIG_DB,
     EXAMPLES,
-    PATIENCE,
+    TIMEOUT,
     addresses,
     bgp_starts,
     converged,
@@ -69,10 +69,10 @@ def test_a_leaf_and_a_spine_join_without_touching_other_rows():
             watchers = {switch: lab.redis(switch, CONFIG_DB).pubsub() for switch in lab.running()}
             for watcher in watchers.values():
                 watcher.psubscribe("__keyspace@4__:*")
-                watcher.get_message(timeout=PATIENCE)
+                watcher.get_message(timeout=TIMEOUT)
             before = {switch: (rows(lab, switch), bgp_starts(lab, switch)) for switch in watchers}
             lab.start(newcomer)
-            lab.wait(PATIENCE)
+            lab.wait(TIMEOUT)
             for switch, watcher in watchers.items():
                 with watcher:
                     written = {event["channel"].split(":", 1)[1] for event in iter(watcher.get_message, None)}
@@ -92,7 +92,7 @@ def test_top_spines_that_share_an_asn_hold_no_routes_to_each_other():
             with (lab.agent_folder(spine) / "agent.toml").open("a") as settings:
                 settings.write("[fabric]\nshared_top_asn = true\n")
         lab.start(*lab.nodes)
-        lab.wait(PATIENCE)
+        lab.wait(TIMEOUT)
         assert ways(lab, "spine1", "spine2") == set()
         assert ways(lab, "leaf1", "leaf2") == {"Ethernet0", "Ethernet4"}
         assert ping_all(lab).clean

@@ -6,13 +6,13 @@ from ipaddress import ip_interface
 
 import pytest
 
-from sonic_fabric_agent.core.errors import Refused
-from sonic_fabric_agent.lab.judging.ping import ping_all
-from sonic_fabric_agent.topology.model import leaf_spine
+from sonic_fabric_agent.cabling.model import leaf_spine
+from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.lab.checks.ping import ping_all
 
 from .helpers import (
     AGENT,
-    PATIENCE,
+    TIMEOUT,
     addresses,
     bgp_peers,
     bgp_starts,
@@ -44,7 +44,7 @@ def lab(fabric):
     """Whatever a test does, the fabric must come back to the very rows that it first had."""
     lab, first_rows, _ = fabric
     yield lab
-    lab.wait(PATIENCE)
+    lab.wait(TIMEOUT)
     assert all_rows(lab) == first_rows
 
 
@@ -126,7 +126,7 @@ def test_routes_follow_a_pulled_cable_and_a_stopped_switch(lab):
     gone = f"{loopback(lab, 'leaf4')}/32"
     assert fabric_lab(lab, "link", "del", "leaf1:eth1", "spine1:Ethernet0").returncode == 0
     lab.stop("leaf4")
-    lab.wait(PATIENCE)
+    lab.wait(TIMEOUT)
     assert ways(lab, "leaf2", "leaf1") == ways(lab, "leaf1", "spine1") == {"Ethernet4"}
     assert gone not in lab.kernel("leaf2").routes
     assert ping_all(lab).clean
@@ -137,12 +137,12 @@ def test_routes_follow_a_pulled_cable_and_a_stopped_switch(lab):
 def test_a_cable_between_leaves_is_held_and_costs_nothing(fabric):
     lab, first_rows, _ = fabric
     lab.plug("leaf1:eth9", "leaf2:eth9")
-    lab.wait(PATIENCE)
+    lab.wait(TIMEOUT)
     assert addresses(lab, "leaf1", "Ethernet32") == []
     assert ways(lab, "leaf1", "leaf2") == UPLINKS
     assert "same-layer-link" in lab.run("spine1", "fabricctl", "status", "-o", "json").stdout
     lab.unplug("leaf1:eth9", "leaf2:eth9")
-    lab.wait(PATIENCE)
+    lab.wait(TIMEOUT)
     # Link-local stays enabled on a port that was probed, and later tests must expect that.
     for switch, now in all_rows(lab).items():
         assert {key: row for key, row in now.items() if key != "INTERFACE|Ethernet32"} == first_rows[switch]
@@ -164,5 +164,5 @@ def test_wait_and_ping_notice_what_the_agents_cannot(lab):
 def test_a_killed_agent_comes_back_without_touching_bgp(lab):
     before = lab.systemctl("spine1", "kill", AGENT, signal.SIGKILL)["Starts"], bgp_starts(lab, "spine1")
     eventually(lambda: lab.systemctl("spine1", "show", AGENT)["Starts"], before[0] + 1)
-    lab.wait(PATIENCE)
+    lab.wait(TIMEOUT)
     assert bgp_starts(lab, "spine1") == before[1]

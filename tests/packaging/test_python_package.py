@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ..lab.helpers import AGENT, PATIENCE, new_lab
+from tests.lab.helpers import AGENT, TIMEOUT, new_lab
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = "sonic_fabric_agent"
@@ -59,7 +59,7 @@ def test_an_installed_copy_runs_a_lab(requirement, tmp_path):
     with new_lab() as lab:
         away = {"cwd": home, "env": {"PATH": os.defpath, "FABRIC_LAB": lab.name}}
         fabric_lab = home / "bin/fabric-lab"
-        run(fabric_lab, "up", "--spines=1", "--leaves=1", f"--timeout={PATIENCE}", **away)
+        run(fabric_lab, "up", "--spines=1", "--leaves=1", f"--timeout={TIMEOUT}", **away)
         assert "were answered" in run(fabric_lab, "ping", **away)
         agent = lab.systemctl("leaf1", "show", AGENT)["MainPID"]
         python = run(fabric_lab, "exec", "leaf1", "--", "cat", f"/proc/{agent}/cmdline", **away).partition("\0")[0]

@@ -5,8 +5,8 @@ import tomllib
 from dataclasses import replace
 from pathlib import Path
 
-from sonic_fabric_agent.core.facts import LocalSettings
-from sonic_fabric_agent.daemon.settings import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS, parse_settings
+from sonic_fabric_agent.config.schema import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS, parse_settings
+from sonic_fabric_agent.core.model.config import LocalConfig
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = (ROOT / "examples/agent.toml").read_text()
@@ -21,13 +21,13 @@ def test_the_sample_names_every_setting():
 
 
 def test_the_sample_changes_nothing_as_it_stands():
-    assert parse_settings(SAMPLE, "sample") == LocalSettings()
+    assert parse_settings(SAMPLE, "sample") == LocalConfig()
 
 
 def test_the_sample_shows_the_defaults():
     shown = parse_settings(UNCOMMENTED, "sample")
     examples = {"metrics_listen": None, "edges": (), "fabric": replace(shown.fabric, pool_v6=None)}
-    assert replace(shown, **examples, fabric_keys=()) == LocalSettings()
+    assert replace(shown, **examples, fabric_keys=()) == LocalConfig()
 
 
 def test_debian_and_python_agree_on_the_version():

@@ -10,13 +10,13 @@ from contextlib import contextmanager
 
 import pytest
 
-from sonic_fabric_agent.core.errors import Refused
+from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.daemon import retry
 from sonic_fabric_agent.daemon.systemd import Systemd
 from sonic_fabric_agent.sonic import host
 
 AGENT = "from sonic_fabric_agent.daemon.main import main; main()"
-IMPATIENT = "from sonic_fabric_agent.daemon import loop; loop.RESTORE_PATIENCE = 0\n"
+IMPATIENT = "from sonic_fabric_agent.daemon import loop; loop.RESTORE_TIMEOUT = 0\n"
 FAILS_ONCE = """
 from sonic_fabric_agent.daemon.runtime import Runtime
 step = Runtime.step

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 
-from sonic_fabric_agent.core.facts import Intent
-from sonic_fabric_agent.core.model import Lease, Link, Peer, PeerType
+from sonic_fabric_agent.cabling.model import leaf_spine
+from sonic_fabric_agent.core.model.intent import DesiredState
+from sonic_fabric_agent.core.model.records import Lease, Link, Peer, PeerType
 from sonic_fabric_agent.lab.factory import factory_config
 from sonic_fabric_agent.lab.sim.database import MemoryDatabase
-from sonic_fabric_agent.sonic.database import Db
+from sonic_fabric_agent.sonic.db.interface import Db
 from sonic_fabric_agent.sonic.observe import TABLES
 from sonic_fabric_agent.sonic.reconcile import Ownership, reconcile
-from sonic_fabric_agent.topology.model import leaf_spine
 
 LEASE = Lease("02:00:00:00:01:00", "leaf1", "100.127.0.2", "100.64.2.0/23", "fd00:0:0:2::/64", 4208323074, 3, 10)
 SPINE = Peer(PeerType.SWITCH, "spine1", "02:00:00:00:00:00", "Ethernet0")
 UPLINK = Link("Ethernet0", SPINE, SPINE.chassis_id, 1, "100.64.0.2/30", "fd00:0:0:1::1:2/126", 4208323073, 0)
-JOINED = Intent(has_key=True, lease=LEASE, links=(UPLINK,), link_local=("Ethernet0",))
+JOINED = DesiredState(has_key=True, lease=LEASE, links=(UPLINK,), link_local=("Ethernet0",))
 
 
 def tables(**given):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sonic_fabric_agent.core.facts import Device
-from sonic_fabric_agent.sonic.bgp import runs_with
+from sonic_fabric_agent.core.model.observation import Device
+from sonic_fabric_agent.sonic.bgpcfgd.restart import runs_with
 from sonic_fabric_agent.sonic.observe import observe, read_lldp
 
 from .switches import LEASE, tables

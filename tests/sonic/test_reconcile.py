@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from sonic_fabric_agent.core.facts import Intent
+from sonic_fabric_agent.core.model.intent import DesiredState
 from sonic_fabric_agent.sonic.firewall import OPENING
 
 from .switches import JOINED, UPLINK, Switch, preset
@@ -31,7 +31,7 @@ def test_writes_come_in_a_safe_order():
 
 def test_a_switch_without_a_lease_keeps_its_factory_rows():
     switch = Switch(preset("t1"))
-    (write,) = switch.apply(Intent(has_key=True, link_local=("Ethernet0",))).writes
+    (write,) = switch.apply(DesiredState(has_key=True, link_local=("Ethernet0",))).writes
     assert (write.key, write.fields) == ("Ethernet0", {"ipv6_use_link_local_only": "enable"})
 
 
@@ -132,12 +132,12 @@ def has_opening(switch):
 
 def test_our_port_is_opened_beside_an_operators_rule_and_closed_with_the_last_one():
     switch = Switch(preset("t1") | SSH_ACL)
-    switch.apply(Intent(has_key=True))
+    switch.apply(DesiredState(has_key=True))
     assert has_opening(switch)
     del switch.config["ACL_RULE"]["SSH|1"]
     wiped = Switch(switch.config)
     for one in (switch, wiped):
-        one.apply(Intent())
+        one.apply(DesiredState())
         assert not one.config["ACL_RULE"] and set(one.config["ACL_TABLE"]) == {"SSH"}
 
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from sonic_fabric_agent.core.errors import Refused
-from sonic_fabric_agent.core.requests import ChangeSettings, Drain, Unconfigure, Undrain
-from sonic_fabric_agent.daemon.settings import SETTINGS_FILE
+from sonic_fabric_agent.cabling.model import Cable, End, Node, Topology, leaf_spine
+from sonic_fabric_agent.cabling.ports import DEFAULT_PORTS, PortSpec
+from sonic_fabric_agent.config.paths import SETTINGS_FILE
+from sonic_fabric_agent.core.api.requests import ChangeSettings, Drain, Unconfigure, Undrain
+from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sim.world import World
 from sonic_fabric_agent.lab.sonic_root import PYTHON, SonicRoot
 from sonic_fabric_agent.sonic.firewall import OPENING
-from sonic_fabric_agent.topology.model import Cable, End, Node, Topology, leaf_spine
-from sonic_fabric_agent.topology.ports import DEFAULT_PORTS, PortSpec
 
 SPLIT = tuple(
     PortSpec(f"Ethernet{8 + n}", (9 + n,), f"etp3{letter}", {"index": "3", "speed": "25000", "subport": str(n + 1)})

@@ -10,8 +10,8 @@ import sys
 
 import grpc
 
-from sonic_fabric_agent.core.errors import Refused
-from sonic_fabric_agent.core.values import TCP_PORT
+from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.core.model.types import TCP_PORT
 from sonic_fabric_agent.transport import calls, kernel, streams, tls
 
 

@@ -6,9 +6,9 @@ import itertools
 import pytest
 
 from sonic_fabric_agent.transport import kernel
-from sonic_fabric_agent.transport.allowance import Allowance
 from sonic_fabric_agent.transport.beacon import Beacon
-from sonic_fabric_agent.transport.port import SLOWEST_RETRY, Port, Shared
+from sonic_fabric_agent.transport.dialer import SLOWEST_RETRY, PortDialer, Shared
+from sonic_fabric_agent.transport.token_bucket import TokenBucket
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_only_a_whole_beacon_is_a_beacon():
 
 def test_an_allowance_gives_a_burst_and_then_a_rate():
     now = 0
-    allowance = Allowance(per_second=2, burst=3, clock=lambda: now)
+    allowance = TokenBucket(per_second=2, burst=3, clock=lambda: now)
     assert [allowance.allows_one() for _ in range(5)] == [True, True, True, False, False]
     assert allowance.spend(4) == 2
     now = 1000
@@ -65,7 +65,7 @@ def test_a_port_that_nobody_answers_settles_to_a_slow_retry():
     async def five_minutes():
         nonlocal now
         asyncio.get_running_loop().time = lambda: now
-        Port("no-such-port", Shared(Listener(), None, None, None, {})).set_dial(True, None)
+        PortDialer("no-such-port", Shared(Listener(), None, None, None, {})).set_dial(True, None)
         while now < 300:
             await asyncio.sleep(0)
             await asyncio.sleep(0)

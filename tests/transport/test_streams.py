@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from sonic_fabric_agent.core.values import TCP_PORT
+from sonic_fabric_agent.core.model.types import TCP_PORT
 from sonic_fabric_agent.transport.tls import MAX_MESSAGE
 
 from .conftest import until
@@ -49,13 +49,13 @@ def without_pings(switch):
 def without_retries(*switches):
     """Whatever connects after this does so because of an event, and so at once."""
     for switch in switches:
-        for name in ("FIRST_RETRY", "SLOWEST_RETRY", "REMINDER", "PATIENCE"):
-            switch.tune("transport.port", name, 1000)
+        for name in ("FIRST_RETRY", "SLOWEST_RETRY", "REMINDER", "TIMEOUT"):
+            switch.tune("transport.dialer", name, 1000)
 
 
 def guessing_at_once(*switches):
     for switch in switches:
-        switch.tune("transport.port", "GUESSING", 0)
+        switch.tune("transport.dialer", "GUESSING", 0)
 
 
 # Finding the neighbour
@@ -111,7 +111,7 @@ def test_where_beacons_get_through_a_cable_costs_one_call_and_a_silent_neighbour
     for switch in (a, b, silent):
         firewall(switch, f"tcp dport {TCP_PORT} tcp flags syn counter")
     for switch in (a, b):
-        switch.tune("transport.port", "GUESSING", 1000)  # however slow the handshake is
+        switch.tune("transport.dialer", "GUESSING", 1000)  # however slow the handshake is
     connect(a, b)
     guessing_at_once(a)
     a.set_ports([E0, E4], {E0: b.mac, E4: silent.mac})
@@ -139,7 +139,7 @@ def test_each_neighbour_on_a_shared_segment_gets_a_session_up_to_the_limit(netwo
     *switches, extra = [network.switch() for _ in range(4)]
     network.segment(*switches, extra)
     for switch in switches:
-        switch.tune("transport.port", "MAX_NEIGHBOURS", 2)
+        switch.tune("transport.dialer", "MAX_NEIGHBOURS", 2)
         switch.serve(E0)
     for switch in switches:
         until(lambda switch=switch: len(switch.sessions) == 2)
@@ -181,7 +181,7 @@ def test_the_far_address_may_change_in_a_flap(network):
     a, b = network.switch(), network.switch()
     network.cable(a, b, addresses=("fe80::a", "fe80::b"))
     for switch in (a, b):
-        switch.tune("transport.port", "SETTLED", 0)
+        switch.tune("transport.dialer", "SETTLED", 0)
     a.serve(E0)
     b.serve(E0)
     first = talk(a, b)
@@ -265,14 +265,14 @@ def test_a_port_that_leaves_accept_closes_and_refuses_until_it_is_back(pair):
 
 def test_a_dropped_neighbour_is_shunned_for_a_while(pair):
     a, b = pair
-    a.tune("transport.port", "SHUN", 1)
+    a.tune("transport.dialer", "HOLD_DOWN", 1)
     old = connect(a, b)
     a.drop(old[0])
     a.drop(old[0])
     a.send(old[0], "too late")
     forgiven = talk(a, b, after=old)
 
-    a.tune("transport.port", "SHUN", 1000)
+    a.tune("transport.dialer", "HOLD_DOWN", 1000)
     a.drop(forgiven[0])
     b.saw("closed", forgiven[1])
     b.events.clear()

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sonic_fabric_agent.core.messages import PeerMessage, Update
-from sonic_fabric_agent.core.model import SwitchRecord
-from sonic_fabric_agent.core.requests import Answer, Question
-from sonic_fabric_agent.daemon.state import State
+from sonic_fabric_agent.core.api.requests import RelayedRequest, RelayedResponse
+from sonic_fabric_agent.core.model.messages import PeerMessage, Update
+from sonic_fabric_agent.core.model.records import SwitchRecord
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
+from sonic_fabric_agent.runtime.state_file import State
 from sonic_fabric_agent.transport import calls
 from sonic_fabric_agent.wire import admin, admin_pb2, peer_pb2
 from sonic_fabric_agent.wire.convert import choices, decode, encode, message_class, snake_case
-from tests.lab.sim import fabrics as f
+from tests.scenarios import fabrics as f
 
 
 def classes_under(hint, found):
@@ -28,7 +28,7 @@ def classes_under(hint, found):
     return found
 
 
-OUTERMOST = PeerMessage, Question, Answer, State, *admin.REPLIES, *admin.REPLIES.values()
+OUTERMOST = PeerMessage, RelayedRequest, RelayedResponse, State, *admin.REPLIES, *admin.REPLIES.values()
 
 
 @pytest.mark.parametrize("cls", classes_under(tuple[OUTERMOST], []))

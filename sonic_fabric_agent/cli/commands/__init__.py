@@ -12,10 +12,10 @@ _LAYOUT = {
         "status": ["status"],
         "check": ["check"],
         "topology": ["topology"],
-        "lists": ["switches", "switch", "links", "servers"],
+        "show": ["switches", "switch", "links", "servers"],
         "leases": ["leases"],
         "whois": ["whois"],
-        "asking": ["explain", "diff", "events"],
+        "diagnostics": ["explain", "diff", "events"],
     },
     "Hardware changes": {
         "hardware": ["replace", "remove", "admit", "purge", "forget", "drain", "undrain", "port"],

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from ...core.views import Finding
-from ...topology.faults import Fault, find_faults
-from ...topology.observed import seen_cables
-from ...topology.plans import read_plan
-from ...topology.plans.compare import Comparison
+from ...cabling.faults import Fault, find_faults
+from ...cabling.observed import seen_cables
+from ...cabling.plans import read_plan
+from ...cabling.plans.compare import Comparison
+from ...core.api.views import Finding
 from ..output import fault_lines, findings, output_option, paragraph, show
 from ..target import Target
 

@@ -6,19 +6,18 @@ from pathlib import Path
 
 import click
 
-from ...core.errors import BadInput, Refused
-from ...core.facts import LocalSettings
-from ...core.values import TCP_PORT
-from ...daemon.files import keys_in, settings_in
-from ...daemon.logs import SYSLOG_SOCKET
-from ...daemon.settings import KEY_FILE
-from ...sonic.connect import is_multi_asic, open_database
-from ...sonic.database import Database, DatabaseDown, Db, Tables
-from ...sonic.factory import l2_rows
+from ...config.keys import fingerprint
+from ...config.loader import keys_in, settings_in
+from ...config.paths import KEY_FILE, SYSLOG_SOCKET
+from ...core.model.config import LocalConfig
+from ...core.model.errors import BadInput, Refused
+from ...core.model.types import TCP_PORT
+from ...sonic.db.connect import is_multi_asic, open_database
+from ...sonic.db.interface import Database, DatabaseDown, Db, Tables
 from ...sonic.firewall import OPENING, drops_by_default
 from ...sonic.observe import TABLES, observe
+from ...sonic.presets import l2_rows
 from ...sonic.status_rows import SWITCH_TABLE
-from ...transport.keys import fingerprint
 from ..output import output_option, show
 from ..target import Target
 
@@ -56,7 +55,7 @@ def _line(diagnosis: Diagnosis) -> str:
 
 def examine(target: Target, database: Database) -> Iterator[Diagnosis]:
     yield _key(target)
-    settings = LocalSettings()
+    settings = LocalConfig()
     try:
         settings = settings_in(target.folder)
         yield Diagnosis("settings", "ok", f"This switch is {'a' if settings.top_spine else 'not a'} top spine.")
@@ -111,7 +110,7 @@ def _syslog() -> Diagnosis:
     return Diagnosis("syslog", "warning", f"There is no {SYSLOG_SOCKET}.", "Start rsyslog and the journal on the host.")
 
 
-def _platform(tables: Tables, settings: LocalSettings) -> Diagnosis:
+def _platform(tables: Tables, settings: LocalConfig) -> Diagnosis:
     if is_multi_asic():
         return Diagnosis("platform", "failed", "This switch has several ASICs.", "Use a single-ASIC switch.")
     if unsupported := observe(tables).unsupported:
@@ -122,7 +121,7 @@ def _platform(tables: Tables, settings: LocalSettings) -> Diagnosis:
     return Diagnosis("platform", "ok", "One ASIC, with FRR configured by bgpcfgd.")
 
 
-def _preset(tables: Tables, settings: LocalSettings) -> Diagnosis:
+def _preset(tables: Tables, settings: LocalConfig) -> Diagnosis:
     ports = observe(tables).ports
     if not ports:
         fix = (
@@ -135,7 +134,7 @@ def _preset(tables: Tables, settings: LocalSettings) -> Diagnosis:
     return Diagnosis("ports", "ok", f"{sum(port.up for port in ports)} of {len(ports)} front-panel ports are up.")
 
 
-def _features(tables: Tables, settings: LocalSettings) -> Diagnosis:
+def _features(tables: Tables, settings: LocalConfig) -> Diagnosis:
     for name in ("bgp", "lldp"):
         if "disabled" in tables["FEATURE"].get(name, {}).get("state", ""):
             return Diagnosis(
@@ -144,7 +143,7 @@ def _features(tables: Tables, settings: LocalSettings) -> Diagnosis:
     return Diagnosis("features", "ok", "Neither bgp nor lldp is disabled.")
 
 
-def _firewall(tables: Tables, settings: LocalSettings) -> Diagnosis:
+def _firewall(tables: Tables, settings: LocalConfig) -> Diagnosis:
     opened = all(key in tables[table] for table, key in OPENING)
     if opened == drops_by_default(tables):
         how = "is opened to neighbours by ACL table FABRIC_AGENT" if opened else "is open: no control-plane rule exists"
@@ -156,7 +155,7 @@ def _firewall(tables: Tables, settings: LocalSettings) -> Diagnosis:
     return Diagnosis("firewall", "failed", f"Control-plane rules block TCP port {TCP_PORT}.", fix)
 
 
-def _management_vrf(tables: Tables, settings: LocalSettings) -> Diagnosis:
+def _management_vrf(tables: Tables, settings: LocalConfig) -> Diagnosis:
     if tables["MGMT_VRF_CONFIG"].get("vrf_global", {}).get("mgmtVrfEnabled", "").lower() != "true":
         return Diagnosis("management-vrf", "ok", "It is off.")
     if not L3MDEV_ACCEPT.exists() or L3MDEV_ACCEPT.read_text().strip() != "1":
@@ -165,13 +164,13 @@ def _management_vrf(tables: Tables, settings: LocalSettings) -> Diagnosis:
     return Diagnosis("management-vrf", "ok", "It is on; from here, use `ip vrf exec mgmt fabricctl --host ...`.")
 
 
-def _status_rows(tables: Tables, settings: LocalSettings) -> Diagnosis:
+def _status_rows(tables: Tables, settings: LocalConfig) -> Diagnosis:
     if tables[SWITCH_TABLE]:
         return Diagnosis("status-rows", "ok", f"STATE_DB has {SWITCH_TABLE}.")
     return Diagnosis("status-rows", "warning", f"STATE_DB has no {SWITCH_TABLE}.", "Start the agent.")
 
 
-_SONIC_CHECKS: tuple[Callable[[Tables, LocalSettings], Diagnosis], ...] = (
+_SONIC_CHECKS: tuple[Callable[[Tables, LocalConfig], Diagnosis], ...] = (
     *(_platform, _preset, _features),
     *(_firewall, _management_vrf, _status_rows),
 )

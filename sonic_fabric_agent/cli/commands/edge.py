@@ -2,10 +2,10 @@
 
 import click
 
-from ...core.requests import AddEdge, RemoveEdge
-from ...daemon.readers import read_asn
+from ...config.parsers import read_asn
+from ...core.api.requests import AddEdge, RemoveEdge
 from ..arguments import port_argument
-from ..changing import changes
+from ..confirm import changes
 
 
 @click.group()

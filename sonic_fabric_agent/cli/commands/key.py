@@ -5,13 +5,13 @@ import sys
 
 import click
 
-from ...core.errors import BadInput, Refused
-from ...core.requests import RotateKey
-from ...daemon.files import keys_in, read_keys
-from ...daemon.folder import Folder
-from ...daemon.settings import KEY_FILE
-from ...transport.keys import PREFIX, fingerprint, format_keys, new_key
-from ..changing import changes
+from ...config.directory import StateDirectory
+from ...config.keys import PREFIX, fingerprint, format_keys, new_key
+from ...config.loader import keys_in, read_keys
+from ...config.paths import KEY_FILE
+from ...core.api.requests import RotateKey
+from ...core.model.errors import BadInput, Refused
+from ..confirm import changes
 from ..target import Target
 
 
@@ -62,7 +62,7 @@ def install(target: Target, file: str, force: bool) -> None:
     click.echo(f"Installed key {fingerprint(keys[0])}.")
 
 
-def _installed(folder: Folder) -> tuple[bytes, ...]:
+def _installed(folder: StateDirectory) -> tuple[bytes, ...]:
     try:
         return keys_in(folder)
     except BadInput:

@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from ...core.addressing import loopback_v6
-from ...core.views import FabricView
+from ...core.api.views import FabricView
+from ...core.model.addressing import loopback_v6
 from ..output import output_option_with, show, table
 from ..target import Target
 

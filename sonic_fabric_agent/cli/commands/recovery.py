@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from ...core.requests import Backup, Found, GetBackup, Join, Recover, Restore
+from ...core.api.requests import Backup, Found, GetBackup, Join, Recover, Restore
 from ..backup_file import as_document, read_backup
-from ..changing import change, change_options, changes
+from ..confirm import change, change_options, changes
 from ..target import Target
 
 

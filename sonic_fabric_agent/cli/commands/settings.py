@@ -2,10 +2,10 @@
 
 import click
 
-from ...core import requests
-from ...core.errors import BadInput, Refused
-from ...core.text import as_text
-from ..changing import change, change_options
+from ...core.api import requests
+from ...core.model.errors import BadInput, Refused
+from ...core.model.text import as_text
+from ..confirm import change, change_options
 from ..output import output_option, plain, show, table
 from ..target import Target
 

@@ -2,9 +2,9 @@
 
 import click
 
-from ...daemon.folder import Folder
-from ...daemon.settings import SETTINGS_FILE
-from ...daemon.settings_editor import edited
+from ...config.directory import StateDirectory
+from ...config.editor import edited
+from ...config.paths import SETTINGS_FILE
 from ..target import Target
 
 
@@ -30,5 +30,5 @@ def off(target: Target) -> None:
     click.echo("This switch is not flagged as a top spine.")
 
 
-def _edit(folder: Folder, values: dict[str, int]) -> None:
+def _edit(folder: StateDirectory, values: dict[str, int]) -> None:
     folder.replace(SETTINGS_FILE, edited(folder.read(SETTINGS_FILE), str(folder.path / SETTINGS_FILE), values))

@@ -7,8 +7,8 @@ from time import sleep
 
 import click
 
-from ...core.errors import Refused
-from ...core.views import StatusView
+from ...core.api.views import StatusView
+from ...core.model.errors import Refused
 from ..output import fields, findings, output_option, show
 from ..target import Target
 

@@ -2,9 +2,9 @@
 
 import click
 
-from ...core import requests
+from ...core.api import requests
 from ..arguments import switch_argument, this_switch
-from ..changing import changes
+from ..confirm import changes
 
 
 @click.command()

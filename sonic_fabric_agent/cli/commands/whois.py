@@ -7,12 +7,12 @@ from ipaddress import IPv4Address, IPv6Address, ip_interface, ip_network
 
 import click
 
-from ...core.addressing import host
-from ...core.errors import BadInput, Refused
-from ...core.model import Lease, PeerType, PortState, describe
-from ...core.text import printable
-from ...core.views import FabricView, PortView, SwitchView
-from ...topology.observed import far_addresses
+from ...cabling.observed import far_addresses
+from ...core.api.views import FabricView, PortView, SwitchView
+from ...core.model.addressing import host
+from ...core.model.errors import BadInput, Refused
+from ...core.model.records import Lease, PeerType, PortState, describe
+from ...core.model.text import printable
 from ..output import output_option, show
 from ..target import Target
 from .leases import LeaseRow, lease_rows

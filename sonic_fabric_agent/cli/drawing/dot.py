@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ...core.text import word
+from ...core.model.text import word
 from .picture import Picture
 
 

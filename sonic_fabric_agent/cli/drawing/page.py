@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import pairwise
 
-from ...core.views import SwitchView
+from ...core.api.views import SwitchView
 from .layout import LONGEST_NAME, Box, Layout
 from .picture import Picture, layer_name
 

@@ -8,10 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...core.model import PeerType, SwitchState
-from ...core.views import SwitchView
-from ...topology.faults import Miscabled, find_faults
-from ...topology.observed import seen_cables, uplinks
+from ...cabling.faults import Miscabled, find_faults
+from ...cabling.observed import seen_cables, uplinks
+from ...core.api.views import SwitchView
+from ...core.model.records import PeerType, SwitchState
 
 
 @dataclass(frozen=True, eq=False)

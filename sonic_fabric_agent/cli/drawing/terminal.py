@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import click
 
-from ...core.text import some
-from ...core.views import SwitchView
+from ...core.api.views import SwitchView
+from ...core.model.text import some
 from ..output import fault_lines, paragraph
 from .picture import Group, Picture, layer_name
 

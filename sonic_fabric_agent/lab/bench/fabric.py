@@ -9,13 +9,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from timeit import timeit
 
-from ...core.errors import Refused
-from ...topology.model import Topology, leaf_spine
+from ...cabling.model import Topology, leaf_spine
+from ...core.model.errors import Refused
 from ..lab import AGENT, Lab
 from ..node.database import CONFIG_DB, INITIALIZED
 from ..node.systemd import MASKED
 from . import logs
-from .stopwatch import PATIENCE, PacketMeter, power_on, until
+from .stopwatch import TIMEOUT, PacketMeter, power_on, until
 
 # Seconds for BGP to drop a dead leaf. The kernels cannot tell, since FRR 8.4 may leave a route to it behind for good.
 WITHDRAWAL = 5
@@ -55,7 +55,7 @@ class Run:
             began = time.time()
             seconds, packets = self._cold_start()
             phases = logs.phases(lab, self._switches, began, seconds)
-            lab.wait(PATIENCE)
+            lab.wait(TIMEOUT)
             saved = {switch: self._save(switch) for switch in self._switches}
             figures = self._running_fabric() if self.watch else {}
         with built(lab, self._topology, self.timing):
@@ -90,7 +90,7 @@ class Run:
         """The same leaf boots twice: from the factory, and then with its rows saved and no agent."""
         lab, joiner, leaves = self.lab, self._joiner, [*self._leaves, self._joiner]
         seconds = power_on(lab, [joiner], leaves)
-        lab.wait(PATIENCE)
+        lab.wait(TIMEOUT)
         self._save(joiner)
         self._mask_agent(joiner)
         lab.stop(joiner)
@@ -122,7 +122,7 @@ class Run:
             harm.execute()
             until(lambda: redis.exists(*lost) == len(lost) and self.lab.rows(leaf) == before, "the rows")
             seconds = time.monotonic() - began
-        self.lab.wait(PATIENCE)
+        self.lab.wait(TIMEOUT)
         return seconds
 
     def _elections(self, busy: bool) -> int:
@@ -137,14 +137,14 @@ class Run:
 
     def _failover(self) -> float:
         """The leader loses power, and a leaf that is waiting with no cables gets them at that moment."""
-        lab, applicant = self.lab, self._applicant
-        cables = [(str(cable.a), str(cable.b)) for cable in lab.cables() if cable.b.node == applicant]
+        lab, request = self.lab, self._applicant
+        cables = [(str(cable.a), str(cable.b)) for cable in lab.cables() if cable.b.node == request]
         for cable in cables:
             lab.unplug(*cable)
-        lab.start(applicant)
-        until(lambda: lab.status(applicant), "a new leaf's agent", pause=0.2)
+        lab.start(request)
+        until(lambda: lab.status(request), "a new leaf's agent", pause=0.2)
         leader = until(lambda: lab.status(self._leaves[0]).leader, "a leader", pause=0.2)
-        with lab.redis(applicant, CONFIG_DB.number) as redis:
+        with lab.redis(request, CONFIG_DB.number) as redis:
             factory_asn = redis.hget("DEVICE_METADATA|localhost", "bgp_asn")
             began = time.monotonic()
             lab.stop(leader)

@@ -9,7 +9,7 @@ from ..folder import AGENT_LOG
 from ..lab import AGENT, Lab
 from ..sim.shapes import two_tiers
 from .fabric import Figures, built
-from .stopwatch import PATIENCE, until
+from .stopwatch import TIMEOUT, until
 
 CHURN_GAP = 4.0
 
@@ -20,7 +20,7 @@ def measure(lab: Lab, neighbours: int, idle: float, churn: float) -> Figures:
     with built(lab, topology, "sonic"):
         for name in topology.nodes:
             lab.start(name)
-        lab.wait(PATIENCE)
+        lab.wait(TIMEOUT)
         agent = _Agent(lab, until(lambda: lab.status("spine1").leader, "a leader", pause=1))
         time.sleep(min(idle, 30))  # for the last polls to bring their news
         cpu, files = agent.cpu_seconds(), agent.files()

@@ -12,11 +12,11 @@ from statistics import median
 from timeit import repeat
 from types import FunctionType, ModuleType
 
-from ...core.errors import Refused
-from ...core.gossip import KEEPALIVE
-from ...core.messages import PeerMessage, Update
-from ...daemon.runtime import Runtime
-from ...topology.model import End
+from ...cabling.model import End
+from ...core.gossip.protocol import KEEPALIVE
+from ...core.model.errors import Refused
+from ...core.model.messages import PeerMessage, Update
+from ...runtime.runtime import Runtime
 from ...wire.convert import encode
 from ..sim.admin import admin_socket
 from ..sim.run import quiet_agents

@@ -8,19 +8,19 @@ from ipaddress import ip_network
 from pathlib import Path
 from typing import TypeVar
 
-from ...core.errors import Refused
+from ...core.model.errors import Refused
 from ..background import in_background
 from ..lab import Lab
 
 T = TypeVar("T")
 
-PATIENCE = 600.0
+TIMEOUT = 600.0
 PREFIXES_OF_A_LEAF = 3  # its IPv4 loopback, and a subnet of each family
 
 
 def until(ask: Callable[[], T | None], what: str, pause: float = 0.005) -> T:
     """The first answer that is true. A refusal, as from an agent that is still starting, counts as a no."""
-    deadline, refusal = time.monotonic() + PATIENCE, ""
+    deadline, refusal = time.monotonic() + TIMEOUT, ""
     while time.monotonic() < deadline:
         try:
             if answer := ask():
@@ -28,7 +28,7 @@ def until(ask: Callable[[], T | None], what: str, pause: float = 0.005) -> T:
         except Refused as error:
             refusal = f" {error}"
         time.sleep(pause)
-    raise Refused(f"The benchmark gave up after {PATIENCE:g} s of waiting for {what}.{refusal}")
+    raise Refused(f"The benchmark gave up after {TIMEOUT:g} s of waiting for {what}.{refusal}")
 
 
 def power_on(lab: Lab, nodes: Sequence[str], leaves: Sequence[str]) -> float:

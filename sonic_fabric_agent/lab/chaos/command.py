@@ -2,8 +2,8 @@
 
 import click
 
-from ...core.errors import Refused
-from ...topology.model import leaf_spine
+from ...cabling.model import leaf_spine
+from ...core.model.errors import Refused
 from ..lab import Lab
 from ..progress import Ticker
 from ..sim.chaos import FAULTS

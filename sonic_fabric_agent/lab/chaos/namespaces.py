@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from random import Random
 
-from ...core.errors import Refused
-from ...core.values import TCP_PORT
-from ..judging.ping import ping_all
-from ..judging.pinger import Pinger
+from ...core.model.errors import Refused
+from ...core.model.types import TCP_PORT
+from ..checks.ping import ping_all
+from ..checks.pinger import Pinger
 from ..lab import AGENT, Lab
 
-PATIENCE = 120
+TIMEOUT = 120
 
 
 class LabChaos:
@@ -44,7 +44,7 @@ class LabChaos:
                     time.sleep(rng.uniform(0, 0.3))
                 # The longest lets streams time out, and the quorum go.
                 time.sleep(rng.choice((0.2, 1, 3, 10) if spares_forwarding else (0.2, 1)))
-            lab.wait(PATIENCE)
+            lab.wait(TIMEOUT)
         if spares_forwarding:
             if pinger.lost or not pinger.sent:
                 raise Refused(f"{pinger.lost} of {pinger.sent} pings were lost, though only agents were struck.")

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import click
 
-from ...core.errors import BadInput
-from ...core.text import printable
-from ...topology.files import read_text
-from ...transport.keys import format_keys, new_key, parse_keys
+from ...cabling.files import read_text
+from ...config.keys import format_keys, new_key, parse_keys
+from ...core.model.errors import BadInput
+from ...core.model.text import printable
 from .folder import TOPOLOGY, write_lab
 from .plan import CONTAINER, Plan
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import yaml
 
-from ...core.errors import BadInput
-from ...core.text import printable
-from ...daemon.settings import KEY_FILE, SETTINGS_FILE
-from ...topology.model import Node
+from ...cabling.model import Node
+from ...config.paths import KEY_FILE, SETTINGS_FILE
+from ...core.model.errors import BadInput
+from ...core.model.text import printable
 from ..provision import settings_text
 from .plan import CONTAINER, Plan
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ...core.errors import BadInput
-from ...core.text import natural, printable, some
-from ...topology.containerlab import NODE_NAME
-from ...topology.model import Cable, End, Node, Topology, default_macs
+from ...cabling.containerlab import NODE_NAME
+from ...cabling.model import Cable, End, Node, Topology, default_macs
+from ...core.model.errors import BadInput
+from ...core.model.text import natural, printable, some
 
 VM, CONTAINER = "sonic-vm", "sonic-vs"
 PANEL = {f"Ethernet{4 * place}": f"eth{place + 1}" for place in range(32)}  # both kinds are a Force10-S6000

@@ -7,7 +7,7 @@ import asyncio
 import logging
 from pathlib import Path
 
-from ...core.errors import Refused
+from ...core.model.errors import Refused
 from .. import linux
 from ..control import NODE_SOCKET
 from ..node import frr

@@ -4,12 +4,12 @@ import asyncio
 import re
 from string import ascii_lowercase
 
-from ...core.errors import BadInput, Refused
-from ...core.text import natural, printable
+from ...core.model.errors import BadInput, Refused
+from ...core.model.text import natural, printable
 from .database import CONFIG_DB, Row, read_table
 from .ports import front_ports
 
-PATIENCE = 60  # as long as SONiC waits for its ASIC
+TIMEOUT = 60  # as long as SONiC waits for its ASIC
 
 
 def split(ports: dict[str, Row], parent: str, mode: str) -> tuple[list[str], dict[str, Row]]:
@@ -64,7 +64,7 @@ async def breakout(parent: str, mode: str, force: bool) -> list[str]:
 
 async def _until_present(ports: list[str], present: bool) -> None:
     try:
-        async with asyncio.timeout(PATIENCE):
+        async with asyncio.timeout(TIMEOUT):
             while front_ports() & {*ports} != ({*ports} if present else set()):
                 await asyncio.sleep(0.02)
     except TimeoutError:

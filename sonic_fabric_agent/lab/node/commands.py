@@ -5,7 +5,7 @@ import signal
 import sys
 from typing import Any
 
-from ...core.errors import BadInput, Refused
+from ...core.model.errors import BadInput, Refused
 from ..control import NODE_SOCKET, call
 
 NOT_ACTIVE = 3  # systemctl's own exit status

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from redis.asyncio import Redis
 
-from ...core.errors import Refused
+from ...core.model.errors import Refused
 
 SOCKET = "/var/run/redis/redis.sock"
 SAVED = Path("/etc/sonic/config_db.json")

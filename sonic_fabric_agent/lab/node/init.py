@@ -1,6 +1,6 @@
-"""A node's first process. The rack starts it in fresh namespaces.
+"""A node's first process. The supervisor starts it in fresh namespaces.
 
-It prints its pid, waits for the rack's word, boots, and prints `booted`. Any other line lists the ports it wants.
+It prints its pid, waits for the supervisor's word, boots, and prints `booted`. Any other line lists the ports it wants.
 """
 
 import asyncio
@@ -10,7 +10,7 @@ import socket
 import sys
 from pathlib import Path
 
-from ...core.errors import Refused
+from ...core.model.errors import Refused
 from .. import linux
 from ..control import NODE_SOCKET
 from ..serving import serve
@@ -67,7 +67,7 @@ def main(disk: str, kind: str, hostname: str, timing: str) -> None:
         asyncio.new_event_loop().run_until_complete(_supervise(kind, TIMINGS[timing], sonic))
     except Refused as error:
         print(error, file=sys.stderr, flush=True)
-        os._exit(1)  # at once, since the rack quotes the last line, and tidying up would log more
+        os._exit(1)  # at once, since the supervisor quotes the last line, and tidying up would log more
 
 
 async def _supervise(kind: str, timing: Timing, sonic: SonicRoot | None) -> None:

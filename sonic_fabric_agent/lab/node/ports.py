@@ -4,8 +4,8 @@ import asyncio
 import socket
 from pathlib import Path
 
-from ...core.text import natural
-from ...topology.ports import PORT_NAME
+from ...cabling.ports import PORT_NAME
+from ...core.model.text import natural
 from .. import linux
 from .database import APPL_DB, CONFIG_DB, STATE_DB, follow
 
@@ -15,7 +15,7 @@ def front_ports() -> set[str]:
 
 
 async def _fit(ports: set[str]) -> None:
-    """Has the rack make and remove interfaces, as the ASIC's driver would."""
+    """Has the supervisor make and remove interfaces, as the ASIC's driver would."""
     if ports != front_ports():
         print(*sorted(ports, key=natural), flush=True)
         while ports != front_ports():

@@ -7,7 +7,7 @@ import socket
 import sys
 from contextlib import suppress
 
-from ...core.text import printable
+from ...core.model.text import printable
 
 SOCKET = "/dev/log"
 DEBUG = 7

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import BadInput, Refused
+from ...core.model.errors import BadInput, Refused
 
 START_LIMIT, START_WINDOW = 3, 1200
 RESTART_DELAY, STOP_TIMEOUT, START_TIMEOUT = 1, 10, 600

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import grpc
 
-from ...core.errors import BadInput, Refused
-from ...daemon.admin import admin_service
-from ...daemon.runtime import Done
+from ...core.model.errors import BadInput, Refused
+from ...daemon.admin_server import admin_service
+from ...runtime.runtime import Done
 from ..background import in_background
 
 

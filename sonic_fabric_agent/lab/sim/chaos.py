@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import replace
 from random import Random
 
+from ...admin.status import ViewBuilder
+from ...cabling.model import End, Topology
+from ...config.keys import format_keys
+from ...config.paths import KEY_FILE
 from ...core.agent import Agent
-from ...core.errors import Refused
-from ...core.model import PortState, SwitchState
-from ...core.requests import Join, Recover
-from ...core.survey import Survey
-from ...daemon.settings import KEY_FILE
-from ...sonic.database import Db
-from ...topology.model import End, Topology
-from ...transport.keys import format_keys
-from .promises import Broken, Promises, check_addresses_unique
+from ...core.api.requests import Join, Recover
+from ...core.model.errors import Refused
+from ...core.model.records import PortState, SwitchState
+from ...sonic.db.interface import Db
+from .invariants import Broken, Invariants, check_addresses_unique
 from .shapes import three_tiers, two_tiers
-from .streams import Weather
+from .streams import Impairment
 from .switch import SimSwitch
 from .world import World
 
@@ -29,14 +29,14 @@ class Chaos:
         self.rng = rng = Random(seed)
         self.topology = _pick_topology(rng)
         self.world = World(self.topology, rng.getrandbits(64))
-        self.promises = Promises(self.world)
+        self.invariants = Invariants(self.world)
         self._tell = tell
         self._repairs: list[Callable[[], None]] = []
         self._wiped = False
         self._wrong_cable: tuple[End, End] | None = None
         for switch in self.world.switches.values():
             switch.saved = {**switch.saved, _OPERATOR_ROW[0]: {_OPERATOR_ROW[1]: {"blackhole": "true"}}}
-            self.promises.operator_rows[switch.name] = {_OPERATOR_ROW}
+            self.invariants.operator_rows[switch.name] = {_OPERATOR_ROW}
 
     def run(self) -> None:
         """Raises Broken."""
@@ -49,10 +49,10 @@ class Chaos:
             latecomer = self._hold_back()
             world.power_on(spread=0.2)
             self._require_convergence()
-            self.promises.may_flip = False
+            self.invariants.may_flip = False
         latecomer_at = rng.randrange(FAULTS)
         for count in range(FAULTS):
-            self.promises.note_working_links()
+            self.invariants.note_working_links()
             if latecomer and count == latecomer_at:
                 self._say(f"{latecomer.name} is switched on for the first time")
                 latecomer.power_on()
@@ -67,13 +67,13 @@ class Chaos:
         leaf.node = replace(leaf.node, powered=False)
         if self.rng.random() < 0.2:
             leaf.disk.files[KEY_FILE] = format_keys([self.rng.randbytes(32)]).encode()
-            self.promises.outsiders.add(leaf.name)
+            self.invariants.outsiders.add(leaf.name)
         return leaf
 
     def _calm(self) -> None:
         world = self.world
         self._say("the faults stop")
-        world.streams.weather = Weather()
+        world.streams.impairment = Impairment()
         while self._repairs:
             self._repairs.pop()()
         for switch in world.switches.values():
@@ -82,7 +82,7 @@ class Chaos:
             switch.start_agent()
         world.clock.run(1)
         for switch in world.switches.values():
-            self.promises.check_restored(switch)
+            self.invariants.check_restored(switch)
         if self._wiped:
             self._call_operator()
         self._require_health()
@@ -97,30 +97,34 @@ class Chaos:
         """Wipes alone can cost the quorum or found a second fabric, and only an operator may mend those."""
         world = self.world
         for _ in range(8):
-            if self._has_leader(wait=6) and not world.settle(20) and not any(s.record.borders for s in self._agents()):
+            if (
+                self._has_leader(wait=6)
+                and not world.settle(20)
+                and not any(s.record.adjacent_fabrics for s in self._agents())
+            ):
                 return
             for name, switch in world.switches.items():
-                if name in self.promises.outsiders or not (switch.runtime and switch.runtime.agent):
+                if name in self.invariants.outsiders or not (switch.runtime and switch.runtime.agent):
                     continue
-                margin = Survey(switch.runtime.agent).status().quorum_margin
+                margin = ViewBuilder(switch.runtime.agent).status().quorum_margin
                 if margin is not None and margin < 0:
                     self._ask(name, Recover())
                     break
             else:
                 for agent in self._agents():
-                    if agent.record.borders:
-                        self.promises.may_renumber = True
-                        self._ask(agent.record.name, Join(agent.record.borders[0]))
+                    if agent.record.adjacent_fabrics:
+                        self.invariants.may_renumber = True
+                        self._ask(agent.record.name, Join(agent.record.adjacent_fabrics[0]))
                         break
 
     def _agents(self) -> list[Agent]:
-        switches = (switch for name, switch in self.world.switches.items() if name not in self.promises.outsiders)
+        switches = (switch for name, switch in self.world.switches.items() if name not in self.invariants.outsiders)
         return [switch.runtime.agent for switch in switches if switch.runtime and switch.runtime.agent]
 
     def _has_leader(self, wait: float) -> bool:
         deadline = self.world.clock.now + wait
         while (
-            not (led := all(Survey(agent).status().leader for agent in self._agents()))
+            not (led := all(ViewBuilder(agent).status().leader for agent in self._agents()))
             and self.world.clock.now < deadline
         ):
             self.world.clock.run(1)
@@ -146,11 +150,11 @@ class Chaos:
         """Nothing may be amiss but the wrong cable and the cables to a switch without the key."""
         for agent in self._agents():
             record = agent.record
-            if record.state is not SwitchState.READY or not Survey(agent).status().leader:
+            if record.state is not SwitchState.READY or not ViewBuilder(agent).status().leader:
                 yield Broken(7, f"no convergence: {record.name} is {record.state}, or sees no leader")
             for port in record.ports:
                 end = End(record.name, port.name)
-                far_ends = [far for far in self.world.far_ends(end) if far.node not in self.promises.outsiders]
+                far_ends = [far for far in self.world.far_ends(end) if far.node not in self.invariants.outsiders]
                 if self._wrong_cable and end in self._wrong_cable:
                     if not port.reason or not all(str(named) in port.reason.message for named in self._wrong_cable):
                         yield Broken(6, f"the wrong cable at {end} is not reported with both ends")
@@ -174,10 +178,12 @@ class Chaos:
         ]
         return self.rng.choice(switches + [switch for switch in switches if switch.node.top_spine])
 
-    def bad_weather(self) -> None:
-        weather = self.world.streams.weather
-        weather.loss, weather.duplication, weather.reordering = (self.rng.choice((0, 0.05, 0.2)) for _ in range(3))
-        self._say(f"loss {weather.loss}, duplication {weather.duplication}, reordering {weather.reordering}")
+    def impair_streams(self) -> None:
+        impairment = self.world.streams.impairment
+        impairment.loss, impairment.duplication, impairment.reordering = (
+            self.rng.choice((0, 0.05, 0.2)) for _ in range(3)
+        )
+        self._say(f"loss {impairment.loss}, duplication {impairment.duplication}, reordering {impairment.reordering}")
 
     def partition(self) -> None:
         names = list(self.world.switches)
@@ -186,8 +192,8 @@ class Chaos:
         way = self.rng.choice(("from", "to", "from and to"))
         cut = (cut if "from" in way else set()) | ({(b, a) for a, b in cut} if "to" in way else set())
         self._say(f"nothing gets through {way} {', '.join(side)}")
-        self.world.streams.weather.cut |= cut
-        self._repair_later("a partition heals", lambda: self.world.streams.weather.cut.difference_update(cut))
+        self.world.streams.impairment.cut |= cut
+        self._repair_later("a partition heals", lambda: self.world.streams.impairment.cut.difference_update(cut))
 
     def power_loss(self) -> None:
         switch = self._any_switch()
@@ -209,8 +215,8 @@ class Chaos:
         switch = self._any_switch()
         self._say(f"{switch.name} is wiped")
         # With its memory goes what only it knew: a fresh lease, or which way its links pointed.
-        self._wiped = self.promises.may_flip = True
-        self.promises.stored.pop(switch.name, None)
+        self._wiped = self.invariants.may_flip = True
+        self.invariants.stored.pop(switch.name, None)
         switch.wipe_state()
 
     def fill_disk(self) -> None:
@@ -245,7 +251,7 @@ class Chaos:
             one, other = self.rng.sample(ports, 2)
             far_one, far_other = self.world.far_ends(one)[0], self.world.far_ends(other)[0]
             self._say(f"the cables in {one} and {other} are swapped")
-            self.promises.recabled |= {one, other, far_one, far_other}
+            self.invariants.recabled |= {one, other, far_one, far_other}
             self.world.unplug(one)
             self.world.unplug(other)
             self.world.plug(one, far_other)
@@ -254,7 +260,7 @@ class Chaos:
     def miscable(self) -> None:
         """One cable between two switches that are not one layer apart."""
         tiers = {"top": 0, "spine": 1, "leaf": 2}
-        members = [name for name in self.world.switches if name not in self.promises.outsiders]
+        members = [name for name in self.world.switches if name not in self.invariants.outsiders]
         one, other = self.rng.sample(members, 2)
         redundant = sum(node.top_spine for node in self.topology.nodes.values()) > 1
         apart = abs(tiers[one.rstrip("0123456789")] - tiers[other.rstrip("0123456789")])
@@ -270,7 +276,7 @@ class Chaos:
 
 
 _FAULTS: list[Callable[[Chaos], None]] = [
-    *[Chaos.bad_weather, Chaos.partition, Chaos.power_loss, Chaos.kill_agent, Chaos.pull_cable] * 3,
+    *[Chaos.impair_streams, Chaos.partition, Chaos.power_loss, Chaos.kill_agent, Chaos.pull_cable] * 3,
     *[Chaos.damage_config, Chaos.swap_cables, Chaos.fill_disk, Chaos.miscable, Chaos.wipe],
 ]
 

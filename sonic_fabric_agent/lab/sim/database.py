@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from ...sonic.database import DatabaseDown, Db, Row, Tables, Write
+from ...sonic.db.interface import DatabaseDown, Db, Row, Tables, Write
 
 
 class MemoryDatabase:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ...core.errors import BadInput
-from ...core.survey import Survey
-from ...core.views import FabricView
-from ...topology.model import Topology
+from ...admin.status import ViewBuilder
+from ...cabling.model import Topology
+from ...core.api.views import FabricView
+from ...core.model.errors import BadInput
 from .world import World
 
 
@@ -31,8 +31,8 @@ def simulate(topology: Topology, seed: int) -> tuple[FabricView, list[str]]:
     agents = [switch.runtime.agent for switch in world.switches.values() if switch.runtime and switch.runtime.agent]
     if not agents:
         raise BadInput("the topology has no switch that is powered on.")
-    fabric = Survey(max(agents, key=lambda agent: len(agent.graph.boot_of))).fabric()
+    fabric = ViewBuilder(max(agents, key=lambda agent: len(agent.graph.boot_of))).fabric()
     # Switches that are cut off from the rest speak for themselves.
     known = {view.chassis_id for view in fabric.switches}
-    apart = tuple(Survey(agent).switch(agent.record) for agent in agents if agent.record.chassis_id not in known)
+    apart = tuple(ViewBuilder(agent).switch(agent.record) for agent in agents if agent.record.chassis_id not in known)
     return replace(fabric, switches=fabric.switches + apart), problems

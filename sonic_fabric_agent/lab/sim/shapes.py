@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from ...topology.model import Cable, End, Node, Topology, default_macs
-from ...topology.ports import four_lane_ports
+from ...cabling.model import Cable, End, Node, Topology, default_macs
+from ...cabling.ports import four_lane_ports
 
 
 def cabled(cables: Iterable[tuple[str, str]], tops: Sequence[str], spare_ports: int = 2) -> Topology:

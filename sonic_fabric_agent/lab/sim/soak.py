@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 
 from .chaos import Chaos
-from .promises import Broken
+from .invariants import Broken
 from .run import quiet_agents
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING
 
-from ...core.messages import PeerMessage
-from ...daemon.runtime import Runtime
-from ...topology.model import End
+from ...cabling.model import End
+from ...core.model.messages import PeerMessage
+from ...runtime.runtime import Runtime
 from ...wire.convert import encode
 from .switch import SimSwitch
 
@@ -20,7 +20,7 @@ DEAD_PEER = 9.0
 
 
 @dataclass
-class Weather:
+class Impairment:
     """gRPC would hide most of this. The agent is meant to survive it anyway."""
 
     loss: float = 0.0
@@ -46,7 +46,7 @@ def trust_each_other(one: SimSwitch, other: SimSwitch) -> bool:
 
 class SimStreams:
     def __init__(self, world: "World") -> None:
-        self.weather = Weather()
+        self.impairment = Impairment()
         self.as_bytes = False  # pass messages through protobuf; slower
         self.tap: Callable[[End, PeerMessage], None] | None = None  # sees each delivery
         self.delivered: Counter[str] = Counter()
@@ -80,16 +80,16 @@ class SimStreams:
             self._dial_soon(side.end, 0.1)
 
     def send(self, session: int, message: PeerMessage) -> None:
-        half, weather, rng, clock = self.halves.get(session), self.weather, self._world.rng, self._world.clock
+        half, impairment, rng, clock = self.halves.get(session), self.impairment, self._world.rng, self._world.clock
         if half is None:
             return
-        if weather.cut and (half.end.node, half.far_end.node) in weather.cut:
+        if impairment.cut and (half.end.node, half.far_end.node) in impairment.cut:
             clock.after(DEAD_PEER, lambda: self.close(session))
             return
-        if weather.loss and rng.random() < weather.loss:
+        if impairment.loss and rng.random() < impairment.loss:
             return
-        for _ in range(2 if weather.duplication and rng.random() < weather.duplication else 1):
-            if weather.reordering and rng.random() < weather.reordering:
+        for _ in range(2 if impairment.duplication and rng.random() < impairment.duplication else 1):
+            if impairment.reordering and rng.random() < impairment.reordering:
                 arrival = clock.now + rng.uniform(0, 3)
             else:
                 arrival = half.clear_at = max(half.clear_at, clock.now + rng.uniform(0.0005, 0.002))
@@ -125,7 +125,7 @@ class SimStreams:
             # Ends with one MAC have one link-local address, and cannot reach each other.
             if far is None or far_end in self._by_end.get(end, ()) or far.node.mac == near.node.mac:
                 continue
-            cut = not self.weather.cut.isdisjoint({(near.name, far.name), (far.name, near.name)})
+            cut = not self.impairment.cut.isdisjoint({(near.name, far.name), (far.name, near.name)})
             if cut or not (far.runtime and far.keys and far_end.port in far.accept):
                 near.runtime.dial_failed(end.port, wrong_key=False)
             elif not trust_each_other(near, far):

@@ -7,12 +7,13 @@ from math import inf
 from random import Random
 from typing import TYPE_CHECKING
 
-from ...core.messages import PeerMessage
-from ...daemon.runtime import Host, Runtime
-from ...daemon.settings import KEY_FILE, SETTINGS_FILE
-from ...sonic.database import Db, Row, Tables
+from ...admin.dispatcher import Dispatcher
+from ...cabling.model import Node
+from ...config.paths import KEY_FILE, SETTINGS_FILE
+from ...core.model.messages import PeerMessage
+from ...runtime.runtime import Platform, Runtime
+from ...sonic.db.interface import Db, Row, Tables
 from ...sonic.observe import TABLES
-from ...topology.model import Node
 from ..factory import factory_config
 from .database import MemoryDatabase
 from .disk import MemoryDisk, PowerCut
@@ -139,7 +140,9 @@ class SimSwitch:
         if self.powered and self.runtime is None:
             rng = Random(self.world.rng.getrandbits(64))
             try:
-                self.runtime = Runtime(Host(self.disk, self.database, self, self.bgp, _at_once, self.time_of_day, rng))
+                self.runtime = Runtime(
+                    Platform(self.disk, self.database, self, self.bgp, _at_once, self.time_of_day, rng), Dispatcher
+                )
             except PowerCut:
                 self.power_off()
             self.wake()
@@ -185,7 +188,7 @@ class SimSwitch:
 
     def _changed(self, db: Db, table: str) -> None:
         if self.runtime and table in TABLES[db]:
-            self.runtime.mirror.changed(db, table)
+            self.runtime.cache.changed(db, table)
             self.wake()
         if db is Db.CONFIG and table in _CABLING_TABLES:
             self._peers = None

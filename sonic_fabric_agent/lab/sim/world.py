@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
-from ...core.errors import BadInput, Refused
-from ...core.model import PortState, SwitchState
-from ...core.values import slot_of
-from ...daemon.settings import KEY_FILE, SETTINGS_FILE
-from ...sonic.database import Db, Row
-from ...topology.model import End, Node, Topology
-from ...transport.keys import format_keys
+from ...cabling.model import End, Node, Topology
+from ...config.keys import format_keys
+from ...config.paths import KEY_FILE, SETTINGS_FILE
+from ...core.model.errors import BadInput, Refused
+from ...core.model.records import PortState, SwitchState
+from ...core.model.types import slot_of
+from ...sonic.db.interface import Db, Row
 from .clock import Clock
 from .streams import SimStreams
 from .switch import SimSwitch

@@ -1,6 +1,6 @@
 import pytest
 
-from sonic_fabric_agent.core.errors import BadInput, Refused
+from sonic_fabric_agent.core.model.errors import BadInput, Refused
 from sonic_fabric_agent.lab.node.breakout import split
 
 WHOLE = {"Ethernet8": {"lanes": "33,34,35,36", "alias": "etp3", "index": "3", "speed": "100000", "subport": "0"}}

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import yaml
 
+from sonic_fabric_agent.cabling.containerlab import read_containerlab
 from sonic_fabric_agent.lab.lab import Lab
-from sonic_fabric_agent.topology.containerlab import read_containerlab
 
 from .machine import PATH, debian_root
 

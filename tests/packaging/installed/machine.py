@@ -10,11 +10,10 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from sonic_fabric_agent.cabling.model import leaf_spine
 from sonic_fabric_agent.lab.factory import factory_config
 from sonic_fabric_agent.lab.node.database import LAYOUT
-from sonic_fabric_agent.topology.model import leaf_spine
-
-from ...lab.helpers import PATIENCE, eventually
+from tests.lab.helpers import TIMEOUT, eventually
 
 ROOT = Path(__file__).parents[3]
 VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
@@ -72,13 +71,13 @@ class Machine:
     def power_off(self):
         if self._nspawn and self._nspawn.poll() is None:
             os.kill(self._init or self._nspawn.pid, signal.SIGKILL)
-            self._nspawn.wait(PATIENCE)
+            self._nspawn.wait(TIMEOUT)
         self._nspawn = self._init = None
 
     def attempt(self, script):
         command = ["nsenter", f"--target={self._init}", "--all", "sh", "-ec", script]
         return subprocess.run(
-            command, env={"PATH": PATH}, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE
+            command, env={"PATH": PATH}, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=TIMEOUT
         )
 
     def run(self, script):

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from ...lab.helpers import AGENT, eventually
+from tests.lab.helpers import AGENT, eventually
+
 from .machine import ROOT, SUITES, VERSION, deb, machine
 
 FACTORY_ASN = "65100"

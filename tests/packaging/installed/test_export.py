@@ -9,7 +9,8 @@ import sys
 
 import pytest
 
-from ...lab.helpers import AGENT, FABRIC_LAB, eventually
+from tests.lab.helpers import AGENT, FABRIC_LAB, eventually
+
 from .containers import PACKAGES
 from .machine import NATIVE, ROOT, deb, machine
 from .test_deb import ready, view

@@ -18,10 +18,10 @@ from pathlib import Path
 
 import pytest
 
-from sonic_fabric_agent.topology.model import leaf_spine
+from sonic_fabric_agent.cabling.model import leaf_spine
+from tests.lab.helpers import AGENT, TIMEOUT, bgp_starts, eventually, loopback, new_lab, reaches
+from tests.packaging.test_extension import EXTENSION, NO_PARSER
 
-from ...lab.helpers import AGENT, PATIENCE, bgp_starts, eventually, loopback, new_lab, reaches
-from ..test_extension import EXTENSION, NO_PARSER
 from .machine import ROOT, SUITES, VERSION, machine
 
 IMAGE = ROOT / "dist/docker-sonic-fabric-agent.gz"
@@ -146,6 +146,6 @@ def test_the_image_brings_a_factory_switch_into_the_fabric(image, suite, tmp_pat
                 eventually(states, {"spine1": "ready", "leaf1": "ready"})
                 eventually(lambda: reaches(lab, "leaf1", loopback(lab, "spine1")))
                 assert bgp_starts(lab, "leaf1") == 2
-                logged = syslog.communicate(timeout=PATIENCE)[0]
+                logged = syslog.communicate(timeout=TIMEOUT)[0]
                 assert re.match(r"<(28|30)>sonic-fabric-agent\[", logged)  # facility daemon: warning or info
         assert "fabric-agent-run" not in host.run("journalctl --no-pager")

@@ -1,0 +1,78 @@
+"""Each step's result, and where each address came from."""
+
+from collections.abc import Iterator
+
+from ..core.api.requests import Explain, Explanation, StepResult
+from ..core.decision.cycle import Cycle, PortContext
+from ..core.model.addressing import ASN_BASE, asn_of, bgp_peers, link_addresses, loopback_v6
+from ..core.model.reasons import Waiting
+from ..core.model.records import Link, PeerType, Reason, SwitchRecord, describe
+from ..core.model.types import slot_of
+from .context import Context
+from .forwarding import on_switch
+
+
+@on_switch
+def explain(request: Explain, context: Context) -> Explanation:
+    record, cycle = context.agent.record, context.cycle
+    return Explanation(
+        tuple(_port(context.port(request.port), cycle, record) if request.port else _switch(cycle, record))
+    )
+
+
+def _done(step: str, message: str) -> StepResult:
+    return StepResult(step, True, None, message)
+
+
+def _waiting(step: str, reason: Reason) -> StepResult:
+    return StepResult(step, False, reason.code, reason.message)
+
+
+def _switch(cycle: Cycle, record: SwitchRecord) -> Iterator[StepResult]:
+    for name, result in cycle.results.items():
+        step = name.replace("_", " ")
+        yield _waiting(step, result.reason) if isinstance(result, Waiting) else _done(step, result)
+    if lease := cycle.local_state.lease:
+        source = {asn_of(lease.loopback_v4): f"{ASN_BASE} plus the low 24 bits of {lease.loopback_v4}"}
+        source[ASN_BASE] = "the one that top spines share"
+        yield _done("ASN", f"{lease.asn} is {source.get(lease.asn, 'pinned')}.")
+        if lease.subnet_v6:
+            yield _done("IPv6", f"{loopback_v6(lease)} is the first address of the leased {lease.subnet_v6}.")
+        peers = [peer for link in cycle.local_state.links for _, peer in bgp_peers(link)]
+        established = len(cycle.observed.established.intersection(peers))
+        summary = f"The rows are {record.configuration.state}; {established} of {len(peers)} sessions are established."
+        yield StepResult("BGP", established == len(peers), None, summary)
+    yield _waiting("ready", record.reason) if record.reason else _done("ready", "The switch is ready.")
+
+
+def _port(port: PortContext, cycle: Cycle, record: SwitchRecord) -> Iterator[StepResult]:
+    observed, link, lease = port.observed, port.link, cycle.local_state.lease
+    state = "up" if observed.up else "shut down" if observed.admin_up is False else "down"
+    yield _done(
+        "port", f"{observed.name} (alias {observed.alias}, {observed.lanes} lanes, slot {observed.slot}) is {state}."
+    )
+    if link:
+        how = {PeerType.SWITCH: "a handshake", PeerType.EDGE: "agent.toml"}
+        known_by = how.get(link.peer.type, "LLDP" if link.peer.chassis_id else "its silence")
+        yield _done("peer", f"The far end is {describe(link.peer)} ({link.peer.type}), known by {known_by}.")
+        if link.addresses:
+            yield _done("addresses", f"{' and '.join(link.addresses)}: {_source(link, cycle)}.")
+        for _, peer in bgp_peers(link):
+            up = peer in cycle.observed.established
+            yield StepResult("BGP", up, None, f"The session to {peer}, AS{link.peer_asn}, is {'' if up else 'not '}up.")
+    elif lease and (address := link_addresses(lease, observed.name, upper_end=True)[0]):
+        yield _done(
+            "addresses", f"None yet. Facing south it will get {address}, slot {observed.slot} of {lease.subnet_v4}."
+        )
+    told = record.port[observed.name]
+    yield _waiting("state", told.reason) if told.reason else _done("state", f"The port is {told.state}.")
+
+
+def _source(link: Link, cycle: Cycle) -> str:
+    if link.peer.type is PeerType.EDGE:
+        return "declared in agent.toml"
+    ours = link.upper == cycle.local_state.chassis_id
+    name, port = (cycle.observed.hostname, link.port) if ours else (link.peer.name, str(link.peer.port))
+    lease = cycle.ledger.leases.get(str(link.upper)) if cycle.ledger else None
+    subnet = lease.subnet_v4 if lease else "subnet"
+    return f"{name} is the upper end, so this is its {subnet} + 4 x slot {slot_of(port)} ({port}) + {1 if ours else 2}"

@@ -1,0 +1,148 @@
+"""Commands that change who holds which lease."""
+
+from dataclasses import replace
+
+from ..config.parsers import read_address, read_asn, read_prefix
+from ..core.allocator.pools import conflict
+from ..core.api.requests import Admit, Pin, Purge, Remove, Replace
+from ..core.model.addressing import ASN_BASE, asn_of, prefix_length
+from ..core.model.errors import BadInput, Refused
+from ..core.model.ledger import LedgerEntry
+from ..core.model.reasons import ReasonCode
+from ..core.model.records import Lease, PeerType, PortState, SwitchRecord, SwitchState, Tombstone
+from ..core.model.text import parse_mac, some
+from ..core.topology.redundancy import cut_off_without
+from .context import Context
+from .forwarding import on_leader
+from .recovery import renumbering
+from .status import ViewBuilder
+
+Planned = tuple[LedgerEntry, list[str]]
+
+
+def _leased(name: str, context: Context) -> tuple[SwitchRecord, Lease]:
+    record = ViewBuilder(context.agent).find(name)
+    if record.chassis_id not in context.ledger.leases:
+        raise Refused(f"{record.name} has no lease.")
+    return record, context.ledger.leases[record.chassis_id]
+
+
+def _tombstone(name: str, context: Context) -> Tombstone:
+    removed = context.ledger.removed.values()
+    found = [stone for stone in removed if name == stone.name or parse_mac(name) == stone.chassis_id]
+    if len(found) != 1:
+        known = some([f"{stone.name} ({stone.chassis_id})" for stone in found or removed]) or "none"
+        raise (BadInput if found else Refused)(f"Name one removed switch. There are: {known}.")
+    return found[0]
+
+
+def _withdrawal(record: SwitchRecord, context: Context) -> list[str]:
+    if not record.configuration.managed and not (record.reason and record.reason.code == ReasonCode.UNCONFIGURED.code):
+        return [f"{record.name} is paused: it keeps its rows until `fabricctl resume`, but its neighbours drop it."]
+    if record.state is SwitchState.UNREACHABLE:
+        return [f"If {record.name} returns, it withdraws its rows and is held until `fabricctl admit`."]
+    lines = [f"{record.name} is running. It withdraws its rows, stops forwarding, and is held until `fabricctl admit`."]
+    if racks := cut_off_without(record, ViewBuilder(context.agent).reachable()):
+        lines.append(f"It is the last path of {some([rack.name for rack in racks])}.")
+    return lines
+
+
+@on_leader
+def remove(request: Remove, context: Context) -> Planned:
+    record, lease = _leased(request.switch, context)
+    lines = [f"Remove {record.name} ({record.chassis_id}). Its addresses stay reserved until `fabricctl purge`."]
+    stone = Tombstone(record.chassis_id, record.name, lease)
+    return replace(context.ledger.next_entry(), removed=(stone,)), lines + _withdrawal(record, context)
+
+
+@on_leader
+def admit(request: Admit, context: Context) -> Planned:
+    stone = _tombstone(request.switch, context)
+    what = f"loopback {stone.lease.loopback_v4} and subnet {stone.lease.subnet_v4}" if stone.lease else "a new lease"
+    entry = replace(
+        context.ledger.next_entry(), purged=(stone.chassis_id,), leases=(stone.lease,) if stone.lease else ()
+    )
+    return entry, [f"Admit {stone.name} ({stone.chassis_id}) again, with {what}."]
+
+
+@on_leader
+def purge(request: Purge, context: Context) -> Planned:
+    stone = _tombstone(request.switch, context)
+    if stone.chassis_id in context.agent.graph.boot_of:
+        raise Refused(f"{stone.name} is still cabled and running, and would join afresh. Unplug it first.")
+    freed = f", and free {stone.lease.loopback_v4} and {stone.lease.subnet_v4}" if stone.lease else ""
+    lines = [
+        f"Forget {stone.name} ({stone.chassis_id}){freed}.",
+        "If it is ever cabled again, it joins as a new switch.",
+    ]
+    return replace(context.ledger.next_entry(), purged=(stone.chassis_id,)), lines
+
+
+@on_leader
+def replace_switch(request: Replace, context: Context) -> Planned:
+    ledger, views = context.ledger, ViewBuilder(context.agent)
+    old, lease = _leased(request.old, context)
+    mac = parse_mac(request.new)
+    new = SwitchRecord(mac, 0, 0, old.name) if mac and mac not in views.records else views.find(request.new)
+    if new.chassis_id == old.chassis_id:
+        raise BadInput("The old and the new switch are the same. If they share a hostname, give their chassis ids.")
+    if new.subnet_length and new.subnet_length < prefix_length(lease.subnet_v4):
+        raise Refused(
+            f"The ports of {new.name} need a /{new.subnet_length}, more than {lease.subnet_v4}. Use `remove`."
+        )
+    heir = replace(lease, chassis_id=new.chassis_id, name=new.name)
+    # The two swap, so that what the new one gives up stays reserved for as long as it may still be using it.
+    stone = ledger.removed.get(new.chassis_id)
+    given_up = ledger.leases.get(new.chassis_id) or (stone.lease if stone else None)
+    kept = given_up and replace(given_up, chassis_id=old.chassis_id, name=old.name)
+    heir_name = new.name if new.boot else "the new switch"
+    lines = [
+        f"Give {heir_name} ({new.chassis_id}) the lease of {old.name} ({old.chassis_id}): "
+        f"loopback {lease.loopback_v4}, subnet {lease.subnet_v4}, ASN {lease.asn}.",
+        *renumbering([given_up] if given_up else [], [heir]),
+        *([] if new.boot else ["No such chassis has been seen yet. It gets the lease when it is cabled."]),
+        *_withdrawal(old, context),
+    ]
+    if old.top_spine and not new.top_spine:
+        lines.append(f"{old.name} is a top spine, and the flag stays behind: run `fabricctl spine on` on the new one.")
+    if edges := [port.name for port in old.ports if port.link and port.link.peer.type is PeerType.EDGE]:
+        lines.append(f"Its edges stay behind: run `fabricctl edge add` on the new one for {some(edges)}.")
+    return replace(ledger.next_entry(), leases=(heir,), removed=(Tombstone(old.chassis_id, old.name, kept),)), lines
+
+
+@on_leader
+def pin(request: Pin, context: Context) -> Planned:
+    ledger = context.ledger
+    record, old = _leased(request.switch, context)
+    if record.state is SwitchState.UNREACHABLE:
+        raise Refused(f"{record.name} cannot be reached, and would go on using addresses that others could then get.")
+    if not record.configuration.managed and any(port.state is PortState.UP for port in record.ports):
+        raise Refused(f"{record.name} is paused, and would keep addresses that others could get. Resume it first.")
+    new = _pinned(request, old)
+    if record.subnet_length and prefix_length(new.subnet_v4) > record.subnet_length:
+        raise Refused(f"The ports of {record.name} need a /{record.subnet_length} or more.")
+    if new.asn == ledger.settings.server_asn:
+        raise Refused(f"ASN {new.asn} is the servers' ASN.")
+    if why := conflict(new, (lease for lease in ledger.taken() if lease.chassis_id != new.chassis_id)):
+        raise Refused(f"That cannot be pinned: {why}.")
+    lines = list(renumbering([old], [new])) or [f"{record.name} has those already."]
+    if new != old and record.configuration.managed:
+        lines.append("Its BGP sessions are reset. Drain it first to lose no traffic.")
+    return replace(ledger.next_entry(), leases=(new,)), lines
+
+
+def _pinned(request: Pin, old: Lease) -> Lease:
+    if (request.loopback, request.subnet, request.asn) == (None, None, None):
+        raise BadInput("Give a loopback, a subnet or an ASN to pin.")
+    try:
+        loopback = (
+            old.loopback_v4 if request.loopback is None else read_address(request.loopback.removesuffix("/32"), 4)
+        )
+        subnet = old.subnet_v4 if request.subnet is None else read_prefix(request.subnet, 4, 30, "10.1.2.0/23")
+        derived = old.asn == asn_of(old.loopback_v4)
+        asn = read_asn(request.asn) if request.asn is not None else asn_of(loopback) if derived else old.asn
+    except ValueError as fix:
+        raise BadInput(f"That cannot be pinned. {fix}") from None
+    if ASN_BASE in (request.asn, asn_of(loopback)):
+        raise Refused(f"That would give ASN {ASN_BASE}, which is kept for top spines to share.")
+    return replace(old, loopback_v4=loopback, subnet_v4=subnet, asn=asn)

@@ -1,0 +1,56 @@
+"""Changing the fabric's settings."""
+
+from dataclasses import replace
+
+from ..config.schema import FABRIC_KEYS, check_timers, plain_key
+from ..core.allocator.rollout import ROLL_GAP, to_roll
+from ..core.api.requests import ChangeSettings
+from ..core.model.errors import BadInput, Refused
+from ..core.model.ledger import Ledger, LedgerEntry
+from ..core.model.records import Settings
+from ..core.model.text import as_text, printable, some
+from ..core.topology.redundancy import cut_off_without
+from .context import Context
+from .forwarding import on_leader
+from .status import ViewBuilder
+
+
+@on_leader
+def change_settings(request: ChangeSettings, context: Context) -> tuple[LedgerEntry, list[str]]:
+    ledger = context.ledger
+    old, new = ledger.settings, _changed(ledger.settings, request)
+    if holder := next((lease for lease in ledger.taken() if lease.asn == new.server_asn), None):
+        raise Refused(f"ASN {new.server_asn} is leased to {holder.name}.")
+    moves = [
+        f"{key} from {as_text(getattr(old, key))} to {as_text(getattr(new, key))}"
+        for key in FABRIC_KEYS
+        if getattr(old, key) != getattr(new, key)
+    ]
+    lines = [f"Change {'; '.join(moves)}." if moves else "The settings are so already."]
+    if (old.pools_v4, old.loopback_pools, old.pool_v6) != (new.pools_v4, new.loopback_pools, new.pool_v6):
+        lines.append("Pools apply to new leases. No switch is renumbered.")
+
+    entry = replace(ledger.next_entry(), settings=new)
+    members = ViewBuilder(context.agent).reachable()
+    if rolling := [record for record, _ in to_roll(Ledger((*ledger.entries, entry)), members)]:
+        lines.append(f"BGP sessions are reset on one switch at a time, {ROLL_GAP:g} s or more apart.")
+        if racks := {rack.name for record in rolling for rack in cut_off_without(record, members, all_cables=True)}:
+            lines.append(f"These racks have a single path, and lose it for a moment: {some(sorted(racks))}.")
+    return entry, lines
+
+
+def _changed(settings: Settings, request: ChangeSettings) -> Settings:
+    for spelling, text in request.values.items():
+        key = plain_key(spelling)
+        if key not in FABRIC_KEYS:
+            raise BadInput(f"{printable(spelling, 60)!r} is not a setting. Use one of: {', '.join(FABRIC_KEYS)}.")
+        value = f"{as_text(getattr(settings, key))}, {text}" if request.append else text
+        try:
+            settings = replace(settings, **{key: FABRIC_KEYS[key](value)})
+        except ValueError as fix:
+            raise BadInput(f"{key} cannot be {printable(value, 200)!r}. {fix}") from None
+    try:
+        check_timers(settings)
+    except ValueError as fix:
+        raise BadInput(str(fix)) from None
+    return settings

@@ -1,0 +1,185 @@
+"""Building the views from one agent's table, so that any switch answers for the whole fabric."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..core.agent import Agent
+from ..core.allocator.membership import find_leader, raft_members
+from ..core.allocator.raft import chassis_of
+from ..core.allocator.rollout import to_roll
+from ..core.api.views import FabricView, Finding, PortView, StatusView, SwitchView, VoterView
+from ..core.model.addressing import link_addresses, loopback_v6
+from ..core.model.errors import BadInput, Refused
+from ..core.model.reasons import ReasonCode
+from ..core.model.records import Lease, PeerType, PortRecord, PortState, Reason, SwitchRecord, SwitchState
+from ..core.model.text import natural, parse_mac
+
+# An operator's own choice, or a neighbour that is none of our business.
+_HARMLESS = {
+    why.code
+    for why in (ReasonCode.PORT_SHUT, ReasonCode.SILENT_PORT, ReasonCode.FOREIGN_SWITCH, ReasonCode.LLDP_INCOMPLETE)
+}
+
+
+class ViewBuilder:
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self._ledger = agent.gossip.ledger
+        self._leases = self._ledger.leases if self._ledger else {}
+        table, graph = agent.gossip.table, agent.graph
+        self.records = {record.chassis_id: record for record in table.by_boot.values() if record.boot in graph}
+        self.records[agent.record.chassis_id] = agent.record
+        for chassis_id, lease in self._leases.items():
+            if chassis_id not in self.records:
+                last = table.records.get(chassis_id) or SwitchRecord(chassis_id, 0, 0, lease.name)
+                self.records[chassis_id] = replace(last, state=SwitchState.UNREACHABLE, reason=ReasonCode.UNREACHABLE())
+
+    def find(self, name: str) -> SwitchRecord:
+        if record := self.records.get(parse_mac(name) or ""):
+            return record
+        named = [record for record in self._sorted() if record.name == name]
+        if len(named) > 1:
+            candidates = ", ".join(f"{r.chassis_id} (layer {r.layer}, {r.state})" for r in named)
+            raise BadInput(f"{len(named)} switches are named {name}. Give a chassis id: {candidates}.")
+        if not named:
+            raise Refused(f"No switch has the name or chassis id {name}. `fabricctl switches` lists them.")
+        return named[0]
+
+    def reachable(self) -> list[SwitchRecord]:
+        return [record for record in self._sorted() if record.state is not SwitchState.UNREACHABLE]
+
+    def unreachable(self) -> list[SwitchRecord]:
+        return [record for record in self._sorted() if record.state is SwitchState.UNREACHABLE]
+
+    def fabric(self) -> FabricView:
+        return FabricView(
+            switches=tuple(map(self.switch, self._sorted())),
+            local=self.switch(self._agent.record),
+            settings=self._ledger.settings if self._ledger else None,
+            leases=tuple(self._leases.values()),
+            removed=tuple(self._ledger.removed.values()) if self._ledger else (),
+        )
+
+    def switch(self, record: SwitchRecord) -> SwitchView:
+        lease = record.lease or (
+            self._leases.get(record.chassis_id) if record.state is SwitchState.UNREACHABLE else None
+        )
+        return SwitchView(
+            name=record.name,
+            chassis_id=record.chassis_id,
+            layer=record.layer,
+            role=self._role(record),
+            state=record.state,
+            reason=record.reason,
+            asn=lease.asn if lease else None,
+            loopback_v4=lease.loopback_v4 if lease else None,
+            loopback_v6=loopback_v6(lease) if lease else None,
+            subnet_v4=lease.subnet_v4 if lease else None,
+            subnet_v6=lease.subnet_v6 if lease else None,
+            configuration=record.configuration,
+            ports=tuple(self._port(record, port, lease) for port in record.ports),
+            drained=record.drained,
+        )
+
+    def status(self) -> StatusView:
+        problems, warnings = self._findings()
+        ledger, table, graph = self._ledger, self._agent.gossip.table, self._agent.graph
+        leader = find_leader(table, graph, ledger) if ledger else None
+        informed = [leader] if leader else raft_members(table, graph, ledger) if ledger else []
+        raft_status = informed[0].raft_status if informed else None
+        voters = tuple(self._voter(voter, leader) for voter in (raft_status.voters if raft_status else ()))
+        margin = sum(voter.reachable for voter in voters) - (len(voters) // 2 + 1) if ledger else None
+        if margin is not None and (leader is None or margin < 0):
+            leader = None
+            problems.insert(0, _finding(self._agent.record, None, ReasonCode.NO_QUORUM()))
+        return StatusView(
+            healthy=not problems,
+            fabric_id=ledger.origin.fabric_id if ledger else None,
+            epoch=ledger.origin.epoch if ledger else None,
+            switches=len(self.records),
+            switches_ready=sum(record.state is SwitchState.READY for record in self.records.values()),
+            leader=leader.name if leader else None,
+            voters=voters,
+            quorum_margin=margin,
+            problems=tuple(problems),
+            warnings=tuple(warnings),
+        )
+
+    def _sorted(self) -> list[SwitchRecord]:
+        return sorted(self.records.values(), key=lambda r: (r.layer is None, r.layer, natural(r.name), r.chassis_id))
+
+    def _findings(self) -> tuple[list[Finding], list[Finding]]:
+        problems, warnings = [], []
+        for record in self._sorted():
+            if record.reason:
+                problems.append(_finding(record, None, record.reason))
+            if record.state is SwitchState.UNREACHABLE:
+                continue
+            warnings += [_finding(record, None, warning) for warning in (*record.warnings, *self._notes(record))]
+            for port in record.ports:
+                if port.reason:
+                    (warnings if _harmless(port, port.reason) else problems).append(_finding(record, port, port.reason))
+        if self._ledger and 0 not in self._agent.graph.layers.values():
+            problems.append(_finding(self._agent.record, None, ReasonCode.NO_TOP_SPINE()))
+        for stone in self._ledger.removed.values() if self._ledger else ():
+            note = ReasonCode.NOT_PURGED(chassis_id=stone.chassis_id)
+            warnings.append(Finding(stone.name, None, note.code, note.message))
+        return problems, warnings
+
+    def _notes(self, record: SwitchRecord) -> Iterator[Reason]:
+        """What an operator has begun and may forget."""
+        if record.drained:
+            yield ReasonCode.DRAINED()
+        if not record.configuration.managed and not record.reason:
+            yield ReasonCode.NOT_MANAGED()
+        if self._ledger and to_roll(self._ledger, [record]):
+            yield ReasonCode.ROLLING()
+
+    def _voter(self, voter_id: str, leader: SwitchRecord | None) -> VoterView:
+        chassis_id = chassis_of(voter_id)
+        record = self.records.get(chassis_id)
+        present = record is not None and record.state is not SwitchState.UNREACHABLE and record.voter_id == voter_id
+        leads = leader is not None and leader.voter_id == voter_id
+        return VoterView(record.name if record else chassis_id, chassis_id, present, leads)
+
+    def _far_layer(self, port: PortRecord) -> int | None:
+        if port.link is None or port.link.peer.type is not PeerType.SWITCH:
+            return None
+        far = self.records.get(str(port.link.peer.chassis_id))
+        return far.layer if far and far.state is not SwitchState.UNREACHABLE else port.link.uplink_layer
+
+    def _role(self, record: SwitchRecord) -> str | None:
+        if record.layer is None:
+            return None
+        linked = [(port, port.link) for port in record.ports if port.link]
+        kinds = {link.peer.type for _, link in linked}
+        if PeerType.EDGE in kinds:
+            return "edge-leaf"
+        has_switch_under = any(
+            link.peer.type is PeerType.SWITCH
+            and (link.upper == record.chassis_id if (far := self._far_layer(port)) is None else far > record.layer)
+            for port, link in linked
+        )
+        return "leaf" if PeerType.SERVER in kinds or (record.layer > 0 and not has_switch_under) else "spine"
+
+    def _port(self, record: SwitchRecord, port: PortRecord, lease: Lease | None) -> PortView:
+        far_layer, link = self._far_layer(port), port.link
+        direction = None
+        if record.layer is not None:
+            direction = "north" if far_layer is not None and far_layer < record.layer else "south"
+        v4, v6 = (link.address_v4, link.address_v6) if link else (None, None)
+        if port.state is PortState.IDLE and lease:
+            v4, v6 = link_addresses(lease, port.name, upper_end=True)
+        peer = port.unlinked_peer or (link.peer if link else None)
+        return PortView(port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, port.alias, port.mtu)
+
+
+def _finding(record: SwitchRecord, port: PortRecord | None, reason: Reason) -> Finding:
+    return Finding(record.name, port.name if port else None, reason.code, reason.message)
+
+
+def _harmless(port: PortRecord, reason: Reason) -> bool:
+    to_switch = port.link is not None and port.link.peer.type is PeerType.SWITCH
+    return reason.code in _HARMLESS or (
+        reason.code in (ReasonCode.LINK_DOWN.code, ReasonCode.CONFIG_CONFLICT.code) and not to_switch
+    )

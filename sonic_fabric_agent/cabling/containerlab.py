@@ -1,0 +1,177 @@
+"""containerlab's topology files. Only nodes, kinds, labels and links are read; nothing they name is run."""
+
+import difflib
+import functools
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ..core.model.errors import BadInput
+from ..core.model.text import parse_flag, parse_mac
+from .document import Value, read_yaml
+from .model import Cable, End, Node, Topology, default_macs, find_end, flag_top_spines
+from .ports import DEFAULT_PORTS, PortSpec, read_port_file
+
+LABELS = ("fabric.top-spine", "fabric.ports", "fabric.mac", "fabric.hostname", "fabric.power")
+SECTIONS = ("nodes", "links", "kinds", "groups", "defaults")
+NODE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
+
+
+def read_containerlab(path: Path | str, top_spine_globs: Iterable[str] = ()) -> Topology:
+    root = read_yaml(Path(path))
+    topology = root.get("topology", "the file")
+    for key, value in root.entries("the file").items():
+        if key in SECTIONS:
+            raise value.mistake(f"'{key}' belongs inside 'topology'. Indent it.")
+    for key, value in topology.entries("'topology'").items():
+        # containerlab skips keys that start with x-, which exist to hold anchors.
+        if key not in SECTIONS and not key.startswith("x-"):
+            raise value.mistake(f"'topology' has no section '{key}'. {_suggest(key, SECTIONS)}")
+    nodes = _nodes(topology)
+    return flag_top_spines(Topology(nodes, _cables(topology.get("links", "'topology'"), nodes)), top_spine_globs)
+
+
+def listed_nodes(topology: Value) -> dict[str, Value]:
+    if listed := topology.get("nodes", "'topology'").entries("'nodes'"):
+        return listed
+    raise topology.mistake("there are no nodes. List them under 'topology:' and 'nodes:', as containerlab does.")
+
+
+def link_type(link: Value) -> str:
+    return link.get("type", "a link").text("a link's type") or "veth"
+
+
+def endpoints_of(link: Value) -> list[Value]:
+    endpoints = link.get("endpoints", "a link").items("'endpoints'")
+    if len(endpoints) != 2:
+        raise link.mistake('a link needs two ends. Write endpoints: ["spine1:eth1", "leaf1:eth1"].')
+    return endpoints
+
+
+def _nodes(topology: Value) -> dict[str, Node]:
+    read_ports = functools.cache(read_port_file)
+    nodes = [_node(name, entry, topology, read_ports) for name, entry in listed_nodes(topology).items()]
+    macs = default_macs({node.mac for node in nodes})
+    return {node.name: replace(node, mac=node.mac or next(macs)) for node in nodes}
+
+
+def _node(name: str, entry: Value, topology: Value, read_ports: Callable[[Path], tuple[PortSpec, ...]]) -> Node:
+    if not NODE_NAME.fullmatch(name):
+        raise entry.mistake(f"'{name}' cannot name a node. Use up to 63 letters, digits, '-', '_' and '.'.")
+    kind, labels = _inherit(name, entry, topology)
+    node = Node(name, kind == "linux", False, "", name, () if kind == "linux" else DEFAULT_PORTS, True)
+    for label, value in labels.items():
+        text = value.text(label)
+        match label:
+            case "fabric.top-spine" if not node.server:
+                node = replace(node, top_spine=_flag(value, label, '"true" or "false"'))
+            case "fabric.ports" if not node.server:
+                with _blame(value):
+                    node = replace(node, ports=read_ports(value.path.parent / text.replace("\\", "/")))
+            case "fabric.power":
+                node = replace(node, powered=_flag(value, label, '"on" or "off"'))
+            case "fabric.mac":
+                node = replace(node, mac=_mac(value))
+            case "fabric.hostname":
+                if not (text.isprintable() and 0 < len(text.encode()) < 64):
+                    raise value.mistake(f"'{text}' cannot be a hostname. Use one line of 1 to 63 characters.")
+                node = replace(node, hostname=text)
+            case _ if label not in LABELS:
+                raise value.mistake(f"there is no label '{label}'. {_suggest(label, LABELS)}")
+            # A server may inherit a switch's labels from the defaults, but must not be given them.
+            case _ if value in _labels(entry, name).values() and parse_flag(text) is not False:
+                raise value.mistake(f"{name} is a server, so {label} does not apply. Remove it, or change the kind.")
+    return node
+
+
+def _inherit(name: str, entry: Value, topology: Value) -> tuple[str, dict[str, Value]]:
+    """A node's kind and labels. Its own outrank its group's, then its kind's, then the defaults."""
+    what = f"node {name}"
+    for key, value in entry.entries(what).items():
+        if _label_name(key).startswith("fabric."):
+            raise value.mistake(f"'{key}' is a label. Indent it under 'labels:'.")
+
+    def first(key: str, *sources: Value) -> str:
+        return next((text for source in sources if (text := source.get(key, what).text(f"'{key}'"))), "")
+
+    def section(title: str, key: str) -> Value:
+        return topology.get(title, "'topology'").get(key, f"'{title}'")
+
+    defaults = topology.get("defaults", "'topology'")
+    kind = first("kind", entry, section("groups", first("group", entry, defaults)), defaults)
+    of_kind = section("kinds", kind)
+    of_group = section("groups", first("group", entry, of_kind, defaults))
+    labels: dict[str, Value] = {}
+    for source in (defaults, of_kind, of_group, entry):
+        labels |= _labels(source, name)
+    return kind.lower(), labels
+
+
+def _labels(source: Value, name: str) -> dict[str, Value]:
+    labels = source.get("labels", f"node {name}").entries("'labels'")
+    if "fabric" in labels and labels["fabric"].is_mapping:
+        raise labels["fabric"].mistake("labels do not nest. Write each in full, such as 'fabric.top-spine: true'.")
+    return {label: value for key, value in labels.items() if (label := _label_name(key)).startswith("fabric.")}
+
+
+def _label_name(key: str) -> str:
+    return key.lower().replace("_", "-")
+
+
+def _flag(value: Value, label: str, choices: str) -> bool:
+    flag = parse_flag(value.text(label))
+    if flag is None:
+        raise value.mistake(f"{label} is '{value.text(label)}'. Write {choices}.")
+    return flag
+
+
+def _mac(value: Value) -> str:
+    text = value.text("fabric.mac")
+    mac = parse_mac(text)
+    if mac is None:
+        raise value.mistake(f"'{text}' is not a MAC address. Write six bytes, such as 02:00:00:00:01:00.")
+    if int(mac[:2], 16) & 1 or mac == "00:00:00:00:00:00":
+        raise value.mistake(f"{mac} is multicast or zero, so no port can have it. Start it with 02.")
+    return mac
+
+
+def _cables(links: Value, nodes: Mapping[str, Node]) -> tuple[Cable, ...]:
+    cables = []
+    used: dict[End, int] = {}
+    for link in links.items("'links'"):
+        if (kind := link_type(link)) != "veth":
+            raise link.mistake(f"a '{kind}' link does not join two nodes. Remove it, or make it a 'veth' link.")
+        endpoints = endpoints_of(link)
+        ends = [_end(endpoint, nodes) for endpoint in endpoints]
+        for end, endpoint in zip(ends, endpoints, strict=True):
+            if end in used:
+                raise endpoint.mistake(f"{end} already has the cable on line {used[end]}. Use another port.")
+            used[end] = endpoint.line
+        cables.append(Cable(*ends))
+    return tuple(cables)
+
+
+def _end(endpoint: Value, nodes: Mapping[str, Node]) -> End:
+    if endpoint.is_mapping:
+        parts = [endpoint.get(key, "an endpoint").text(f"'{key}'") for key in ("node", "interface")]
+        if not all(parts):
+            raise endpoint.mistake("this end is incomplete. Write \"NODE:PORT\", or give it 'node' and 'interface'.")
+    else:
+        parts = [endpoint.text("an endpoint")]
+    with _blame(endpoint):
+        return find_end(nodes, ":".join(parts))
+
+
+@contextmanager
+def _blame(value: Value) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise value.mistake(str(error)) from None
+
+
+def _suggest(typed: str, known: tuple[str, ...]) -> str:
+    close = difflib.get_close_matches(typed.lower(), known, n=1, cutoff=0.8)
+    return f"Write '{close[0]}'." if close else f"Use one of: {', '.join(known)}."

@@ -1,0 +1,1 @@
+"""Granting leases through Raft."""

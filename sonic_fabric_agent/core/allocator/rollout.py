@@ -1,0 +1,68 @@
+"""Bringing leases into line with changed settings or spine flags.
+
+Whatever resets BGP sessions is part of a lease, and the leader changes such leases one at a time in a calm fabric.
+"""
+
+from dataclasses import replace
+
+from ..model.addressing import ASN_BASE, asn_of
+from ..model.ledger import Ledger
+from ..model.records import Lease, PortState, Settings, SwitchRecord, SwitchState
+from ..topology.redundancy import cut_off_without
+from .pools import Allocator
+
+ROLL_GAP = 20.0  # SONiC reports sessions every 15 s, so any sooner "ready" may be old news
+
+
+def in_line(lease: Lease, settings: Settings, top_spine: bool) -> Lease:
+    """The lease with the ASN and timers that the settings ask for. A pinned ASN stays."""
+    own = asn_of(lease.loopback_v4)
+    asn = lease.asn if lease.asn not in (own, ASN_BASE) else ASN_BASE if top_spine and settings.shared_top_asn else own
+    wanted = asn, settings.bgp_keepalive, settings.bgp_holdtime
+    if wanted == (lease.asn, lease.bgp_keepalive, lease.bgp_holdtime):
+        return lease
+    return replace(lease, asn=asn, bgp_keepalive=settings.bgp_keepalive, bgp_holdtime=settings.bgp_holdtime)
+
+
+def ipv6_changes(ledger: Ledger) -> list[Lease]:
+    """These reset nothing, so they go at once."""
+    stale = [lease for lease in ledger.leases.values() if bool(lease.subnet_v6) != ledger.settings.ipv6]
+    if not stale or not ledger.settings.ipv6:
+        return [replace(lease, subnet_v6=None, late_ipv6=False) for lease in stale]
+    allocator = Allocator(ledger.settings, ledger.taken())
+    subnets = ((lease, allocator.take_subnet_v6()) for lease in stale)
+    return [replace(lease, subnet_v6=subnet, late_ipv6=True) for lease, subnet in subnets if subnet]
+
+
+def to_roll(ledger: Ledger, members: list[SwitchRecord]) -> list[tuple[SwitchRecord, Lease]]:
+    """The switches whose leases are out of line, each with the lease that it should have."""
+    leased = ((record, ledger.leases[record.chassis_id]) for record in members if record.chassis_id in ledger.leases)
+    return [(r, new) for r, old in leased if (new := in_line(old, ledger.settings, r.top_spine)) is not old]
+
+
+def next_roll(ledger: Ledger, members: list[SwitchRecord]) -> list[Lease]:
+    """The leases to change now: none while the fabric is unsettled, and at most one that resets a session."""
+    unsettled = (SwitchState.WAITING, SwitchState.DEGRADED)
+    for record in members:
+        if (lease := ledger.leases.get(record.chassis_id)) and (record.lease != lease or record.state in unsettled):
+            return []
+    pending = to_roll(ledger, members)
+    harmless = [lease for record, lease in pending if not _resets_sessions(record, lease)]
+    return harmless or next(([lease] for record, lease in pending if _may_go(record, members)), [])
+
+
+def _resets_sessions(record: SwitchRecord, lease: Lease) -> bool:
+    # A link's timers are its upper end's, so that no switch has all its uplinks reset at once.
+    owns_session = any(p.link and p.link.peer_asn and p.link.upper == record.chassis_id for p in record.ports)
+    return owns_session or record.lease is None or record.lease.asn != lease.asn
+
+
+def _may_go(record: SwitchRecord, members: list[SwitchRecord]) -> bool:
+    # A neighbour whose agent is stopped or paused would not follow, and its working link would stay down.
+    following = {other.chassis_id for other in members if other.configuration.managed}
+    for port in record.ports:
+        link = port.link if port.state is PortState.UP else None
+        if link and link.to_switch and not (port.live and following >= {record.chassis_id, link.peer.chassis_id}):
+            return False
+    # A rack that is cabled to this switch alone has to bear it. One whose other paths are down does not.
+    return len(cut_off_without(record, members)) <= len(cut_off_without(record, members, all_cables=True))

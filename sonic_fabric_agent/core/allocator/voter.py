@@ -1,0 +1,182 @@
+"""This switch's part in the allocator: running its Raft node and, while it leads, granting leases."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import inf
+
+from ..gossip.protocol import Gossip
+from ..gossip.relay import Relay
+from ..model.ledger import Ledger, LedgerEntry
+from ..model.messages import Packet, RaftPacket
+from ..model.records import Lease, RaftStatus, SwitchRecord
+from ..topology.graph import Graph
+from .membership import Move, find_leader, next_move
+from .pools import Allocator, LeaseRequest
+from .raft import Raft, chassis_of
+from .rollout import ROLL_GAP, ipv6_changes, next_roll, to_roll
+
+VOTER_TIMEOUT = 60.0  # how long a voter may be away before another takes its seat
+MAX_GRANTS = 2000  # in one change, to stay within Raft's payload
+
+
+@dataclass(frozen=True)
+class Codec:
+    encode: Callable[[LedgerEntry], bytes]
+    decode: Callable[[bytes], LedgerEntry]
+
+
+class Voter:
+    def __init__(self, raft: Raft, codec: Codec, gossip: Gossip, relay: Relay) -> None:
+        self.raft = raft
+        self.unserved: tuple[str, ...] = ()
+        self.error: OSError | None = None
+        self.next_tick = -inf
+        self._codec = codec
+        self._gossip = gossip
+        self._relay = relay
+        self._graph: Graph | None = None  # set while the node may run
+        self._away_since: dict[str, float] = {}
+        self._senders: dict[str, str] = {}  # a new voter must answer a leader that its log does not name yet
+        self._planned: object = None
+        self._replan_at = inf
+        self._next_roll = -inf
+
+    @property
+    def raft_status(self) -> RaftStatus | None:
+        position = self._gossip.position
+        return self.raft.status if self._graph and position and self.raft.group == position.group else None
+
+    def resume(self, graph: Graph | None) -> None:
+        """Run on this graph from now on. None stops the node, while its switch is not sure of its identity or epoch."""
+        self._graph, self.next_tick = graph, -inf
+
+    def propose(self, entry: LedgerEntry) -> None:
+        self.raft.propose(self._codec.encode(entry))
+        self.next_tick = -inf
+
+    def tick(self, now: float) -> None:
+        ledger, graph, raft = self._gossip.ledger, self._graph, self.raft
+        packets, self._relay.raft_packets = self._relay.raft_packets, []
+        packets = [packet for packet in packets if packet.recipient == raft.voter_id]
+        self.next_tick = inf
+        try:
+            if ledger is None or graph is None:
+                if raft.group is None:
+                    raft.tick(now)  # stores the voter id
+            else:
+                if raft.group != ledger.position.group and (packets or ledger.origin.founder == raft.voter_id):
+                    raft.join(ledger.position.group, ledger.origin.founder)
+                if raft.group in (None, ledger.position.group):
+                    self._run(ledger, graph, [packet for packet in packets if packet.group == raft.group], now)
+            self.error = None
+        except OSError as error:
+            self.error, self.next_tick = error, now + 1
+
+    def _run(self, ledger: Ledger, graph: Graph, packets: list[RaftPacket], now: float) -> None:
+        raft = self.raft
+        for packet in packets:
+            self._senders[chassis_of(packet.sender)] = packet.sender
+            raft.receive(packet.sender, packet.message)
+        self._exchange(ledger, graph, now)
+        if not (raft.status and raft.status.leader):
+            self.unserved, self._away_since, self._planned, self._replan_at = (), {}, None, inf
+            self._next_roll = now + ROLL_GAP  # the last leader may have just taken a step
+        elif raft.idle_leader and self._lead(ledger, graph, raft.status, now):
+            self._exchange(ledger, graph, now)
+        self.next_tick = min(raft.next_tick, self._replan_at if raft.idle_leader else inf)
+
+    def _exchange(self, ledger: Ledger, graph: Graph, now: float) -> None:
+        raft = self.raft
+        if raft.status:
+            raft.set_reachable(self._reachable(ledger, graph, raft.status))
+        messages, committed = raft.tick(now)
+        for payload in committed:
+            try:
+                ledger.extend([self._codec.decode(payload)])
+            except ValueError:
+                continue  # every voter passes over the same entry
+        for recipient, message in messages:
+            if (boot := self._boot_of(recipient, graph)) is not None:
+                packet = RaftPacket(ledger.position.group, raft.voter_id, recipient, message)
+                self._relay.route(Packet(graph.path(boot), packet))
+
+    def _boot_of(self, voter_id: str, graph: Graph) -> int | None:
+        record = self._gossip.table.records.get(chassis_of(voter_id))
+        return record.boot if record and record.voter_id == voter_id and record.boot in graph else None
+
+    def _reachable(self, ledger: Ledger, graph: Graph, raft_status: RaftStatus) -> set[str]:
+        if not raft_status.leader:
+            # Raft never tells a voter that it was removed. The leader's record does.
+            leader = find_leader(self._gossip.table, graph, ledger)
+            if (
+                leader
+                and leader.raft_status
+                and leader.raft_status.term >= raft_status.term
+                and self.raft.voter_id not in leader.raft_status.voters
+            ):
+                return set()
+        others = {*raft_status.voters, *self._senders.values()} - {self.raft.voter_id}
+        return {voter for voter in others if self._boot_of(voter, graph) is not None}
+
+    def _lead(self, ledger: Ledger, graph: Graph, raft_status: RaftStatus, now: float) -> bool:
+        """Ask Raft for the next thing that the fabric needs, if there is one."""
+        table = self._gossip.table
+        situation = table.hash, graph, ledger.position, raft_status
+        if situation == self._planned and now < self._replan_at:
+            return False
+        self._planned = situation
+        away = [voter for voter in raft_status.voters if self._boot_of(voter, graph) is None]
+        self._away_since = {voter: self._away_since.get(voter, now) for voter in away}
+        deadlines = {voter: since + VOTER_TIMEOUT for voter, since in self._away_since.items()}
+        self._replan_at = min((moment for moment in deadlines.values() if moment > now), default=inf)
+
+        members = [r for r in table.by_boot.values() if r.boot in graph and ledger.position.includes(r.fabric_id)]
+        if leases := self._grants(ledger, graph, members) or ipv6_changes(ledger) or self._roll(ledger, members, now):
+            self.propose(replace(ledger.next_entry(), leases=tuple(leases[:MAX_GRANTS])))
+        elif move := next_move(
+            self.raft.voter_id,
+            raft_status.voters,
+            {v for v, due in deadlines.items() if due <= now},
+            table,
+            graph,
+            ledger,
+        ):
+            act = {
+                Move.ADD: self.raft.add_voter,
+                Move.REMOVE: self.raft.remove_voter,
+                Move.HAND_OVER: self.raft.hand_over,
+            }
+            act[move[0]](move[1])
+        else:
+            return False
+        self._replan_at = now + 0.3  # Raft may decline, as when a successor has not caught up
+        return True
+
+    def _roll(self, ledger: Ledger, members: list[SwitchRecord], now: float) -> list[Lease]:
+        if now < self._next_roll:
+            if to_roll(ledger, members):
+                self._replan_at = min(self._replan_at, self._next_roll)
+            return []
+        if leases := next_roll(ledger, members):
+            self._next_roll = now + ROLL_GAP
+        return leases
+
+    def _grants(self, ledger: Ledger, graph: Graph, members: list[SwitchRecord]) -> list[Lease]:
+        """A switch's record is its request: nobody has to ask, so nothing has to be retried."""
+        waiting = [
+            record
+            for record in members
+            if record.chassis_id not in ledger.leases and record.chassis_id not in ledger.removed
+        ]
+        waiting.sort(key=lambda record: (not record.lease, graph.layers.get(record.boot, inf), record.chassis_id))
+        requests = [
+            LeaseRequest(record.chassis_id, record.name, record.subnet_length, record.top_spine, record.lease)
+            for record in waiting
+            if record.subnet_length and record.subnet_length in range(16, 31)
+        ]
+        if not requests:
+            self.unserved = ()
+            return []
+        leases, unserved = Allocator(ledger.settings, ledger.taken()).grant(requests)
+        self.unserved = tuple(request.chassis_id for request in unserved)
+        return leases

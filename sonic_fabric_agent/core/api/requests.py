@@ -1,0 +1,274 @@
+"""What operators ask of an agent, and what agents ask of each other on their behalf."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..model.records import Configuration, Lease, Reason, Settings, Tombstone
+from .events import Event
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    """A request that changes something."""
+
+    dry_run: bool = False
+    by: str = ""  # who asks, by the client's own word
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a command did or, in a dry run, would do. The first line sums it up."""
+
+    lines: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Backup:
+    """All that is needed to bring a fabric's addresses back."""
+
+    fabric_id: str
+    epoch: int
+    settings: Settings
+    leases: tuple[Lease, ...]
+    removed: tuple[Tombstone, ...] = ()
+
+
+# Commands for the whole fabric
+
+
+@dataclass(frozen=True)
+class Found(Command):
+    pass
+
+
+@dataclass(frozen=True)
+class Recover(Command):
+    pass
+
+
+@dataclass(frozen=True)
+class Restore(Command):
+    backup: Backup
+
+
+@dataclass(frozen=True)
+class Join(Command):
+    fabric_id: str | None = None  # needed only if several other fabrics are cabled to this one
+
+
+@dataclass(frozen=True)
+class RotateKey(Command):
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class ChangeSettings(Command):
+    values: Mapping[str, str]
+    append: bool = False  # add to the lists of pools instead of replacing them
+
+
+# Commands for one switch, named by hostname or chassis id. An empty name means the one that is asked.
+
+
+@dataclass(frozen=True)
+class Replace(Command):
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Remove(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Admit(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Purge(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Pin(Command):
+    switch: str
+    loopback: str | None = None
+    subnet: str | None = None
+    asn: int | None = None
+
+
+@dataclass(frozen=True)
+class Drain(Command):
+    switch: str
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Undrain(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Pause(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Resume(Command):
+    switch: str
+
+
+@dataclass(frozen=True)
+class Unconfigure(Command):
+    switch: str
+
+
+# Commands for one port, named by name or alias
+
+
+@dataclass(frozen=True)
+class ExcludePort(Command):
+    switch: str
+    port: str
+
+
+@dataclass(frozen=True)
+class IncludePort(Command):
+    switch: str
+    port: str
+
+
+@dataclass(frozen=True)
+class ReleasePort(Command):
+    switch: str
+    port: str
+
+
+@dataclass(frozen=True)
+class Forget(Command):
+    switch: str
+    port: str
+    this_end_only: bool = False
+
+
+@dataclass(frozen=True)
+class AddEdge(Command):
+    switch: str
+    port: str
+    address: str
+    peer: str
+    asn: int
+
+
+@dataclass(frozen=True)
+class RemoveEdge(Command):
+    switch: str
+    port: str
+
+
+# Questions that gossip cannot answer
+
+
+@dataclass(frozen=True)
+class GetBackup:
+    pass
+
+
+@dataclass(frozen=True)
+class Explain:
+    switch: str
+    port: str | None = None
+
+
+@dataclass(frozen=True)
+class StepResult:
+    step: str
+    done: bool
+    code: str | None
+    message: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    steps: tuple[StepResult, ...]
+
+
+@dataclass(frozen=True)
+class GetDiff:
+    switch: str
+
+
+@dataclass(frozen=True)
+class RowChange:
+    action: str  # add, change or remove
+    row: str
+    fields: Mapping[str, str]
+
+    def __str__(self) -> str:
+        sign = {"add": "+", "remove": "-"}.get(self.action, "~")
+        return " ".join([sign, self.row, *(f"{name}={value}" for name, value in sorted(self.fields.items()))])
+
+
+@dataclass(frozen=True)
+class Diff:
+    changes: tuple[RowChange, ...]
+    conflicts: tuple[Reason, ...]
+
+
+@dataclass(frozen=True)
+class GetEvents:
+    limit: int = 50
+    this_switch_only: bool = False
+
+
+@dataclass(frozen=True)
+class Events:
+    events: tuple[Event, ...]
+
+
+# Only between agents
+
+
+@dataclass(frozen=True)
+class GetConfiguration:
+    pass
+
+
+@dataclass(frozen=True)
+class Absorb(Command):
+    """Take another fabric's switches into the one that is asked."""
+
+    fabric: Backup
+
+
+@dataclass(frozen=True)
+class SetKeys:
+    """One phase of a key rotation: trust a key, then also present it, then trust no other."""
+
+    key: bytes = field(repr=False)
+    present: bool = False
+    alone: bool = False
+
+
+# What one agent may pass to another.
+Request = (
+    (Join | ChangeSettings | Replace | Remove | Admit | Purge | Pin)
+    | (Drain | Undrain | Pause | Resume | Unconfigure)
+    | (ExcludePort | IncludePort | ReleasePort | Forget | AddEdge | RemoveEdge)
+    | (Explain | GetDiff | GetEvents | GetConfiguration | Absorb | SetKeys)
+)
+Result = Report | Configuration | Explanation | Diff | Events
+
+
+@dataclass(frozen=True)
+class RelayedRequest:
+    request: Request | None  # None if it is of a kind that this version does not know
+
+
+@dataclass(frozen=True)
+class RelayedResponse:
+    result: Result | None
+    refusal: str | None = None
+    bad_input: bool = False

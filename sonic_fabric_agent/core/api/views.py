@@ -1,0 +1,91 @@
+"""The fabric as operators see it. These classes are the JSON of fabricctl, and `proto/admin.proto` mirrors them."""
+
+from dataclasses import dataclass
+
+from ..model.records import Configuration, Lease, Peer, PortState, Reason, Settings, SwitchState, Tombstone
+
+
+@dataclass(frozen=True, slots=True)
+class PortView:
+    name: str
+    lanes: int
+    direction: str | None
+    state: PortState
+    reason: Reason | None
+    address_v4: str | None
+    address_v6: str | None
+    peer: Peer | None
+    alias: str
+    mtu: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class SwitchView:
+    name: str
+    chassis_id: str
+    layer: int | None
+    role: str | None
+    state: SwitchState
+    reason: Reason | None
+    asn: int | None
+    loopback_v4: str | None
+    loopback_v6: str | None
+    subnet_v4: str | None
+    subnet_v6: str | None
+    configuration: Configuration
+    ports: tuple[PortView, ...]
+    drained: bool
+
+
+@dataclass(frozen=True)
+class FabricView:
+    switches: tuple[SwitchView, ...]
+    local: SwitchView
+    settings: Settings | None
+    leases: tuple[Lease, ...]
+    removed: tuple[Tombstone, ...] = ()
+
+
+@dataclass(frozen=True)
+class VoterView:
+    name: str
+    chassis_id: str
+    reachable: bool
+    leader: bool
+
+
+@dataclass(frozen=True)
+class Finding:
+    switch: str
+    port: str | None
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class StatusView:
+    healthy: bool
+    fabric_id: str | None
+    epoch: int | None
+    switches: int
+    switches_ready: int
+    leader: str | None
+    voters: tuple[VoterView, ...]
+    quorum_margin: int | None  # how many more voters may fail; negative without a quorum
+    problems: tuple[Finding, ...]
+    warnings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class GetStatus:
+    pass
+
+
+@dataclass(frozen=True)
+class GetFabric:
+    pass
+
+
+@dataclass(frozen=True)
+class GetSwitch:
+    switch: str  # a hostname or a chassis id; empty for the one that is asked

@@ -1,0 +1,135 @@
+"""Which end of each link is the upper one, and the addresses that follow from that.
+
+Either end makes the first claim, so that a new switch writes all its rows at once. When the direction flips, the old
+upper end hands the link over with a higher generation. Both keep the greater claim, so they agree in any order.
+"""
+
+from dataclasses import replace
+
+from ..model.addressing import link_addresses, pool_holding
+from ..model.reasons import ReasonCode
+from ..model.records import Lease, Link, PeerType, SwitchRecord
+from .cycle import Cycle, PortContext
+
+FLIP_HOLD_DOWN = 3.0  # layers must stand this long before a working link is renumbered
+
+
+def port_addresses(cycle: Cycle) -> str:
+    for port in cycle.ports:
+        if port.link is None or not cycle.owns_identity:
+            continue
+        if cycle.is_removed(cycle.local_state.chassis_id) or (
+            port.link.to_switch and cycle.is_removed(port.link.peer.chassis_id)
+        ):
+            port.link = Link(port.link.port, port.link.peer) if port.far else None
+            if port.far:
+                cycle.flag(port, ReasonCode.REMOVED_END, held=True)
+            continue
+        if port.link.peer.type is PeerType.EDGE:
+            port.link = _address_edge(cycle, port, port.link)
+        elif port.link.peer.type is PeerType.SERVER:
+            port.link = _address_server(cycle, port.link)
+        else:
+            if port.far:
+                port.link = _settle_direction(cycle, port, port.link, port.far)
+            port.link = _address(cycle, port.link)
+        if port.observed.up and not port.link.addresses and not port.reason:
+            no_room = port.link.upper and cycle.local_state.lease and _leased(cycle, port.link.upper)
+            cycle.flag(
+                port, ReasonCode.SLOT_OUTSIDE_SUBNET if no_room else ReasonCode.NOT_ADDRESSED, held=bool(no_room)
+            )
+
+    present = {port.name for port in cycle.ports}
+    absent = [link for link in cycle.local_state.links if link.port not in present]  # as during a breakout
+    cycle.remember(links=(*(port.link for port in cycle.ports if port.link), *absent))
+    return f"{sum(bool(link.addresses) for link in cycle.local_state.links)} links have addresses."
+
+
+def _leased(cycle: Cycle, chassis_id: str | None) -> bool:
+    return cycle.ledger is not None and chassis_id in cycle.ledger.leases
+
+
+def _with(link: Link, **fields: str | int | None) -> Link:
+    unchanged = all(getattr(link, name) == value for name, value in fields.items())
+    return link if unchanged else replace(link, **fields)  # type: ignore[arg-type]
+
+
+def _address_server(cycle: Cycle, link: Link) -> Link:
+    lease = cycle.local_state.lease
+    if lease is None:
+        return link
+    v4, v6 = link_addresses(lease, link.port, upper_end=True)
+    asn = cycle.ledger.settings.server_asn if cycle.ledger else None
+    return _with(link, upper=lease.chassis_id, address_v4=v4, address_v6=v6, peer_asn=asn, **_timers(lease))
+
+
+def _address_edge(cycle: Cycle, port: PortContext, link: Link) -> Link:
+    if cycle.local_state.lease is None or cycle.ledger is None:
+        return Link(link.port, link.peer)
+    if pool := pool_holding(cycle.ledger.settings, link.addresses):
+        cycle.flag(port, ReasonCode.EDGE_IN_POOL, held=True, pool=pool)
+        return Link(link.port, link.peer)
+    return _with(link, upper=cycle.local_state.chassis_id, **_timers(cycle.local_state.lease))
+
+
+def _timers(upper: Lease) -> dict[str, int]:
+    return {"bgp_keepalive": upper.bgp_keepalive, "bgp_holdtime": upper.bgp_holdtime}
+
+
+def _address(cycle: Cycle, link: Link) -> Link:
+    """The link with the addresses of its claim. While a lease is unknown, it keeps those it has."""
+    mine = cycle.local_state.lease
+    theirs = cycle.ledger.leases.get(str(link.peer.chassis_id)) if cycle.ledger else None
+    if link.upper is None or mine is None or theirs is None:
+        return link
+    if link.upper == mine.chassis_id:
+        v4, v6 = link_addresses(mine, link.port, upper_end=True)
+    else:
+        v4, v6 = link_addresses(theirs, str(link.peer.port), upper_end=False)
+    return _with(
+        link,
+        address_v4=v4,
+        address_v6=v6 if mine.subnet_v6 and theirs.subnet_v6 else None,
+        peer_asn=theirs.asn,
+        **_timers(mine if link.upper == mine.chassis_id else theirs),
+    )
+
+
+def _settle_direction(cycle: Cycle, port: PortContext, link: Link, far: SwitchRecord) -> Link:
+    me = cycle.local_state.chassis_id
+    theirs = port.far_port.link if port.far_port else None
+    if theirs is None or theirs.far_end != (me, link.port):
+        return link
+    if theirs.upper in (me, far.chassis_id) and (theirs.generation, theirs.upper) > (link.generation, link.upper or ""):
+        link = replace(link, upper=theirs.upper, generation=theirs.generation)
+
+    layer, far_layer = cycle.layer, cycle.graph.layers.get(far.boot)
+    if layer is None or far_layer is None or far_layer != far.layer:
+        return link  # the two ends do not see the same fabric yet
+    if abs(layer - far_layer) != 1:
+        why = ReasonCode.SAME_LAYER_LINK if layer == far_layer else ReasonCode.SKIPPED_LAYER
+        cycle.flag(port, why, held=not link.addresses, layer=layer, far_layer=far_layer)
+        return _with(link, uplink_layer=None)
+
+    upper = me if layer < far_layer else far.chassis_id
+    if link.upper is None and _leased(cycle, me) and _leased(cycle, far.chassis_id):
+        link = replace(link, upper=upper, generation=1)
+    elif link.upper not in (None, upper):
+        cycle.flag(port, ReasonCode.LINK_MOVING, held=False)
+        if link.upper == me and cycle.lasted(("flip", link.port), FLIP_HOLD_DOWN) and _next_to_move(cycle, port, far):
+            link = replace(link, upper=upper, generation=link.generation + 1)
+    return _with(link, uplink_layer=far_layer if link.upper == upper != me else None)
+
+
+def _next_to_move(cycle: Cycle, port: PortContext, far: SwitchRecord) -> bool:
+    """Whether neither end has a link in motion, and this one is first in the new upper end's line."""
+    if any(o.far and o.link and o.link.generation > 1 and cycle.missing_sessions(o.link) for o in cycle.ports):
+        return False
+    line = []
+    for theirs in far.ports:
+        if theirs.live and theirs.link and theirs.reason:
+            if theirs.reason.code == ReasonCode.BGP_DOWN.code and theirs.link.generation > 1:
+                return False
+            if theirs.reason.code == ReasonCode.LINK_MOVING.code and theirs.link.upper != far.chassis_id:
+                line.append(theirs)
+    return bool(line) and line[0] is port.far_port

@@ -1,0 +1,114 @@
+"""The working state of one cycle."""
+
+from dataclasses import dataclass, field, replace
+from math import inf
+from random import Random
+from typing import Any
+
+from ..gossip.protocol import Neighbour
+from ..gossip.table import Table
+from ..model.addressing import bgp_peers
+from ..model.config import LocalConfig
+from ..model.ledger import Ledger
+from ..model.local_state import LocalState
+from ..model.observation import Observation, Port
+from ..model.reasons import ReasonCode, Waiting
+from ..model.records import Link, Peer, PortRecord, Reason, SwitchRecord, describe
+from ..topology.graph import Graph
+from ..topology.lldp import LldpHistory
+
+
+@dataclass(slots=True)
+class PortContext:
+    observed: Port
+    link: Link | None
+    history: LldpHistory | None
+    streams: list[Neighbour]
+    far: SwitchRecord | None = None  # set while the link is live
+    unlinked_peer: Peer | None = None
+    reason: Reason | None = None
+    held: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.observed.name
+
+    @property
+    def far_port(self) -> PortRecord | None:
+        return self.far.port.get(str(self.link.peer.port)) if self.far and self.link else None
+
+
+@dataclass
+class Cycle:
+    now: float
+    rng: Random
+    local_config: LocalConfig
+    has_key: bool
+    observed: Observation
+    local_state: LocalState
+    boot: int
+    voter_id: str
+    table: Table
+    graph: Graph
+    ledger: Ledger | None
+    synced: bool
+    ports: list[PortContext]
+    earlier_timers: dict[object, float]
+
+    owns_identity: bool = True  # no other switch has a better claim to the chassis id
+    subnet_length: int | None = None
+    layer: int | None = None
+    dial: dict[str, str | None] = field(default_factory=dict)  # port -> a MAC that hints at the far address
+    results: dict[str, str | Waiting] = field(default_factory=dict)
+    warnings: list[Reason] = field(default_factory=list)
+    timers: dict[object, float] = field(default_factory=dict)
+    wake_at: float = inf
+
+    @property
+    def excluded(self) -> frozenset[str]:
+        return self.local_config.exclude_ports.union(entry.port for entry in self.local_state.released)
+
+    def is_removed(self, chassis_id: str | None) -> bool:
+        return self.ledger is not None and chassis_id in self.ledger.removed
+
+    def remember(self, **entries: Any) -> None:
+        if any(getattr(self.local_state, name) != value for name, value in entries.items()):
+            self.local_state = replace(self.local_state, **entries)
+
+    def passed(self, moment: float) -> bool:
+        """Whether `moment` has come. If not, a cycle is taken when it does."""
+        if self.now < moment:
+            self.wake_at = min(self.wake_at, moment)
+        return self.now >= moment
+
+    def lasted(self, condition: object, seconds: float) -> bool:
+        """Whether every cycle for this long has asked about `condition`."""
+        self.timers[condition] = self.earlier_timers.get(condition, self.now)
+        return self.passed(self.timers[condition] + seconds)
+
+    def reachable(self, chassis_id: str | None) -> SwitchRecord | None:
+        record = self.table.records.get(chassis_id or "")
+        return record if record and record.boot in self.graph else None
+
+    def others(self) -> list[SwitchRecord]:
+        return [record for boot, record in self.table.by_boot.items() if boot in self.graph and boot != self.boot]
+
+    def missing_sessions(self, link: Link) -> list[str]:
+        return [peer for _, peer in bgp_peers(link) if peer not in self.observed.established]
+
+    def working(self, port: PortContext) -> bool:
+        """Whether BGP runs over the port's link, which proves the cable whatever anybody says."""
+        return bool(
+            port.observed.up
+            and port.link
+            and any(peer in self.observed.established for _, peer in bgp_peers(port.link))
+        )
+
+    def why(self, port: PortContext, why: ReasonCode, **facts: object) -> Reason:
+        """A reason that names both ends of the port's cable."""
+        peer = port.unlinked_peer or (port.link.peer if port.link else None)
+        there = describe(peer) if peer else "an unknown neighbour"
+        return why(**{"here": f"{self.observed.hostname}:{port.name}", "there": there, **facts})
+
+    def flag(self, port: PortContext, why: ReasonCode, *, held: bool, **facts: object) -> None:
+        port.reason, port.held = self.why(port, why, **facts), held

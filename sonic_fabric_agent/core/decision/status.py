@@ -1,0 +1,103 @@
+"""How the switch and its ports stand, once the desired state has been tried."""
+
+from ..model.intent import ApplyResult
+from ..model.reasons import ReasonCode, Waiting
+from ..model.records import Link, PeerType, PortRecord, PortState, Reason, RowsState, SwitchState
+from ..model.text import some
+from .cycle import Cycle, PortContext
+
+_BY_ORDER = ReasonCode.PAUSED.code, ReasonCode.UNCONFIGURED.code
+LLDP_HOLD_DOWN = 15.0  # a row that is being rewritten is back within one of SONiC's polls
+
+
+def port_records(cycle: Cycle, result: ApplyResult) -> tuple[PortRecord, ...]:
+    stored = {link.port: link for link in cycle.local_state.links}
+    records, excluded = [], cycle.excluded
+    for port in cycle.ports:
+        link = stored.get(port.name)  # not port.link: nothing is told before it is stored
+        state, reason = (PortState.EXCLUDED, None) if port.name in excluded else _port_state(cycle, port, link, result)
+        live = port.far is not None and link == port.link
+        records.append(
+            PortRecord(
+                port.name,
+                port.observed.lanes,
+                state,
+                reason,
+                link,
+                live,
+                port.unlinked_peer,
+                port.observed.alias,
+                port.observed.mtu,
+            )
+        )
+    if quiet := [
+        port.name for port in cycle.ports if port.far and _lldp_quiet(cycle, port) and not port.observed.lldp_incomplete
+    ]:
+        cycle.warnings.append(ReasonCode.LLDP_STALE(count=len(quiet), ports=some(quiet)))
+    return tuple(records)
+
+
+def _lldp_quiet(cycle: Cycle, port: PortContext) -> bool:
+    history = port.history
+    if history is None or history.quiet_since is None or not (history.lldp or port.observed.lldp_incomplete):
+        return False
+    return cycle.passed(history.quiet_since + LLDP_HOLD_DOWN)
+
+
+def _port_state(
+    cycle: Cycle, port: PortContext, link: Link | None, result: ApplyResult
+) -> tuple[PortState, Reason | None]:
+    if port.observed.admin_up is False:
+        return PortState.DOWN, cycle.why(port, ReasonCode.PORT_SHUT)
+    if port.name in result.held_ports:
+        return PortState.HELD, result.held_ports[port.name]
+    if not port.observed.up:
+        return (PortState.DOWN, cycle.why(port, ReasonCode.LINK_DOWN)) if link else (PortState.IDLE, None)
+    if port.held:
+        return PortState.HELD, port.reason
+
+    # A server need not run BGP.
+    missing = cycle.missing_sessions(link) if link and link.peer.type is not PeerType.SERVER else []
+    if link and link.addresses and not missing:
+        if port.reason and port.reason.code == ReasonCode.LINK_MOVING.code:
+            return PortState.WAITING, port.reason
+        if link.peer.type is PeerType.SERVER and result.configuration.state is not RowsState.APPLIED:
+            return PortState.WAITING, result.obstacle
+        incomplete = port.observed.lldp_incomplete and _lldp_quiet(cycle, port)
+        return PortState.UP, port.reason or (cycle.why(port, ReasonCode.LLDP_INCOMPLETE) if incomplete else None)
+    if port.far and _held_there(port):
+        return PortState.HELD, cycle.why(port, ReasonCode.FAR_END_HELD)
+    if missing and link and (port.far or not link.to_switch):
+        return PortState.WAITING, cycle.why(port, ReasonCode.BGP_DOWN, address=missing[0])
+    return PortState.WAITING, port.reason or cycle.why(port, ReasonCode.NOT_ADDRESSED)
+
+
+def _held_there(port: PortContext) -> bool:
+    far_port = port.far_port
+    if (port.far and port.far.state is SwitchState.HELD) or (far_port and far_port.state is PortState.EXCLUDED):
+        return True
+    # Two ends must not hold each other for good.
+    return bool(
+        far_port
+        and far_port.state is PortState.HELD
+        and far_port.reason
+        and far_port.reason.code != ReasonCode.FAR_END_HELD.code
+    )
+
+
+def switch_state(
+    cycle: Cycle, ports: tuple[PortRecord, ...], result: ApplyResult, was_ready: bool
+) -> tuple[SwitchState, Reason | None]:
+    waits = [result for result in cycle.results.values() if isinstance(result, Waiting)]
+    not_ready = SwitchState.DEGRADED if was_ready else SwitchState.WAITING
+    if held := next((wait for wait in waits if wait.held), None):
+        return SwitchState.HELD, held.reason
+    if result.configuration.state is RowsState.CONFLICT or (result.obstacle and result.obstacle.code in _BY_ORDER):
+        return SwitchState.HELD, result.obstacle
+    if result.obstacle and (cycle.local_state.lease or result.obstacle.code == ReasonCode.DISK_ERROR.code):
+        return not_ready, result.obstacle
+    if cycle.local_state.lease is None:
+        return SwitchState.WAITING, waits[0].reason if waits else ReasonCode.NO_LEASE()
+    if down := [port.name for port in ports if port.reason and port.reason.code == ReasonCode.BGP_DOWN.code]:
+        return not_ready, ReasonCode.SESSIONS_DOWN(ports=some(down))
+    return SwitchState.READY, None

@@ -1,0 +1,1 @@
+"""Spreading records and the ledger, and relaying packets."""

@@ -1,0 +1,231 @@
+"""Keeping the table and the ledger the same on every switch.
+
+News is pushed along a tree: each switch subscribes to its next hop towards the graph's root, and a stream that either
+end subscribes to carries news both ways. Whenever a stream opens or joins the tree, each end pulls what it lacks, so
+nothing slips through while the tree changes. News that came down the tree is never sent up, or a rack's leaves would
+all tell their new parent what their old one said. Keepalives carry the table's hash, and a lasting mismatch starts
+a pull.
+"""
+
+from dataclasses import dataclass, replace
+from math import inf
+
+from ..model.ledger import Ledger, LedgerEntry, LedgerPosition, foreign
+from ..model.messages import Body, Hello, Keepalive, PeerMessage, Pull, Update
+from ..model.records import SwitchRecord
+from ..model.types import MAX_SWITCHES
+from ..topology.graph import Graph
+from .table import Table
+
+KEEPALIVE = 20.0
+LONGEST_LULL_WAIT = 10.0
+PULL_TIMEOUT = 10.0  # streams lose nothing, so a late answer means a busy switch, and asking again would add to that
+PACE_PER_SWITCH, SLOWEST_PACE = 0.001, 1.0
+MAX_PULLS = 4  # at once, from new streams; more would fetch the same records many times
+MAX_UPDATE = 2000  # records in a message; a later pull fetches the rest
+
+
+@dataclass
+class Neighbour:
+    """The far end of one stream that has said hello."""
+
+    session: int
+    port: str
+    hello: Hello
+    position: LedgerPosition | None = None  # its ledger, as last heard or sent
+    heard: Keepalive | None = None
+    told: tuple[Keepalive, LedgerPosition | None] | None = None
+    keepalive_at: float = -inf
+    on_tree: bool = False
+    above: bool = False  # it is our parent, or was and has not become our child
+    has_my_version: int = -1
+    asks: Pull | None = None
+    pull_at: float = -inf  # when to pull from it
+    pulling_until: float = -inf
+    caught_up: bool = False  # we have had all that it had, at least once
+    answered: bool = False  # one of its pulls
+
+
+class Gossip:
+    def __init__(self, chassis_id: str, entries: tuple[LedgerEntry, ...]) -> None:
+        self.table = Table()
+        self.ledger = Ledger(entries) if entries else None
+        self.neighbours: dict[int, Neighbour] = {}
+        self.outbox: list[tuple[int, PeerMessage]] = []
+        self.synced = False  # a neighbour has shown its table, with any record of our earlier runs
+        self.next_flush = inf
+        self._chassis_id = chassis_id
+        self._news: dict[str, Neighbour | None] = {}  # chassis id of a changed record -> where it came from
+        self._rested: tuple[object, float] = (None, 0.0)
+
+    @property
+    def position(self) -> LedgerPosition | None:
+        return self.ledger.position if self.ledger else None
+
+    @property
+    def pace(self) -> float:
+        """The least time between cycles, and so for each hop of news. A cycle's work grows with the fabric."""
+        return min(PACE_PER_SWITCH * len(self.table.records), SLOWEST_PACE)
+
+    @property
+    def _settling(self) -> float:
+        """How long a table must rest before its hash is worth comparing: until news has crossed the fabric."""
+        return max(1.0, 6 * self.pace)
+
+    def is_member(self, neighbour: Neighbour) -> bool:
+        return neighbour.hello.chassis_id != self._chassis_id and not foreign(self.position, neighbour.position)
+
+    def members(self) -> list[Neighbour]:
+        return [neighbour for neighbour in self.neighbours.values() if self.is_member(neighbour)]
+
+    def adjacent_fabrics(self) -> tuple[str, ...]:
+        heard = (neighbour.position for neighbour in self.neighbours.values())
+        return tuple(sorted({theirs.fabric_id for theirs in heard if theirs and foreign(self.position, theirs)}))
+
+    def send(self, session: int, body: Body) -> None:
+        self.outbox.append((session, PeerMessage(self.position, body)))
+
+    def receive(self, neighbour: Neighbour, body: Keepalive | Pull | Update, now: float) -> bool:
+        """Take a message, and say whether it calls for a cycle."""
+        if not self.is_member(neighbour):
+            return False
+        if isinstance(body, Keepalive):
+            resubscribed = body.subscribe != bool(neighbour.heard and neighbour.heard.subscribe)
+            neighbour.heard = body
+            neighbour.above &= not body.subscribe
+            if self._agrees(neighbour):
+                # Nothing is left to pull, except from a new parent: it may not have had our subscription yet.
+                if self.synced and not (neighbour.pull_at == -inf and neighbour.on_tree and not body.subscribe):
+                    neighbour.pull_at, neighbour.caught_up = inf, True
+                return resubscribed
+            neighbour.pull_at = min(neighbour.pull_at, now + self._settling)
+        elif isinstance(body, Pull):
+            neighbour.asks = body
+        else:
+            self.adopt(body.entries)
+            position = self.position
+            for record in body.records:
+                if (position is None or position.includes(record.fabric_id)) and self.table.put(record):
+                    self._news[record.chassis_id] = neighbour
+            if body.answers_pull:
+                neighbour.pulling_until = -inf
+                self.synced = neighbour.caught_up = True
+        return True
+
+    def adopt(self, entries: tuple[LedgerEntry, ...]) -> None:
+        """Extend the ledger, or give it up for one that supersedes it."""
+        if not entries:
+            return
+        if self.ledger and entries[0].group == self.ledger.position.group:
+            self.ledger.extend(entries)
+        elif entries[0].index == 0 and (offered := Ledger(entries)).position.supersedes(self.position):
+            self.ledger = offered
+            # Forget what was heard of other fabrics before this switch had one.
+            self.table.keep(lambda record: offered.position.includes(record.fabric_id))
+
+    def publish(self, record: SwitchRecord) -> None:
+        """Make `record` this switch's own, outranking all before it. Until synced it has version 0 and beats none."""
+        old = self.table.records.get(record.chassis_id)
+        if self.synced and (old != record or old.version == 0):
+            self.table.set(replace(record, version=old.version + 1 if old else 1))
+            self._news[record.chassis_id] = None
+        elif not self.synced and (old is None or old.boot == record.boot):
+            self.table.set(replace(record, version=0))
+
+    def flush(self, boot: int, graph: Graph, now: float) -> None:
+        """Send all that is due."""
+        if self._rested[0] != (self.table.hash, self.position):
+            self._rested = (self.table.hash, self.position), now + self._settling
+        if len(self.table.records) >= MAX_SWITCHES:  # only a flood gets here, and real switches must find room
+            self.table.keep(lambda record: record.boot in graph)
+        members = self.members()
+        towards_root = graph.path(graph.root)[1:2]
+        # A switch that is not in the graph yet takes any neighbour as its parent.
+        parent = next((n for n in members if n.hello.boot in towards_root or not graph.neighbours), None)
+        news = [(self.table.records[id_], source) for id_, source in self._news.items() if id_ in self.table.records]
+        self._news = {}
+        rising = [(record, source) for record, source in news if not (source and source.above)]
+        mine = self.table.by_boot.get(boot)
+        for neighbour in members:
+            child = bool(neighbour.heard and neighbour.heard.subscribe)
+            on_tree = child or neighbour is parent
+            if on_tree and not neighbour.on_tree:
+                neighbour.pull_at = -inf
+            neighbour.on_tree = on_tree
+            neighbour.above |= on_tree and not child
+            self._update(neighbour, news if child else rising, mine, neighbour.hello.boot in graph.neighbours)
+        self.next_flush = inf
+        for neighbour in self.neighbours.values():
+            self._keep_alive(neighbour, neighbour is parent, now)
+        self._pull(members, now)
+
+    def _agrees(self, neighbour: Neighbour) -> bool:
+        heard = neighbour.heard
+        return bool(heard and heard.table_hash == self.table.hash and neighbour.position == self.position)
+
+    def _update(
+        self, to: Neighbour, news: list[tuple[SwitchRecord, Neighbour | None]], mine: SwitchRecord | None, linked: bool
+    ) -> None:
+        records: list[SwitchRecord] = []
+        if to.asks:
+            has = dict(zip(to.asks.boots, to.asks.versions, strict=False))
+            if mine and not to.answered:  # its first pull and our first record cross on the cable
+                has[mine.boot] = max(has.get(mine.boot, -1), to.has_my_version)
+            to.answered = True
+            records = [record for boot, record in self.table.by_boot.items() if has.get(boot, -1) < record.version]
+        elif to.on_tree:
+            records = [record for record, source in news if not source or source.hello.boot != to.hello.boot]
+        # A new stream is in nobody's graph until its ends have each other's records.
+        if mine and to.has_my_version < mine.version and (not linked or to.has_my_version < 0):
+            to.has_my_version = mine.version
+            records = [mine, *(record for record in records if record is not mine)]
+        entries = self._entries_for(to) if to.asks or to.on_tree else ()
+        if records or entries or to.asks:
+            self.send(to.session, Update(tuple(records[:MAX_UPDATE]), entries, to.asks is not None))
+        to.asks = None
+
+    def _entries_for(self, neighbour: Neighbour) -> tuple[LedgerEntry, ...]:
+        if self.ledger is None:
+            return ()
+        ours, theirs = self.ledger.position, neighbour.position
+        if theirs and theirs.group == ours.group:
+            entries = self.ledger.entries[theirs.length :]
+        else:
+            entries = self.ledger.entries if ours.supersedes(theirs) else ()
+        if entries:
+            neighbour.position = ours
+        return entries
+
+    def _keep_alive(self, to: Neighbour, subscribe: bool, now: float) -> None:
+        state = Keepalive(self.table.hash, subscribe), self.position
+        due = to.keepalive_at
+        if to.told and to.told != state:
+            urgent = to.told[0].subscribe != subscribe or (to.told[1] is None) != (self.position is None)
+            due = now if urgent else min(due, self._rested[1])
+        if due <= now:
+            self.send(to.session, state[0])
+            due = (now // KEEPALIVE + 1) * KEEPALIVE  # the same for all streams, so that an idle agent wakes once
+            to.told, to.keepalive_at = state, due
+        self.next_flush = min(self.next_flush, due)
+
+    def _pull(self, members: list[Neighbour], now: float) -> None:
+        pulling = [neighbour.pulling_until for neighbour in members if neighbour.pulling_until > now]
+        request = None
+        for neighbour in sorted(members, key=lambda neighbour: (neighbour.pull_at, not neighbour.on_tree)):
+            if -inf < neighbour.pulling_until <= now:  # no answer came
+                neighbour.pulling_until, neighbour.pull_at = -inf, now - LONGEST_LULL_WAIT
+            due, at_once = neighbour.pull_at, MAX_PULLS if self.synced and not neighbour.caught_up else 1
+            if -inf < due < inf and self.synced:
+                # A mismatch is mostly news still on its way. So wait for a lull, and let one answer settle it for all.
+                due, at_once = min(max(due, self._rested[1] + self._settling / 2), due + LONGEST_LULL_WAIT), 1
+                if self._agrees(neighbour):
+                    due = neighbour.pull_at = inf
+            if due > now:
+                self.next_flush = min(self.next_flush, due)
+            elif neighbour.pulling_until == -inf and len(pulling) < at_once:
+                known = self.table.by_boot
+                request = request or Pull(tuple(known), tuple(record.version for record in known.values()))
+                self.send(neighbour.session, request)
+                neighbour.pull_at, neighbour.pulling_until = inf, now + PULL_TIMEOUT
+                pulling.append(neighbour.pulling_until)
+        self.next_flush = min([self.next_flush, *pulling])

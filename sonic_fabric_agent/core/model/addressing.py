@@ -1,0 +1,89 @@
+"""The arithmetic of subnets, link addresses, loopbacks and ASNs."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import product
+from random import Random
+
+from netaddr import IPAddress, IPNetwork
+
+from .records import Lease, Link, Settings
+from .types import slot_of
+
+# Also the ASN that top spines share. No loopback whose low 24 bits are zero is ever leased.
+ASN_BASE = 4_200_000_000
+_LINKS_V6 = 0x10000  # where a /64's links begin, clear of its loopback
+
+
+def asn_of(loopback_v4: str) -> int:
+    return ASN_BASE + (int(IPAddress(loopback_v4)) & 0xFFFFFF)
+
+
+def subnet_length(ports: Iterable[tuple[int, int]]) -> int:
+    """The prefix length that holds a /30 for every slot, given (slot, lanes) pairs. Any breakout fits too."""
+    slots = max(slot + lanes for slot, lanes in ports)
+    return 32 - (4 * slots - 1).bit_length()
+
+
+def loopback_v6(lease: Lease) -> str | None:
+    return _address(lease.subnet_v6, 1) if lease.subnet_v6 else None
+
+
+def link_addresses(upper: Lease, upper_port: str, *, upper_end: bool) -> tuple[str | None, str | None]:
+    """One end's IPv4 and IPv6 address on the link from `upper_port`; None if the subnet has no such slot."""
+    slot = slot_of(upper_port)
+    first, last = span(upper.subnet_v4)
+    if slot is None or first + 4 * slot + 3 > last:
+        return None, None
+    offset = 4 * slot + (1 if upper_end else 2)
+    v6 = f"{_address(upper.subnet_v6, _LINKS_V6 + offset)}/126" if upper.subnet_v6 else None
+    return f"{_address(upper.subnet_v4, offset)}/30", v6
+
+
+@lru_cache(maxsize=65536)
+def far_address(address: str) -> str:
+    """The other host of a /30 or /126, without a length."""
+    ip = IPNetwork(address).ip
+    return str(IPAddress(int(ip) ^ 3, ip.version))
+
+
+def bgp_peers(link: Link) -> list[tuple[str, str]]:
+    """Our address and the peer's, for each of the link's BGP sessions."""
+    ends = ((link.address_v4, link.edge_peer_v4), (link.address_v6, link.edge_peer_v6)) if link.peer_asn else ()
+    return [(host(ours), declared or far_address(ours)) for ours, declared in ends if ours]
+
+
+def prefix_length(prefix: str) -> int:
+    return int(prefix.partition("/")[2])
+
+
+def host(address: str) -> str:
+    return address.partition("/")[0]
+
+
+@lru_cache(maxsize=65536)
+def span(prefix: str) -> tuple[int, int]:
+    """The first and last address of a prefix, or of a single address."""
+    network = IPNetwork(prefix)
+    return network.first, network.last
+
+
+def overlap(one: str, other: str) -> bool:
+    (first, last), (other_first, other_last) = span(one), span(other)
+    return (":" in one) == (":" in other) and first <= other_last and other_first <= last
+
+
+def pool_holding(settings: Settings, addresses: Iterable[str]) -> str | None:
+    """A pool that one of these overlaps."""
+    pools = filter(None, (*settings.pools_v4, *settings.loopback_pools, settings.pool_v6))
+    return next((pool for pool, address in product(pools, addresses) if overlap(pool, address)), None)
+
+
+def draw_pool_v6(rng: Random) -> str:
+    """A unique-local /48 (RFC 4193)."""
+    return f"{IPAddress(0xFD << 120 | rng.getrandbits(40) << 80, 6)}/48"
+
+
+@lru_cache(maxsize=65536)
+def _address(prefix: str, offset: int) -> str:
+    return str(IPAddress(span(prefix)[0] + offset, 6 if ":" in prefix else 4))

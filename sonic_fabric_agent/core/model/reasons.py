@@ -1,0 +1,82 @@
+"""Every reason for not being ready: a stable code, and the one sentence that logs, CLI and tests share."""
+
+from enum import Enum, unique
+
+from .records import Reason
+
+
+@unique
+class ReasonCode(Enum):
+    # A switch
+    NO_KEY = "This switch has no fabric key; run `fabricctl key install`."
+    WRONG_KEY = "No neighbour accepts this switch's fabric key; run `fabricctl key install` with the fabric's key."
+    UNSUPPORTED = "This switch uses {what}, which the agent does not support."
+    SONIC_BUSY = "The agent changes nothing while {what}."
+    NO_PORTS = "CONFIG_DB has no front-panel ports in its PORT table."
+    DUPLICATE_CHASSIS = "Another switch already has chassis id {chassis_id}; give this one a MAC address of its own."
+    NO_NEIGHBOURS = "No other fabric switch has answered on any port."
+    NO_TOP_SPINE = "No reachable switch is flagged as a top spine; run `fabricctl spine on` on each of them."
+    NOT_FOUNDED = (
+        "Founding needs {needed} of {count} top spines to agree, and {seen} can be reached; "
+        "connect the rest, or run `fabricctl found` on one."
+    )
+    NO_QUORUM = "The allocator has no quorum; bring a voter back, or run `fabricctl recover`."
+    NO_LEASE = "The allocator has not granted a lease yet."
+    POOL_EXHAUSTED = "The fabric's pools have no room for another loopback and /{length} subnet."
+    DISK_ERROR = "The agent cannot store its state, so it takes on nothing new: {error}."
+    CONFIG_CONFLICT = "CONFIG_DB row {row} is not the agent's and is in its way; {fix}."
+    PAUSED = "The agent is paused, with rows unwritten; see `fabricctl diff`, then run `fabricctl resume`."
+    UNCONFIGURED = "An operator has removed the agent's rows; `fabricctl resume` brings them back."
+    REMOVED = "This switch was removed from the fabric; `fabricctl admit` lets it back in."
+    BGP_NOT_RUNNING = "The rows are written, but the bgp service {what}."
+    SESSIONS_DOWN = "BGP is not established on {ports}."
+    UNREACHABLE = "No chain of running agents leads to this switch."
+
+    # A port
+    PORT_SHUT = "{here} is shut down in CONFIG_DB."
+    LINK_DOWN = "The cable from {here} to {there} is down; if it is gone for good, run `fabricctl forget`."
+    SILENT_PORT = "{here} is up but sends no LLDP; it counts as a server after {seconds:g} s."
+    HANDSHAKE = "{here} is waiting for the agent on {there}."
+    NO_AGENT = "No agent answers {here} from {there}; it is stopped, not installed, or has no fabric key."
+    KEY_MISMATCH = "{here} and {there} hold different fabric keys."
+    FOREIGN_SWITCH = "{here} is cabled to {there}, a switch that is not SONiC."
+    FOREIGN_FABRIC = "{here} is cabled to {there} in another fabric, {fabric_id}; `fabricctl join` merges them."
+    DUPLICATE_NEIGHBOUR = "{here} is cabled to {there}, a second switch with chassis id {chassis_id}."
+    LOOP = "{here} is cabled to {there}, on the same switch or one with the same MAC address."
+    SHARED_SEGMENT = "{here} reaches several switches: {there}."
+    SAME_LAYER_LINK = "{here} is cabled to {there}, and both are in layer {layer}."
+    SKIPPED_LAYER = "{here} in layer {layer} is cabled to {there} in layer {far_layer}."
+    SLOT_OUTSIDE_SUBNET = "The link from {here} to {there} has no room in the upper switch's subnet."
+    NOT_ADDRESSED = "The link from {here} to {there} waits for both ends' layers and leases."
+    LINK_MOVING = "The link from {here} to {there} changed direction, and is moving to its new upper end's addresses."
+    REMOVED_END = "{here} is cabled to {there}, and one of the two was removed from the fabric."
+    EDGE_IN_POOL = "The edge address of {here} lies in the fabric's pool {pool}; declare one outside it."
+    FAR_END_HELD = "{here} is cabled to {there}, which is held."
+    BGP_DOWN = "The BGP session from {here} to {there} ({address}) is written but not established."
+    LLDP_INCOMPLETE = "The LLDP row of {here} is incomplete; the link stays as it is."
+
+    # Warnings
+    LLDP_STALE = "LLDP has gone quiet on {count} linked ports, which stay as they are: {ports}."
+    TOO_MANY_SPINES = "{seen} top spines are flagged, too many for top_spine_count = {count} to found safely; raise it."
+    SETTINGS_DIFFER = "The [fabric] table of agent.toml differs from the fabric's settings, which rule: {names}."
+    DRAINED = "This switch is drained; `fabricctl undrain` lets it carry traffic again."
+    NOT_MANAGED = "The agent is paused, and repairs nothing; `fabricctl resume` ends that."
+    ROLLING = "This switch waits its turn for changed BGP settings, which goes on while the fabric is calm."
+    NOT_PURGED = "Chassis {chassis_id} was removed, and stays reserved until `fabricctl purge` or `fabricctl admit`."
+    BAD_FILE = "A file was not reloaded, and its last good content stands: {error}"
+    STATE_DAMAGED = "The state file was damaged and is kept as {name}; the agent relearns it from its neighbours."
+
+    @property
+    def code(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+    def __call__(self, **facts: object) -> Reason:
+        return Reason(self.code, self.value.format(**facts))
+
+
+class Waiting(Exception):
+    """Raised by a step that cannot finish. `held` means that only an operator can help."""
+
+    def __init__(self, reason: Reason, *, held: bool = False) -> None:
+        self.reason = reason
+        self.held = held

@@ -1,0 +1,214 @@
+"""What a fabric is made of. These are stored and gossiped, so `proto/model.proto` mirrors them field by field."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+from .types import AddressV4, AddressV6, Asn, ChassisId, Counter, Layer, PortName, PrefixV4, PrefixV6
+
+
+class SwitchState(StrEnum):
+    WAITING = "waiting"
+    READY = "ready"
+    DEGRADED = "degraded"
+    HELD = "held"
+    UNREACHABLE = "unreachable"
+
+
+class PortState(StrEnum):
+    IDLE = "idle"
+    WAITING = "waiting"
+    UP = "up"
+    DOWN = "down"
+    HELD = "held"
+    EXCLUDED = "excluded"
+
+
+class PeerType(StrEnum):
+    SWITCH = "switch"
+    SERVER = "server"
+    EDGE = "edge"
+    FOREIGN = "foreign"
+
+
+class RowsState(StrEnum):
+    PENDING = "pending"
+    APPLIED = "applied"
+    CONFLICT = "conflict"
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """Fabric-wide choices."""
+
+    pools_v4: tuple[PrefixV4, ...] = ("100.64.0.0/10",)
+    loopback_pools: tuple[PrefixV4, ...] = ("100.127.0.0/16",)
+    ipv6: bool = True
+    pool_v6: PrefixV6 | None = None  # drawn at founding unless set
+    shared_top_asn: bool = False
+    bgp_keepalive: int = 3
+    bgp_holdtime: int = 10
+    server_asn: Asn | None = None  # if set, every server port gets BGP peers with this ASN
+
+
+@dataclass(frozen=True, slots=True, weakref_slot=True)
+class Lease:
+    chassis_id: ChassisId
+    name: str  # the hostname when granted, to name a switch that cannot be asked
+    loopback_v4: AddressV4
+    subnet_v4: PrefixV4
+    subnet_v6: PrefixV6 | None
+    asn: Asn
+    bgp_keepalive: int
+    bgp_holdtime: int
+    late_ipv6: bool = False  # added while BGP ran, so it is announced in a way that needs no restart
+
+
+@dataclass(frozen=True, slots=True)
+class Tombstone:
+    """A removed switch. Its lease stays reserved until it is purged."""
+
+    chassis_id: ChassisId
+    name: str
+    lease: Lease | None
+
+
+@dataclass(frozen=True, slots=True)
+class Peer:
+    """What is on the far end of a cable. A silent server has no name."""
+
+    type: PeerType
+    name: str | None = None
+    chassis_id: str | None = None
+    port: str | None = None
+
+
+def describe(peer: Peer) -> str:
+    name = peer.name or peer.chassis_id or ("an outside router" if peer.type is PeerType.EDGE else f"a {peer.type}")
+    return f"{name}:{peer.port}" if peer.port else name
+
+
+@dataclass(frozen=True, slots=True, weakref_slot=True)
+class Link:
+    """One end of a cable to a switch or a server, with all that is needed to restore it."""
+
+    port: PortName
+    peer: Peer
+    # Whose subnet numbers the link. Of the two ends' claims, the greater (generation, upper) stands.
+    upper: ChassisId | None = None
+    generation: Counter = 0
+    address_v4: PrefixV4 | None = None
+    address_v6: PrefixV6 | None = None
+    peer_asn: Asn | None = None
+    uplink_layer: Layer | None = None  # the peer's layer, if it was one above ours when last seen
+    bgp_keepalive: int = 3
+    bgp_holdtime: int = 10
+    # An edge router's addresses. On every other link they follow from ours.
+    edge_peer_v4: AddressV4 | None = None
+    edge_peer_v6: AddressV6 | None = None
+
+    @property
+    def to_switch(self) -> bool:
+        return self.peer.type is PeerType.SWITCH
+
+    @property
+    def far_end(self) -> tuple[str | None, str | None]:
+        return self.peer.chassis_id, self.peer.port
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        return tuple(address for address in (self.address_v4, self.address_v6) if address)
+
+
+@dataclass(frozen=True, slots=True)
+class Ballot:
+    """One spine's candidacy to found a fabric. It is withdrawn when that spine's round moves on."""
+
+    voter_id: str
+    round: Counter
+
+
+@dataclass(frozen=True)
+class RaftStatus:
+    """One node's view of its Raft group."""
+
+    term: int
+    leader: bool
+    voters: tuple[str, ...]  # sorted; may lack this node
+
+
+@dataclass(frozen=True, slots=True)
+class Configuration:
+    managed: bool
+    state: RowsState
+    last_check: str | None = field(default=None, compare=False)  # so that it alone never causes gossip
+
+
+@dataclass(frozen=True, slots=True, weakref_slot=True)
+class PortRecord:
+    name: PortName
+    lanes: int
+    state: PortState
+    reason: Reason | None = None
+    link: Link | None = None
+    live: bool = False  # the link's far agent is connected
+    unlinked_peer: Peer | None = None  # a neighbour with which there is no link
+    alias: str = ""
+    mtu: int | None = None
+
+
+@dataclass(frozen=True)
+class SwitchRecord:
+    """All that one switch tells the others. Only that switch changes it."""
+
+    chassis_id: ChassisId
+    boot: int  # random for each run of an agent; tells two claimants of a chassis id apart
+    version: Counter = field(compare=False)
+    name: str
+    top_spine: bool = False
+    once_top_spine: bool = False
+    top_spine_count: int = 2
+    neighbours: tuple[int, ...] = ()  # the boots it has streams to
+    ports: tuple[PortRecord, ...] = ()
+    layer: Layer | None = None
+    state: SwitchState = SwitchState.WAITING
+    reason: Reason | None = None
+    warnings: tuple[Reason, ...] = ()
+    configuration: Configuration = Configuration(True, RowsState.PENDING)
+    fabric_id: str | None = None
+    group: str | None = None
+    adjacent_fabrics: tuple[str, ...] = ()  # the other fabrics that it is cabled to
+    subnet_length: int | None = None  # the prefix length that its ports need
+    lease: Lease | None = None
+    voter_id: str = ""
+    journal_size: int = 0
+    raft_status: RaftStatus | None = None
+    unserved: tuple[ChassisId, ...] = ()  # on the leader: switches that the pools have no room for
+    round: Counter = 0
+    endorses: Ballot | None = None
+    drained: bool = False
+
+    @cached_property
+    def port(self) -> dict[str, PortRecord]:
+        return {port.name: port for port in self.ports}
+
+    @cached_property
+    def hears(self) -> frozenset[int]:
+        return frozenset(self.neighbours)
+
+    @cached_property
+    def uplinks(self) -> dict[str, int]:
+        """The switches one layer up that it has addressed links to, live or not, with their last known layers."""
+        links = (port.link for port in self.ports if port.link)
+        return {str(link.peer.chassis_id): link.uplink_layer for link in links if link.uplink_layer is not None}
+
+    @cached_property
+    def shape(self) -> tuple[object, ...]:
+        """The part that routes and layers depend on."""
+        return self.boot, self.top_spine, self.once_top_spine, self.hears, self.uplinks

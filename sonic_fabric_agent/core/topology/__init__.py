@@ -1,0 +1,1 @@
+"""The graph of switches and cables, and what follows from it."""

@@ -1,0 +1,146 @@
+"""The seven promises as checks on a simulated fabric. They judge by disks, rows and cables."""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from ...cabling.model import End
+from ...core.model.addressing import ASN_BASE, overlap
+from ...core.model.reasons import ReasonCode
+from ...core.model.records import Lease, PortState, SwitchState
+from ...runtime.state_file import STATE_FILE, State, load_state
+from ...sonic.db.interface import Db, Write
+from ...sonic.presets import sample_rows
+from ...sonic.rows import RowId
+from .switch import SimSwitch
+from .world import World
+
+_CODES = {why.code for why in ReasonCode}
+
+
+class Broken(AssertionError):
+    def __init__(self, promise: int, what: str) -> None:
+        super().__init__(f"promise {promise}: {what}")
+        self.promise = promise
+
+
+@dataclass
+class Invariants:
+    """Checks the switch that has just taken a step. The fields say what operators did, since they may change things."""
+
+    world: World
+    outsiders: set[str] = field(default_factory=set)  # switches without the key
+    operator_rows: dict[str, set[RowId]] = field(default_factory=dict)
+    recabled: set[End] = field(default_factory=set)  # ends that have had another cable
+    may_flip: bool = True  # a new cable may turn a link round
+    may_renumber: bool = False  # an operator has recovered or merged while leases were unknown
+
+    def __post_init__(self) -> None:
+        self.stored: dict[str, State | None] = {}
+        self._files: dict[str, bytes | None] = {}
+        self._granted: dict[str, dict[str, Lease]] = {}  # Raft group -> every lease that anybody ever stored from it
+        self._writes_seen = {
+            name: (s.database, len(s.database.agent_writes)) for name, s in self.world.switches.items()
+        }
+        self._records: dict[str, object] = {}
+        self._working: dict[End, set[RowId]] = {}
+        self.world.after_step = self.check
+
+    def check(self, switch: SimSwitch) -> None:
+        data = switch.disk.read(STATE_FILE)
+        if data is not self._files.get(switch.name):
+            self._files[switch.name] = data
+            before, self.stored[switch.name] = self.stored.get(switch.name), load_state(switch.disk)[0]
+            self._check_stored(switch, before, self.stored[switch.name])
+        database, seen = self._writes_seen.get(switch.name, (None, 0))
+        writes = switch.database.agent_writes[seen if database is switch.database else 0 :]
+        if writes:
+            self._writes_seen[switch.name] = switch.database, len(switch.database.agent_writes)
+            self._check_writes(switch, writes)
+        agent = switch.runtime.agent if switch.runtime else None
+        if agent and agent.record is not self._records.get(switch.name):
+            record = self._records[switch.name] = agent.record
+            reasons = [record.reason] if record.state is not SwitchState.READY and agent.last_cycle else []
+            reasons += [port.reason for port in record.ports if port.state in (PortState.WAITING, PortState.HELD)]
+            if any(reason is None or reason.code not in _CODES for reason in reasons):
+                raise Broken(7, f"{switch.name} or a port of it is not ready and does not say why")
+
+    def note_working_links(self) -> None:
+        """From now on, the rows of the links that carry BGP must stay."""
+        for cable in self.world.cables():
+            for end in cable:
+                if end.node in self.world.switches and (peers := self.world.sessions(end)):
+                    rows = self.world.switches[end.node].database.config["INTERFACE"]
+                    addresses = {("INTERFACE", key) for key in rows if key.startswith(f"{end.port}|")}
+                    self._working[end] = addresses | {("BGP_NEIGHBOR", peer) for peer in peers}
+
+    def check_restored(self, switch: SimSwitch) -> None:
+        state, config = self.stored.get(switch.name), switch.database.config
+        if state is None or state.local_state.lease is None:
+            return
+        wanted = [("LOOPBACK_INTERFACE", f"Loopback0|{state.local_state.lease.loopback_v4}/32")]
+        wanted += [
+            ("INTERFACE", f"{link.port}|{address}") for link in state.local_state.links for address in link.addresses
+        ]
+        if missing := [key for table, key in wanted if key not in config[table]]:
+            raise Broken(3, f"{switch.name} has not restored {missing[0]}")
+
+    def _check_stored(self, switch: SimSwitch, before: State | None, state: State | None) -> None:
+        if state is None:
+            return
+        local_state = state.local_state
+        if switch.name in self.outsiders and (local_state.lease or local_state.entries):
+            raise Broken(5, f"{switch.name} has no fabric key, and was told of leases")
+        had = before.local_state if before else None
+        if had and had.lease and had.lease != local_state.lease and not self.may_renumber:
+            raise Broken(2, f"{switch.name} went from {had.lease} to {local_state.lease}")
+        if had and had.entries == local_state.entries:
+            return
+        for entry in local_state.entries:
+            granted = self._granted.setdefault(entry.group, {})
+            for lease in entry.leases:
+                if granted.setdefault(lease.chassis_id, lease) != lease:
+                    raise Broken(1, f"{lease.name} was granted both {granted[lease.chassis_id]} and {lease}")
+        for one, other in combinations(
+            self._granted[local_state.entries[0].group].values() if local_state.entries else (), 2
+        ):
+            if _clash(one, other):
+                raise Broken(1, f"{one} overlaps {other}")
+
+    def _check_writes(self, switch: SimSwitch, writes: list[Write]) -> None:
+        state = self.stored.get(switch.name)
+        owned = {(row.table, row.key) for row in state.ownership.rows} if state else set()
+        config = switch.database.config
+        for write in writes:
+            row = write.table, write.key
+            if row in self.operator_rows.get(switch.name, ()):
+                raise Broken(4, f"{switch.name} changed the operator's row {'|'.join(row)}")
+            if write.fields is not None and write.table != "PORT" and row not in owned:
+                raise Broken(3, f"{switch.name} wrote {'|'.join(row)} before storing it")
+            if write.fields is None and write.key not in config[write.table]:
+                self._check_removal(switch, row)
+
+    def _check_removal(self, switch: SimSwitch, row: RowId) -> None:
+        for end, rows in list(self._working.items()):
+            if end.node == switch.name and row in rows:
+                if not (self.may_flip or self.may_renumber or end in self.recabled):
+                    raise Broken(2, f"{end} lost {'|'.join(row)}, though no operator or new cable touched it")
+                del self._working[end]
+
+
+def check_addresses_unique(world: World) -> None:
+    """For a fabric that has settled: no two interfaces anywhere hold one address."""
+    holders: dict[str, str] = {}
+    for switch in (switch for switch in world.switches.values() if switch.powered):
+        config = switch.database.read(Db.CONFIG, ["PORT", "INTERFACE", "LOOPBACK_INTERFACE", "BGP_NEIGHBOR"])
+        samples = sample_rows(config)
+        for table in ("INTERFACE", "LOOPBACK_INTERFACE"):
+            for key in config[table]:
+                if "|" in key and (table, key) not in samples:
+                    here = f"{switch.name}:{key}"
+                    if holders.setdefault(key.partition("|")[2], here) != here:
+                        raise Broken(1, f"{here} is also at {holders[key.partition('|')[2]]}")
+
+
+def _clash(one: Lease, other: Lease) -> bool:
+    prefixes = [[p for p in (lease.loopback_v4, lease.subnet_v4, lease.subnet_v6) if p] for lease in (one, other)]
+    return one.asn == other.asn != ASN_BASE or any(overlap(a, b) for a in prefixes[0] for b in prefixes[1])

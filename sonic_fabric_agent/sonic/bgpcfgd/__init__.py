@@ -1,0 +1,1 @@
+"""BGP under bgpcfgd, SONiC's default manager."""

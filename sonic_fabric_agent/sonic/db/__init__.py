@@ -1,0 +1,1 @@
+"""SONiC's Redis databases."""

@@ -1,0 +1,79 @@
+"""samples/format-1 is a spine's folder and a backup. Every later version must open them: never regenerate them."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sonic_fabric_agent.cli.backup_file import as_document, read_backup
+from sonic_fabric_agent.config.directory import StateDirectory
+from sonic_fabric_agent.core.api.requests import GetBackup
+from sonic_fabric_agent.core.model.errors import BadInput
+from sonic_fabric_agent.lab.sim.disk import MemoryDisk
+from sonic_fabric_agent.lab.sim.shapes import cabled
+from sonic_fabric_agent.runtime.state_file import load_state
+from tests.scenarios import fabrics as f
+
+SAMPLES = Path(__file__).parent / "samples/format-1"
+TOPOLOGY = cabled([("spine1", "leaf1"), ("spine1", "server1")], ["spine1"])
+BACKUP = (SAMPLES / "backup.json").read_bytes()
+
+
+def test_a_format_1_folder_restores_its_rows_and_goes_on_leasing():
+    world = f.world_of(TOPOLOGY, seed=99, off=["leaf1", "server1"])
+    files = {name: (SAMPLES / name).read_bytes() for name in ("agent.toml", "fabric.key", "raft.journal", "state")}
+    world.switches["spine1"].disk.files = dict(files)
+    world.power_on()
+    f.settle(world)
+    assert f.rows(world, "spine1") == json.loads((SAMPLES / "rows.json").read_text())
+    assert world.ask("spine1", GetBackup()) == read_backup(BACKUP, "backup.json")
+
+    newcomer = f.rack(world, "leaf2", "spine1:8")
+    newcomer.disk.files["fabric.key"] = files["fabric.key"]
+    newcomer.power_on()
+    f.settle(world)
+    assert f.record(world, "leaf2").lease.loopback_v4 == "100.127.0.3"
+
+
+def test_no_cut_or_changed_byte_of_a_state_file_goes_unnoticed():
+    data = (SAMPLES / "state").read_bytes()
+    for at in range(len(data)):
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 2]) + data[at + 1 :]):
+            disk = MemoryDisk({"state": damaged})
+            assert load_state(disk) == (None, True) and disk.files["state.damaged"] == damaged
+
+
+def test_a_backup_survives_windows():
+    backup = read_backup(BACKUP.decode().replace("\n", "\r\n").encode("utf-16"), "b")
+    assert read_backup(json.dumps(as_document(backup)).encode(), "b") == backup == read_backup(BACKUP, "b")
+
+
+@given(st.data())
+def test_an_edited_backup_is_read_or_refused_in_one_line(data):
+    document = json.loads(BACKUP)
+    part = data.draw(st.sampled_from([document, document["settings"], document["leases"][0]]))
+    part[data.draw(st.sampled_from([*part, "extra"]))] = data.draw(
+        st.sampled_from([None, -1, 2**70, "\x1b", [], [[]], {}])
+    )
+    try:
+        assert read_backup(json.dumps(document).encode(), "b").leases
+    except BadInput as error:
+        assert str(error).startswith("b: ") and str(error).isprintable()
+
+
+def test_the_folder_is_private_and_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
+    folder = StateDirectory(tmp_path / "agent")
+    folder.replace("state", b"old")
+    folder.append("journal", b"a")
+    folder.append("journal", b"b")
+
+    def fail(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fail)
+    with pytest.raises(OSError, match="No space"):
+        folder.replace("state", b"new")
+    assert {path.name: path.read_bytes() for path in folder.path.iterdir()} == {"state": b"old", "journal": b"ab"}
+    assert not any(path.stat().st_mode & 0o077 for path in (folder.path, *folder.path.iterdir()))
