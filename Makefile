@@ -35,6 +35,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	@$(BIN)/python tools/admin_proto.py | cmp -s proto/admin.proto || { echo "proto/admin.proto is stale: run make stubs"; exit 1; }
 	@fresh=$$(mktemp -d) && trap 'rm -r $$fresh' EXIT && $(PROTOC) --python_out=$$fresh --pyi_out=$$fresh && \
 	for stub in $$(cd $$fresh && find . -type f); do \
 	  cmp -s $$stub $$fresh/$$stub || { echo "$$stub is stale: run make stubs"; exit 1; }; \
@@ -42,8 +43,12 @@ lint: .venv/installed
 
 docs: .venv/installed
 	$(BIN)/python tools/reference.py > docs/reference.md
+	$(BIN)/python -c 'from sonic_fabric_agent.config.schema import sample; print(sample(), end="")' > examples/agent.toml
 
+# The tool imports the stubs of the other files, so those come first.
 stubs:
+	$(PROTOC) --python_out=. --pyi_out=.
+	$(BIN)/python tools/admin_proto.py > proto/admin.proto.new && mv proto/admin.proto.new proto/admin.proto
 	$(PROTOC) --python_out=. --pyi_out=.
 
 include packaging/packaging.mk

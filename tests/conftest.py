@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ prepare_grpc()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+RELEASE_0_1 = "cd2c02f"
 PUBLIC_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
@@ -19,6 +21,17 @@ def public_data():
     if not PUBLIC_DATA.is_dir():
         pytest.skip("no public sample files beside the checkout")
     return PUBLIC_DATA
+
+
+@pytest.fixture(scope="session")
+def release_0_1(tmp_path_factory):
+    """A checkout of the first release, from this repository's history."""
+    root, folder = Path(__file__).parents[1], tmp_path_factory.mktemp("release-0.1")
+    archive = subprocess.run(["git", "-C", root, "archive", RELEASE_0_1], capture_output=True)
+    if archive.returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"git has no commit {RELEASE_0_1}: fetch the history")
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    return folder
 
 
 def pytest_runtest_setup(item):

@@ -3,7 +3,6 @@ import sys
 from pathlib import Path
 
 from sonic_fabric_agent.cabling.faults import Miscabled
-from sonic_fabric_agent.cli.commands.settings import MEANINGS
 from sonic_fabric_agent.config.schema import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS
 from sonic_fabric_agent.core.model.reasons import ReasonCode
 
@@ -19,7 +18,3 @@ def test_the_reference_is_fresh():
 def test_the_reference_names_every_setting_and_reason():
     names = [*LOCAL_KEYS, *FABRIC_KEYS, *EDGE_KEYS, *(reason.code for reason in (*ReasonCode, *Miscabled))]
     assert [name for name in names if f"`{name}`" not in PAGE.read_text()] == []
-
-
-def test_fabricctl_explains_every_setting():
-    assert MEANINGS.keys() == FABRIC_KEYS.keys()

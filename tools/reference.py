@@ -1,20 +1,20 @@
-"""Prints docs/reference.md, from the commands' definitions, the reasons and the sample agent.toml."""
+"""Prints docs/reference.md, from the commands' definitions, the reasons and the settings' declarations."""
 
 import inspect
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping
 
 import click
 
 from sonic_fabric_agent.cabling.faults import Miscabled
 from sonic_fabric_agent.cli.commands import SECTIONS
 from sonic_fabric_agent.cli.main import fabricctl
+from sonic_fabric_agent.config.schema import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS, shown_value
 from sonic_fabric_agent.core.model.reasons import ReasonCode
+from sonic_fabric_agent.core.model.settings import Declaration
 from sonic_fabric_agent.daemon.main import command_line
 from sonic_fabric_agent.lab.main import main as fabric_lab
 
-SAMPLE = Path(__file__).parents[1] / "examples/agent.toml"  # a test holds it to the code's names and defaults
 SHARED = {"yes": "`--yes`", "dry_run": "`--dry-run`", "lab": "`--lab`"}  # explained once, above their tables
 
 
@@ -56,15 +56,12 @@ def commands(group: Iterable[click.Command]) -> str:
     return table(("Command", "Does", "Options"), (row for command in group for row in command_rows(command)))
 
 
-def settings(text: str) -> str:
-    """A paragraph of the sample is a comment, and then the settings that it describes."""
-    rows = []
-    for paragraph in text.split("\n\n"):
-        if pairs := re.findall(r"(?m)^#(\w+) = (.*)", paragraph):
-            meaning = " ".join(re.findall(r"(?m)^# (.*)", paragraph)).replace("This one is", "The value is")
-            names, values = (", ".join(f"`{word}`" for word in column) for column in zip(*pairs, strict=True))
-            rows.append((f"`[[edge]]`: {names}" if "[[edge]]" in paragraph else names, values, meaning))
-    return table(("Setting", "Default or example", "Meaning"), rows)
+def settings(keys: Mapping[str, Declaration]) -> str:
+    rows = (
+        (f"`{name}`", f"{'' if each.example is None else 'for example '}`{shown_value(each)}`", each.help)
+        for name, each in keys.items()
+    )
+    return table(("Setting", "Default", "Meaning"), rows)
 
 
 def reasons(members: Iterable[ReasonCode | Miscabled]) -> str:
@@ -106,16 +103,17 @@ def page() -> Iterator[str]:
     yield "[The lab](lab.md) has the details. `--lab NAME` picks the lab; the default is `$FABRIC_LAB`, or `default`."
     yield commands(fabric_lab.commands.values())
 
-    local, fabric = SAMPLE.read_text().split("\n[fabric]\n")
     yield "## Settings of a switch"
     yield "They are in `/host/fabric-agent/agent.toml`, which the agent follows while it runs. A leaf needs none."
-    yield settings(local)
+    yield settings(LOCAL_KEYS)
+    yield "Each `[[edge]]` table declares a BGP session with a router outside the fabric, and needs all of these."
+    yield settings(EDGE_KEYS)
     yield "## Settings of the fabric"
     yield (
         "The `[fabric]` table of the founding spine's `agent.toml` seeds them. "
         "After that, `fabricctl settings set NAME=VALUE` changes them."
     )
-    yield settings(fabric)
+    yield settings(FABRIC_KEYS)
 
     yield "## Reason codes"
     yield "Whatever is not ready gives one of these. The code is stable; the words in italics are filled in."

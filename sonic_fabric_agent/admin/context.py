@@ -1,52 +1,62 @@
 """What an operation may use."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Any
 
-from ..config.loader import OperatorFiles
 from ..core.agent import Agent
-from ..core.allocator.membership import find_leader
-from ..core.api.requests import RelayedRequest, RelayedResponse, Request, Result
 from ..core.decision.cycle import Cycle, PortContext
-from ..core.gossip.relay import Task
+from ..core.decision.view import AgentView
 from ..core.model.errors import BadInput, Refused
 from ..core.model.ledger import Ledger
-from ..core.model.local_state import LocalState
+from ..core.model.levels import level_of
+from ..core.model.local_state import Amendment
 from ..core.model.observation import Port
 from ..core.model.records import SwitchRecord
-from ..core.model.storage import Disk
-from ..runtime.event_log import EventLog
-from ..runtime.reconciler import Reconciler
-from ..sonic.cache import DbCache
-from ..sonic.db.interface import Database
-from ..wire.convert import decode, encode
+from ..runtime.runtime import Runtime
+from ..wire.admin import decode_response, encode_request
+from .calls import Calls
+from .operations import OPERATIONS, Task
+from .status import ViewBuilder
 
 
-@dataclass(frozen=True)
 class Context:
-    agent: Agent
-    reconciler: Reconciler
-    files: OperatorFiles
-    events: EventLog
-    cache: DbCache
-    disk: Disk
-    database: Database
+    def __init__(self, runtime: Runtime, agent: Agent, calls: Calls) -> None:
+        self.agent = agent
+        self.reconciler = runtime.reconciler
+        self.cache = runtime.cache
+        self.files = runtime.files
+        self.events = runtime.events
+        self.rng = runtime.platform.rng
+        self._disk = runtime.platform.disk
+        self._calls = calls
+
+    @property
+    def now(self) -> float:
+        return self._calls.now
+
+    @property
+    def view(self) -> AgentView:
+        return self.agent.view
 
     @property
     def cycle(self) -> Cycle:
-        if self.agent.last_cycle is None:
+        if (cycle := self.view.cycle) is None:
             raise Refused("The agent is still starting.")
-        return self.agent.last_cycle
+        return cycle
 
     @property
     def ledger(self) -> Ledger:
-        if self.agent.gossip.ledger is None:
+        if (ledger := self.view.ledger) is None:
             raise Refused("This switch is not in a fabric yet; `fabricctl status` says why.")
-        return self.agent.gossip.ledger
+        return ledger
 
-    @property
-    def leader(self) -> SwitchRecord | None:
-        return find_leader(self.agent.gossip.table, self.agent.graph, self.ledger)
+    def views(self) -> ViewBuilder:
+        return ViewBuilder(self.view)
+
+    def require_current(self) -> None:
+        """For whatever an agent must not do with a ledger or a state that it does not understand."""
+        if self.cycle.outdated:
+            raise Refused(f"The agent on {self.view.record.name} is too old for this fabric. Upgrade it first.")
 
     def port(self, name: str) -> PortContext:
         """A name wins over an alias: on some switches, one port's alias is another's name."""
@@ -54,47 +64,53 @@ class Context:
         found = [port for port in ports if port.name.lower() == name.lower()]
         found = found or [port for port in ports if port.observed.alias.lower() == name.lower()]
         if len(found) != 1:
-            raise BadInput(f"{name} is not one port of {self.agent.record.name}. `fabricctl switch` lists them.")
+            raise BadInput(f"{name} is not one port of {self.view.record.name}. `fabricctl switch` lists them.")
         return found[0]
 
     def cage(self, name: str) -> dict[str, Port]:
         port = self.port(name).observed
         return {p.name: p for p in self.cycle.observed.ports if p == port or (p.cage and p.cage == port.cage)}
 
+    def read_file(self, name: str) -> bytes | None:
+        try:
+            return self._disk.read(name)
+        except OSError as error:
+            raise Refused(f"{name} cannot be read on {self.view.record.name}: {error.strerror}.") from None
+
     def replace_file(self, name: str, data: bytes) -> None:
         try:
-            self.disk.replace(name, data)
+            self._disk.replace(name, data)
         except OSError as error:
             raise Refused(f"{name} cannot be written: {error.strerror}.") from None
         self.files.reload()
         self.agent.wake()
 
-    def run_cycle(self, amend: Callable[[LocalState], LocalState] | None = None) -> Task[None]:
-        """Let the agent act, on an amended memory if need be."""
-        agent, before = self.agent, self.agent.last_cycle
-        agent.amendments += [amend] if amend else []
-        agent.wake()
-        yield from self.wait(lambda: agent.last_cycle is not before, 5, "The agent did not take a cycle.")
-        if amend and self.reconciler.disk_error:
-            raise Refused(self.reconciler.disk_error.message)
+    def run_cycle(self, *amendments: Amendment) -> Task[None]:
+        """Let the agent act."""
+        before = self.view.cycle
+        for amendment in amendments:
+            self.agent.amend(amendment)
+        self.agent.wake()
+        yield from self.wait(lambda: self.view.cycle is not before, 5, "The agent did not act on it.")
 
-    def call(self, switch: SwitchRecord, request: Request) -> Task[Result]:
-        return self.call_along(switch.name, self.agent.graph.path(switch.boot), request)
+    def call(self, switch: SwitchRecord, request: object) -> Task[Any]:
+        return self.call_along(switch.name, switch.level, self.view.graph.path(switch.boot), request)
 
-    def call_along(self, name: str, path: tuple[int, ...], request: Request) -> Task[Result]:
-        reply = yield from self.agent.relay.call(name, path, encode(RelayedRequest(request)))
+    def call_along(self, name: str, level: int, path: tuple[int, ...], request: object) -> Task[Any]:
+        """`level` is that of the agent at the end of the path. Release 0.1 would drop a field and go on without it."""
+        operation = OPERATIONS[type(request)]
+        if path and level < (needed := max(operation.level, level_of(request))):
+            others = f" Upgrade these switches first: {old}." if (old := self.views().below(needed)) else " Upgrade it."
+            raise Refused(f"The agent on {name} is too old for this request.{others}")
+        response = yield from self._calls.call(self.agent, name, path, encode_request(request))
         try:
-            answer = decode(RelayedResponse, reply)
+            return decode_response(response, operation.reply)
         except ValueError as error:
-            raise Refused(f"The answer of {name} cannot be read: {error}.") from None
-        if answer.result is None:
-            refusal = answer.refusal or f"This agent is too old for the answer of {name}. Ask on that switch."
-            raise (BadInput if answer.bad_input else Refused)(refusal)
-        return answer.result
+            raise Refused(f"The answer of {name} cannot be read here: {error}. Ask on that switch.") from None
 
     def wait(self, condition: Callable[[], object], seconds: float, otherwise: str) -> Task[None]:
-        deadline = self.agent.relay.now + seconds
+        deadline = self.now + seconds
         while not condition():
-            if self.agent.relay.now >= deadline:
+            if self.now >= deadline:
                 raise Refused(otherwise)
             yield

@@ -3,31 +3,30 @@
 from dataclasses import replace
 
 from ..core.api.requests import Diff, GetDiff, RowChange
-from ..core.decision.cycle import Cycle
-from ..core.decision.intent import desired_state
+from ..core.model.config import LocalConfig
 from ..core.model.errors import Refused
+from ..core.model.local_state import Amendment
 from ..core.model.reasons import ReasonCode
-from ..sonic.reconcile import reconcile
 from .context import Context
-from .forwarding import on_switch
+from .operations import RunsOn, operation
 
 
-@on_switch
+@operation(RunsOn.NAMED)
 def diff(request: GetDiff, context: Context) -> Diff:
     """On a held switch, also what its operator's consent would change."""
-    cycle = context.cycle
-    now = row_changes(cycle, context)
-    consented = row_changes(replace(cycle, local_config=replace(cycle.local_config, take_over=True)), context)
+    config = context.cycle.local_config
+    now, consented = row_changes(context, config), row_changes(context, replace(config, take_over=True))
     return Diff(consented.changes if now.conflicts else now.changes, now.conflicts)
 
 
-def row_changes(cycle: Cycle, context: Context) -> Diff:
-    if context.cache.refresh(context.agent.relay.now):
+def row_changes(context: Context, local_config: LocalConfig, *amendments: Amendment) -> Diff:
+    """What the agent would write with these, found by running its steps on a copy."""
+    if context.cache.refresh(context.now):
         context.agent.wake()
     config = context.cache.config
     if not config:
-        raise Refused(ReasonCode.SONIC_BUSY(what=cycle.observed.busy).message)
-    plan = reconcile(desired_state(cycle), config, context.reconciler.state.ownership)
+        raise Refused(ReasonCode.SONIC_BUSY(what=context.cycle.observed.busy).message)
+    plan = context.reconciler.plan(context.agent.preview(local_config, amendments))
     changes = {}
     for write in plan.writes:
         row, actual = f"{write.table}|{write.key}", config[write.table].get(write.key)

@@ -1,41 +1,44 @@
 """Where requests are taken, from operators and from other agents, and worked on until each has its answer."""
 
+import logging
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from ..core.agent import Agent
-from ..core.api.requests import Command, RelayedRequest, RelayedResponse, Report
-from ..core.gossip.relay import Task
-from ..core.model.errors import BadInput, Refused
-from ..core.model.messages import Packet, Reply
+from ..core.api.requests import Command, Report
+from ..core.model.errors import BadInput, Failed, Refused, TooNew
+from ..core.model.messages import Call, Packet, Reply
+from ..core.model.text import printable
 from ..runtime.runtime import Done, Runtime
-from ..wire.convert import decode, encode
+from ..wire.admin import decode_request, encode_response
+from .calls import Calls
 from .context import Context
-from .operations import perform
+from .forwarding import perform
+from .operations import OPERATIONS, Task
+
+log = logging.getLogger(__name__)
 
 
 class Dispatcher:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._calls = Calls(runtime.platform.rng)
         self._tasks: list[tuple[Task[object], Done]] = []
 
     def ask(self, request: object, done: Done) -> None:
-        """Start on an operator's request. A command that is carried out is recorded here, where it was given."""
-        runtime = self._runtime
+        if agent := self._runtime.agent:
+            self._tasks.append((self._for_operator(request, agent), done))
+        else:
+            why = self._runtime.cache.observed.busy or "DEVICE_METADATA has no valid mac"
+            done(Refused(f"The agent has not started: {why}."))
 
-        def record(answer: object) -> None:
-            if isinstance(request, Command) and not request.dry_run and isinstance(answer, Report) and runtime.agent:
-                runtime.events.add_command(request.by or "an unnamed client", answer.lines[0])
-                runtime.agent.wake()
-            done(answer)
-
-        self._start(request, record)
-
-    def work(self, agent: Agent) -> bool:
-        """Take up the relay's calls, and go on with every task. Says whether any is left."""
-        calls, agent.relay.calls = agent.relay.calls, []
-        for way_back, call in calls:
-            self._take(call.question, agent.record.name, partial(_reply, agent, way_back, call.id))
+    def work(self, packets: Sequence[Packet], now: float) -> bool:
+        self._calls.now, agent = now, self._runtime.agent
+        for packet in packets:
+            if isinstance(packet.payload, Reply):
+                self._calls.replied(packet.payload)
+            elif isinstance(call := packet.payload, Call) and agent:
+                self._tasks.append((self._for_agent(call.request, agent), partial(_reply, agent, packet.path, call.id)))
         tasks, self._tasks = self._tasks, []
         for task, done in tasks:
             try:
@@ -44,41 +47,44 @@ class Dispatcher:
                 done(finished.value)
             except (BadInput, Refused) as error:
                 done(error)
+            except Exception as error:  # a bug in an operation must not cost the switch its agent
+                done(failure(error))
             else:
                 self._tasks.append((task, done))
         return bool(self._tasks)
 
-    def _take(self, question: bytes, name: str, done: Done) -> None:
+    def _for_operator(self, request: object, agent: Agent) -> Task[object]:
+        """A command that is carried out is recorded here, where it was given."""
+        result = yield from perform(request, Context(self._runtime, agent, self._calls))
+        if isinstance(request, Command) and not request.dry_run and isinstance(result, Report):
+            self._runtime.events.add_command(request.by or "an unnamed client", result.lines[0])
+            agent.wake()
+        return result
+
+    def _for_agent(self, data: bytes, agent: Agent) -> Task[object]:
         try:
-            request = decode(RelayedRequest, question).request
+            request = decode_request(data, {cls.__name__: cls for cls in OPERATIONS})
         except ValueError as error:
-            return done(BadInput(f"The request is malformed: {error}."))
-        if request is None:
-            return done(Refused(f"The agent on {name} is too old for this request. Upgrade it."))
-        return self._start(request, done)
-
-    def _start(self, request: object, done: Done) -> None:
-        runtime = self._runtime
-        if runtime.agent is None:
-            done(
-                Refused(
-                    f"The agent has not started: {runtime.cache.observed.busy or 'DEVICE_METADATA has no valid mac'}."
-                )
-            )
-        else:
-            context = Context(
-                runtime.agent,
-                runtime.reconciler,
-                runtime.files,
-                runtime.events,
-                runtime.cache,
-                runtime.platform.disk,
-                runtime.platform.database,
-            )
-            self._tasks.append((perform(request, context), done))
+            raise unreadable(error, f"The agent on {agent.record.name}") from None
+        return (yield from perform(request, Context(self._runtime, agent, self._calls)))
 
 
-def _reply(agent: Agent, way_back: tuple[int, ...], call_id: int, result: Any) -> None:
-    refused = isinstance(result, Exception)
-    answer = RelayedResponse(None, str(result), isinstance(result, BadInput)) if refused else RelayedResponse(result)
-    agent.relay.route(Packet(way_back, Reply(call_id, encode(answer))))
+def unreadable(error: ValueError, who: str) -> Exception:
+    """The answer to a request that cannot be decoded."""
+    if isinstance(error, TooNew):
+        return Refused(f"{who} is too old for this request: {error}. Upgrade it.")
+    return BadInput(f"The request is malformed: {error}.")
+
+
+def failure(error: Exception) -> Failed:
+    log.error("A request failed unexpectedly.", exc_info=error)
+    cause = printable(f"{type(error).__name__}: {error}")
+    return Failed(f"The request failed unexpectedly ({cause}). The agent goes on, and its log has the details.")
+
+
+def _reply(agent: Agent, path: tuple[int, ...], call_id: int, result: object) -> None:
+    try:
+        response = encode_response(result)
+    except Exception as error:
+        response = encode_response(failure(error))
+    agent.send(Packet(path[::-1], Reply(call_id, response)))

@@ -9,12 +9,12 @@ from ..core.model.reasons import Waiting
 from ..core.model.records import Link, PeerType, Reason, SwitchRecord, describe
 from ..core.model.types import slot_of
 from .context import Context
-from .forwarding import on_switch
+from .operations import RunsOn, operation
 
 
-@on_switch
+@operation(RunsOn.NAMED)
 def explain(request: Explain, context: Context) -> Explanation:
-    record, cycle = context.agent.record, context.cycle
+    record, cycle = context.view.record, context.cycle
     return Explanation(
         tuple(_port(context.port(request.port), cycle, record) if request.port else _switch(cycle, record))
     )

@@ -3,17 +3,16 @@
 from ..config.keys import KEY_BYTES, fingerprint, format_keys, new_key
 from ..config.paths import KEY_FILE
 from ..core.api.requests import Report, RotateKey, SetKeys
-from ..core.gossip.relay import Task
 from ..core.model.errors import BadInput, Refused
 from ..core.model.text import some
 from .context import Context
-from .status import ViewBuilder
+from .operations import RunsOn, Task, operation
 
 
+@operation(RunsOn.ASKED)
 def rotate(request: RotateKey, context: Context) -> Task[Report]:
-    agent = context.agent
-    views = ViewBuilder(agent)
-    switches = [record for record in views.records.values() if record.boot in agent.graph]
+    views, graph = context.views(), context.view.graph
+    switches = [record for record in views.records.values() if record.boot in graph]
     lines = [f"Give {len(switches)} switches a new fabric key, and retire the old one. Links stay up."]
     if missing := some([record.name for record in views.unreachable()]):
         if not request.force:
@@ -24,7 +23,7 @@ def rotate(request: RotateKey, context: Context) -> Task[Report]:
         try:
             for phase in (SetKeys(key), SetKeys(key, present=True), SetKeys(key, present=True, alone=True)):
                 # The last phase reopens streams, so the farthest go first, and a cut path is waited for.
-                for record in sorted(switches, key=lambda record: -len(agent.graph.path(record.boot))):
+                for record in sorted(switches, key=lambda record: -len(context.view.graph.path(record.boot))):
                     yield from _tell(context, record.chassis_id, record.name, phase)
         except Refused as error:
             raise Refused(f"{error} Every switch still trusts its neighbours; run the command again.") from None
@@ -35,16 +34,16 @@ def rotate(request: RotateKey, context: Context) -> Task[Report]:
 
 
 def _tell(context: Context, chassis_id: str, name: str, phase: SetKeys, tries: int = 3) -> Task[None]:
-    agent = context.agent
-    yield from context.wait(lambda: chassis_id in agent.graph.boot_of, 20, f"{name} cannot be reached.")
+    yield from context.wait(lambda: chassis_id in context.view.graph.boot_of, 20, f"{name} cannot be reached.")
     try:
-        yield from context.call_along(name, agent.graph.path(agent.graph.boot_of[chassis_id]), phase)
+        yield from context.call(context.views().records[chassis_id], phase)
     except Refused:
         if tries == 1:
             raise
         yield from _tell(context, chassis_id, name, phase, tries - 1)
 
 
+@operation(RunsOn.ASKED, changes=True, public=False)
 def set_keys(request: SetKeys, context: Context) -> Report:
     if len(request.key) != KEY_BYTES:
         raise BadInput("That is not a fabric key.")

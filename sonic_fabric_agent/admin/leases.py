@@ -2,26 +2,23 @@
 
 from dataclasses import replace
 
-from ..config.parsers import read_address, read_asn, read_prefix
 from ..core.allocator.pools import conflict
 from ..core.api.requests import Admit, Pin, Purge, Remove, Replace
 from ..core.model.addressing import ASN_BASE, asn_of, prefix_length
 from ..core.model.errors import BadInput, Refused
-from ..core.model.ledger import LedgerEntry
+from ..core.model.objects import LEASE, TOMBSTONE, delete, put
+from ..core.model.parsers import read_address, read_asn, read_prefix
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Lease, PeerType, PortState, SwitchRecord, SwitchState, Tombstone
 from ..core.model.text import parse_mac, some
 from ..core.topology.redundancy import cut_off_without
 from .context import Context
-from .forwarding import on_leader
+from .operations import Proposal, RunsOn, operation
 from .recovery import renumbering
-from .status import ViewBuilder
-
-Planned = tuple[LedgerEntry, list[str]]
 
 
 def _leased(name: str, context: Context) -> tuple[SwitchRecord, Lease]:
-    record = ViewBuilder(context.agent).find(name)
+    record = context.views().find(name)
     if record.chassis_id not in context.ledger.leases:
         raise Refused(f"{record.name} has no lease.")
     return record, context.ledger.leases[record.chassis_id]
@@ -42,45 +39,44 @@ def _withdrawal(record: SwitchRecord, context: Context) -> list[str]:
     if record.state is SwitchState.UNREACHABLE:
         return [f"If {record.name} returns, it withdraws its rows and is held until `fabricctl admit`."]
     lines = [f"{record.name} is running. It withdraws its rows, stops forwarding, and is held until `fabricctl admit`."]
-    if racks := cut_off_without(record, ViewBuilder(context.agent).reachable()):
+    if racks := cut_off_without(record, context.views().reachable()):
         lines.append(f"It is the last path of {some([rack.name for rack in racks])}.")
     return lines
 
 
-@on_leader
-def remove(request: Remove, context: Context) -> Planned:
+@operation(RunsOn.LEADER)
+def remove(request: Remove, context: Context) -> Proposal:
     record, lease = _leased(request.switch, context)
     lines = [f"Remove {record.name} ({record.chassis_id}). Its addresses stay reserved until `fabricctl purge`."]
     stone = Tombstone(record.chassis_id, record.name, lease)
-    return replace(context.ledger.next_entry(), removed=(stone,)), lines + _withdrawal(record, context)
+    entry = context.ledger.next_entry(delete(LEASE, record.chassis_id), put(stone))
+    return Proposal(entry, lines + _withdrawal(record, context))
 
 
-@on_leader
-def admit(request: Admit, context: Context) -> Planned:
+@operation(RunsOn.LEADER)
+def admit(request: Admit, context: Context) -> Proposal:
     stone = _tombstone(request.switch, context)
     what = f"loopback {stone.lease.loopback_v4} and subnet {stone.lease.subnet_v4}" if stone.lease else "a new lease"
-    entry = replace(
-        context.ledger.next_entry(), purged=(stone.chassis_id,), leases=(stone.lease,) if stone.lease else ()
-    )
-    return entry, [f"Admit {stone.name} ({stone.chassis_id}) again, with {what}."]
+    entry = context.ledger.next_entry(delete(TOMBSTONE, stone.chassis_id), *([put(stone.lease)] if stone.lease else []))
+    return Proposal(entry, [f"Admit {stone.name} ({stone.chassis_id}) again, with {what}."])
 
 
-@on_leader
-def purge(request: Purge, context: Context) -> Planned:
+@operation(RunsOn.LEADER)
+def purge(request: Purge, context: Context) -> Proposal:
     stone = _tombstone(request.switch, context)
-    if stone.chassis_id in context.agent.graph.boot_of:
+    if stone.chassis_id in context.view.graph.boot_of:
         raise Refused(f"{stone.name} is still cabled and running, and would join afresh. Unplug it first.")
     freed = f", and free {stone.lease.loopback_v4} and {stone.lease.subnet_v4}" if stone.lease else ""
     lines = [
         f"Forget {stone.name} ({stone.chassis_id}){freed}.",
         "If it is ever cabled again, it joins as a new switch.",
     ]
-    return replace(context.ledger.next_entry(), purged=(stone.chassis_id,)), lines
+    return Proposal(context.ledger.next_entry(delete(TOMBSTONE, stone.chassis_id)), lines)
 
 
-@on_leader
-def replace_switch(request: Replace, context: Context) -> Planned:
-    ledger, views = context.ledger, ViewBuilder(context.agent)
+@operation(RunsOn.LEADER)
+def replace_switch(request: Replace, context: Context) -> Proposal:
+    ledger, views = context.ledger, context.views()
     old, lease = _leased(request.old, context)
     mac = parse_mac(request.new)
     new = SwitchRecord(mac, 0, 0, old.name) if mac and mac not in views.records else views.find(request.new)
@@ -107,11 +103,12 @@ def replace_switch(request: Replace, context: Context) -> Planned:
         lines.append(f"{old.name} is a top spine, and the flag stays behind: run `fabricctl spine on` on the new one.")
     if edges := [port.name for port in old.ports if port.link and port.link.peer.type is PeerType.EDGE]:
         lines.append(f"Its edges stay behind: run `fabricctl edge add` on the new one for {some(edges)}.")
-    return replace(ledger.next_entry(), leases=(heir,), removed=(Tombstone(old.chassis_id, old.name, kept),)), lines
+    retire = delete(LEASE, old.chassis_id), put(Tombstone(old.chassis_id, old.name, kept))
+    return Proposal(ledger.next_entry(*retire, delete(TOMBSTONE, new.chassis_id), put(heir)), lines)
 
 
-@on_leader
-def pin(request: Pin, context: Context) -> Planned:
+@operation(RunsOn.LEADER)
+def pin(request: Pin, context: Context) -> Proposal:
     ledger = context.ledger
     record, old = _leased(request.switch, context)
     if record.state is SwitchState.UNREACHABLE:
@@ -128,7 +125,7 @@ def pin(request: Pin, context: Context) -> Planned:
     lines = list(renumbering([old], [new])) or [f"{record.name} has those already."]
     if new != old and record.configuration.managed:
         lines.append("Its BGP sessions are reset. Drain it first to lose no traffic.")
-    return replace(ledger.next_entry(), leases=(new,)), lines
+    return Proposal(ledger.next_entry(put(new)), lines)
 
 
 def _pinned(request: Pin, old: Lease) -> Lease:

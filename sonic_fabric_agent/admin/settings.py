@@ -2,21 +2,21 @@
 
 from dataclasses import replace
 
-from ..config.schema import FABRIC_KEYS, check_timers, plain_key
+from ..config.parsers import plain_key
+from ..config.schema import FABRIC_KEYS
 from ..core.allocator.rollout import ROLL_GAP, to_roll
 from ..core.api.requests import ChangeSettings
 from ..core.model.errors import BadInput, Refused
-from ..core.model.ledger import Ledger, LedgerEntry
-from ..core.model.records import Settings
+from ..core.model.objects import put
+from ..core.model.settings import Settings
 from ..core.model.text import as_text, printable, some
 from ..core.topology.redundancy import cut_off_without
 from .context import Context
-from .forwarding import on_leader
-from .status import ViewBuilder
+from .operations import Proposal, RunsOn, operation
 
 
-@on_leader
-def change_settings(request: ChangeSettings, context: Context) -> tuple[LedgerEntry, list[str]]:
+@operation(RunsOn.LEADER)
+def change_settings(request: ChangeSettings, context: Context) -> Proposal:
     ledger = context.ledger
     old, new = ledger.settings, _changed(ledger.settings, request)
     if holder := next((lease for lease in ledger.taken() if lease.asn == new.server_asn), None):
@@ -30,13 +30,13 @@ def change_settings(request: ChangeSettings, context: Context) -> tuple[LedgerEn
     if (old.pools_v4, old.loopback_pools, old.pool_v6) != (new.pools_v4, new.loopback_pools, new.pool_v6):
         lines.append("Pools apply to new leases. No switch is renumbered.")
 
-    entry = replace(ledger.next_entry(), settings=new)
-    members = ViewBuilder(context.agent).reachable()
-    if rolling := [record for record, _ in to_roll(Ledger((*ledger.entries, entry)), members)]:
+    entry = ledger.next_entry(put(new))
+    members = context.views().reachable()
+    if rolling := [record for record, _ in to_roll(ledger.after(entry), members)]:
         lines.append(f"BGP sessions are reset on one switch at a time, {ROLL_GAP:g} s or more apart.")
         if racks := {rack.name for record in rolling for rack in cut_off_without(record, members, all_cables=True)}:
             lines.append(f"These racks have a single path, and lose it for a moment: {some(sorted(racks))}.")
-    return entry, lines
+    return Proposal(entry, lines)
 
 
 def _changed(settings: Settings, request: ChangeSettings) -> Settings:
@@ -46,11 +46,11 @@ def _changed(settings: Settings, request: ChangeSettings) -> Settings:
             raise BadInput(f"{printable(spelling, 60)!r} is not a setting. Use one of: {', '.join(FABRIC_KEYS)}.")
         value = f"{as_text(getattr(settings, key))}, {text}" if request.append else text
         try:
-            settings = replace(settings, **{key: FABRIC_KEYS[key](value)})
+            settings = replace(settings, **{key: FABRIC_KEYS[key].parser(value)})
         except ValueError as fix:
             raise BadInput(f"{key} cannot be {printable(value, 200)!r}. {fix}") from None
     try:
-        check_timers(settings)
+        settings.check_timers()
     except ValueError as fix:
         raise BadInput(str(fix)) from None
     return settings

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..core.agent import Agent
-from ..core.allocator.membership import find_leader, raft_members
+from ..core.allocator.membership import raft_members
 from ..core.allocator.raft import chassis_of
 from ..core.allocator.rollout import to_roll
 from ..core.api.views import FabricView, Finding, PortView, StatusView, SwitchView, VoterView
+from ..core.decision.view import AgentView
 from ..core.model.addressing import link_addresses, loopback_v6
 from ..core.model.errors import BadInput, Refused
+from ..core.model.levels import FIRST_RELEASE
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Lease, PeerType, PortRecord, PortState, Reason, SwitchRecord, SwitchState
-from ..core.model.text import natural, parse_mac
+from ..core.model.text import natural, parse_mac, some
 
 # An operator's own choice, or a neighbour that is none of our business.
 _HARMLESS = {
@@ -22,13 +23,13 @@ _HARMLESS = {
 
 
 class ViewBuilder:
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
-        self._ledger = agent.gossip.ledger
+    def __init__(self, view: AgentView) -> None:
+        self._view = view
+        self._ledger = view.ledger
         self._leases = self._ledger.leases if self._ledger else {}
-        table, graph = agent.gossip.table, agent.graph
+        table, graph = view.table, view.graph
         self.records = {record.chassis_id: record for record in table.by_boot.values() if record.boot in graph}
-        self.records[agent.record.chassis_id] = agent.record
+        self.records[view.record.chassis_id] = view.record
         for chassis_id, lease in self._leases.items():
             if chassis_id not in self.records:
                 last = table.records.get(chassis_id) or SwitchRecord(chassis_id, 0, 0, lease.name)
@@ -51,10 +52,14 @@ class ViewBuilder:
     def unreachable(self) -> list[SwitchRecord]:
         return [record for record in self._sorted() if record.state is SwitchState.UNREACHABLE]
 
+    def below(self, level: int) -> str:
+        """The names of the switches that are not known to support a feature level."""
+        return some([record.name for record in self._sorted() if record.level < level], 50)
+
     def fabric(self) -> FabricView:
         return FabricView(
             switches=tuple(map(self.switch, self._sorted())),
-            local=self.switch(self._agent.record),
+            local=self.switch(self._view.record),
             settings=self._ledger.settings if self._ledger else None,
             leases=tuple(self._leases.values()),
             removed=tuple(self._ledger.removed.values()) if self._ledger else (),
@@ -79,19 +84,21 @@ class ViewBuilder:
             configuration=record.configuration,
             ports=tuple(self._port(record, port, lease) for port in record.ports),
             drained=record.drained,
+            agent_version=record.agent_version or (FIRST_RELEASE if record.boot else None),
+            sonic_version=record.sonic_version,
         )
 
     def status(self) -> StatusView:
         problems, warnings = self._findings()
-        ledger, table, graph = self._ledger, self._agent.gossip.table, self._agent.graph
-        leader = find_leader(table, graph, ledger) if ledger else None
+        ledger, table, graph = self._ledger, self._view.table, self._view.graph
+        leader = self._view.leader
         informed = [leader] if leader else raft_members(table, graph, ledger) if ledger else []
         raft_status = informed[0].raft_status if informed else None
         voters = tuple(self._voter(voter, leader) for voter in (raft_status.voters if raft_status else ()))
         margin = sum(voter.reachable for voter in voters) - (len(voters) // 2 + 1) if ledger else None
         if margin is not None and (leader is None or margin < 0):
             leader = None
-            problems.insert(0, _finding(self._agent.record, None, ReasonCode.NO_QUORUM()))
+            problems.insert(0, _finding(self._view.record, None, ReasonCode.NO_QUORUM()))
         return StatusView(
             healthy=not problems,
             fabric_id=ledger.origin.fabric_id if ledger else None,
@@ -119,15 +126,17 @@ class ViewBuilder:
             for port in record.ports:
                 if port.reason:
                     (warnings if _harmless(port, port.reason) else problems).append(_finding(record, port, port.reason))
-        if self._ledger and 0 not in self._agent.graph.layers.values():
-            problems.append(_finding(self._agent.record, None, ReasonCode.NO_TOP_SPINE()))
+        if self._ledger and 0 not in self._view.graph.layers.values():
+            problems.append(_finding(self._view.record, None, ReasonCode.NO_TOP_SPINE()))
         for stone in self._ledger.removed.values() if self._ledger else ():
             note = ReasonCode.NOT_PURGED(chassis_id=stone.chassis_id)
             warnings.append(Finding(stone.name, None, note.code, note.message))
         return problems, warnings
 
     def _notes(self, record: SwitchRecord) -> Iterator[Reason]:
-        """What an operator has begun and may forget."""
+        """What an operator has begun and may forget, or cannot see from here."""
+        if record.partial:
+            yield ReasonCode.NEWER_RECORD()
         if record.drained:
             yield ReasonCode.DRAINED()
         if not record.configuration.managed and not record.reason:

@@ -11,10 +11,10 @@ from pathlib import Path
 from ..core.model.errors import BadInput
 from ..core.model.text import parse_flag, parse_mac
 from .document import Value, read_yaml
-from .model import Cable, End, Node, Topology, default_macs, find_end, flag_top_spines
+from .model import NO_AGENT, Cable, End, Node, Topology, default_macs, find_end, flag_top_spines
 from .ports import DEFAULT_PORTS, PortSpec, read_port_file
 
-LABELS = ("fabric.top-spine", "fabric.ports", "fabric.mac", "fabric.hostname", "fabric.power")
+LABELS = ("fabric.top-spine", "fabric.ports", "fabric.mac", "fabric.hostname", "fabric.power", "fabric.agent")
 SECTIONS = ("nodes", "links", "kinds", "groups", "defaults")
 NODE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 
@@ -70,6 +70,13 @@ def _node(name: str, entry: Value, topology: Value, read_ports: Callable[[Path],
             case "fabric.ports" if not node.server:
                 with _blame(value):
                     node = replace(node, ports=read_ports(value.path.parent / text.replace("\\", "/")))
+            case "fabric.agent" if not node.server:
+                if not text.strip():
+                    raise value.mistake(
+                        f'fabric.agent is empty. Write the folder of a source checkout, or "{NO_AGENT}".'
+                    )
+                folder = (value.path.parent / text.strip().replace("\\", "/")).absolute()
+                node = replace(node, agent=NO_AGENT if text.strip().lower() == NO_AGENT else str(folder))
             case "fabric.power":
                 node = replace(node, powered=_flag(value, label, '"on" or "off"'))
             case "fabric.mac":

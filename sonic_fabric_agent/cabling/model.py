@@ -10,6 +10,8 @@ from ..core.model.errors import BadInput
 from ..core.model.text import printable, some
 from .ports import DEFAULT_PORTS, PortSpec, four_lane_ports
 
+NO_AGENT = "none"
+
 
 @dataclass(frozen=True)
 class Node:
@@ -20,6 +22,7 @@ class Node:
     hostname: str
     ports: tuple[PortSpec, ...]  # none on a server, which has whatever interfaces its cables name
     powered: bool
+    agent: str | None = None  # a source checkout to run in place of the lab's own, or NO_AGENT
 
     def port_named(self, text: str) -> str:
         """The real name of a port as a cabling file or an operator spells it."""

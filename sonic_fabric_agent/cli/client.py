@@ -7,12 +7,13 @@ from typing import Any, Self, TypeVar
 
 import grpc
 
-from ..core.api.views import FabricView, GetFabric, GetStatus, StatusView
+from ..core.api.views import FabricView, GetFabric, GetStatus, GetUpgradeStatus, StatusView, UpgradeStatus
 from ..core.model.errors import BadInput, Refused
+from ..core.model.levels import level_of
 from ..core.model.text import printable
 from ..core.model.types import TCP_PORT
 from ..wire.admin import MAX_REPLY, SERVICE
-from ..wire.convert import decode, encode
+from ..wire.convert import decode, decode_whole, encode
 
 T = TypeVar("T")
 
@@ -49,16 +50,21 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._channel.close()
 
-    def ask(self, request: object, reply: type[T], timeout: float = 30) -> T:
+    def ask(self, request: object, reply: type[T], timeout: float = 30, *, whole: bool = False) -> T:
+        """With `whole`, an answer is refused if this release would lose part of it."""
+        if level_of(request) > 1:
+            self.ask(GetUpgradeStatus(), UpgradeStatus)  # release 0.1 refuses this, but would drop the field unnoticed
         method = self._channel.unary_unary(f"/{SERVICE}/{type(request).__name__}")
         try:
-            return decode(reply, method(encode(request), timeout=timeout))
+            return (decode_whole if whole else decode)(reply, method(encode(request), timeout=timeout))
         except ValueError as error:
             raise Refused(f"The agent's answer cannot be read ({error}). Use the fabricctl of its version.") from None
         except grpc.RpcError as error:
             message = "\n".join(printable(line, 1000) for line in str(error.details()).split("\n"))
             if error.code() is grpc.StatusCode.INVALID_ARGUMENT:
                 raise BadInput(message) from None
+            if error.code() is grpc.StatusCode.UNIMPLEMENTED:
+                message = "This agent is too old for this command. Upgrade it, or ask a switch that has been upgraded."
             raise Refused(self._unreachable if error.code() is grpc.StatusCode.UNAVAILABLE else message) from None
 
     def fabric(self) -> FabricView:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..core.api.views import Finding, SwitchView
+from ..core.model.levels import own_fields
 from ..core.model.text import printable
 
 if TYPE_CHECKING:
@@ -30,12 +32,15 @@ def plain(value: Any) -> Any:
     """Dataclasses as the dicts, lists and strings of JSON."""
     if isinstance(value, Enum):
         return value.value
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if dataclasses.is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        cls: type = type(value)
+        return {field.name: plain(getattr(value, field.name)) for field in own_fields(cls)}
     return value
 
 

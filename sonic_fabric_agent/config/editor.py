@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..core.model.text import decode_file
-from .schema import as_toml, parse_settings, plain_key
+from .parsers import as_toml, parse_settings, plain_key
 
 
 def edited(data: bytes | None, name: str, values: Mapping[str, object]) -> bytes:

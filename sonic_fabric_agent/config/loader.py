@@ -8,8 +8,8 @@ from ..core.model.storage import Disk
 from ..core.model.text import decode_file
 from .directory import StateDirectory
 from .keys import parse_keys
+from .parsers import parse_known_settings, parse_settings
 from .paths import KEY_FILE, SETTINGS_FILE
-from .schema import parse_settings
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class OperatorFiles:
 
     def __init__(self, disk: Disk, last_good_settings: bytes) -> None:
         self.settings_data = last_good_settings
-        self.settings = read_settings(last_good_settings)
+        self.settings = parse_known_settings(decode_file(last_good_settings, SETTINGS_FILE))
         self.keys: tuple[bytes, ...] = ()
         self.errors: dict[str, str] = {}
         self._disk = disk

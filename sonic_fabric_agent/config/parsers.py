@@ -1,105 +1,119 @@
-"""Readers of the values that operators write. Each raises ValueError with the fix."""
+"""Parsing agent.toml as people write it. A mistake names the line and the fix."""
 
+import difflib
 import re
-from collections.abc import Callable
-from itertools import combinations
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from netaddr import AddrFormatError, IPNetwork, valid_ipv4, valid_ipv6
-
-from ..core.model.addressing import overlap
-from ..core.model.text import parse_flag
-from ..core.model.types import slot_of
-
-Reader = Callable[[Any], Any]
-
-_UNROUTABLE = ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3", "::/8", "fe80::/10", "ff00::/8")
+from ..core.model.addressing import host, overlap
+from ..core.model.config import Edge, LocalConfig
+from ..core.model.errors import BadInput
+from ..core.model.settings import Declaration, Settings
+from ..core.model.text import parse_flag, printable
+from .schema import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS
 
 
-def read_flag(value: object) -> bool:
-    if (flag := parse_flag(value)) is None:
-        raise ValueError("Write true or false.")
-    return flag
+def as_toml(text: str) -> str:
+    """The text with the booleans that TOML refuses (True, yes, off) spelt its way."""
+    return re.sub(
+        r"(?im)^([^#=\n]+=[ \t]*)(true|false|yes|no|on|off)(?=[ \t]*(#|$))",
+        lambda match: match[1] + str(parse_flag(match[2])).lower(),
+        text,
+    )
 
 
-def whole_number(low: int, high: int) -> Callable[[object], int]:
-    def read(value: object) -> int:
-        digits = re.fullmatch(r"([0-9]{1,10})(\.0+)?", str(value).strip())
-        if not digits or not low <= int(digits[1]) <= high:
-            raise ValueError(f"Write a whole number from {low} to {high}.")
-        return int(digits[1])
-
-    return read
-
-
-def read_asn(value: object) -> int:
-    return whole_number(1, 2**32 - 2)(str(value).strip().upper().removeprefix("AS"))
-
-
-def read_optional_asn(value: object) -> int | None:
-    return None if str(value).strip().lower() in ("none", "off", "false", "") else read_asn(value)
-
-
-def read_port(value: object) -> str:
-    if slot_of(port := str(value).strip().capitalize()) is None:
-        raise ValueError('Write port names, not aliases, such as "Ethernet4".')
-    return port
-
-
-def read_ports(value: object) -> frozenset[str]:
-    return frozenset(map(read_port, _items(value)))
-
-
-def read_address(value: object, version: int | None = None) -> str:
-    network = _network(value, version)
-    if network is None or "/" in str(value):
-        raise ValueError(f'Write an IP{f"v{version}" if version else ""} address with no length, such as "192.0.2.2".')
-    return str(network.ip)
-
-
-def read_interface_address(value: object) -> str:
-    network = _network(value, None)
-    if network is None or network.size < 2:
-        raise ValueError('Write an address with its length, such as "192.0.2.1/30".')
-    return str(network)
-
-
-def read_prefix(value: object, version: int, longest: int, example: str) -> str:
-    network = _network(value, version)
-    if network is None or not 8 <= network.prefixlen <= longest:
-        raise ValueError(f'Write an IPv{version} prefix from /8 to /{longest}, such as "{example}".')
-    if network.ip != network.network:
-        raise ValueError(f'It has host bits set; did you mean "{network.cidr}"?')
-    return str(network)
-
-
-def pools_like(example: str) -> Reader:
-    def read(value: object) -> tuple[str, ...]:
-        pools = tuple(read_prefix(item, 4, 30, example) for item in _items(value) or [""])
-        if any(overlap(*pair) for pair in combinations(pools, 2)):
-            raise ValueError("The pools overlap; remove one.")
-        return pools
-
-    return read
-
-
-def read_listen_address(value: object) -> tuple[str, int]:
-    host, _, port = str(value).strip().rpartition(":")
-    host = host.strip("[]")
-    if not (host and (valid_ipv6(host) or valid_ipv4(host)) and re.fullmatch("[0-9]{1,5}", port)):
-        raise ValueError('Write an address and a port, such as "192.0.2.7:9179" or "[::]:9179".')
-    return host, whole_number(1, 65535)(port)
-
-
-def _items(value: object) -> list[str]:
-    return [str(item) for item in value] if isinstance(value, list) else str(value).replace(",", " ").split()
-
-
-def _network(value: object, version: int | None) -> Any:
+def parse_settings(text: str, name: str) -> LocalConfig:
     try:
-        network = IPNetwork(str(value).strip(), version=version)
-    except (AddrFormatError, ValueError):
-        return None
-    if any(overlap(str(network), special) for special in _UNROUTABLE):
-        raise ValueError("These addresses cannot be routed. Use private or public unicast ones.")
-    return network
+        document = tomllib.loads(as_toml(text) + "\n")  # so that an error on the last line has a number too
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        fix = 'Write one `name = value` a line, each name once, and text in "straight quotes".'
+        raise BadInput(f"{name}: {printable(str(error))}. {fix}") from None
+    tables = [key for key, value in document.items() if key.lower() == "fabric" and isinstance(value, dict)]
+    fabric = _read_table(document.pop(tables[0]) if tables else {}, FABRIC_KEYS, text, name)
+    edges = _read_edges(next((document.pop(key) for key in list(document) if key.lower() == "edge"), []), text, name)
+    local = _read_table(document, LOCAL_KEYS, text, name)
+    settings = Settings(**fabric)
+    try:
+        settings.check_timers()
+    except ValueError as fix:
+        place = _place("bgp_holdtime" if "bgp_holdtime" in fabric else "bgp_keepalive", text, name)
+        raise BadInput(f"{place}: {fix}") from None
+    return LocalConfig(**local, edges=edges, fabric=settings, fabric_keys=tuple(fabric))
+
+
+def parse_known_settings(text: str) -> LocalConfig:
+    """For a file that some release has found sound. What only a later one can read is passed over."""
+
+    def known(table: object, keys: Mapping[str, Declaration]) -> dict[str, Any]:
+        read = {}
+        for spelling, value in table.items() if isinstance(table, dict) else ():
+            with suppress(KeyError, ValueError):
+                read[plain_key(spelling)] = keys[plain_key(spelling)].parser(value)
+        return read
+
+    document = {plain_key(spelling): value for spelling, value in tomllib.loads(as_toml(text)).items()}
+    fabric, tables = known(document.get("fabric"), FABRIC_KEYS), document.get("edge")
+    edges = (known(table, EDGE_KEYS) for table in (tables if isinstance(tables, list) else [tables]))
+    return LocalConfig(
+        **known(document, LOCAL_KEYS),
+        edges=tuple(Edge(**edge) for edge in edges if edge.keys() == EDGE_KEYS.keys()),
+        fabric=Settings(**fabric),
+        fabric_keys=tuple(fabric),
+    )
+
+
+def _read_edges(tables: object, text: str, name: str) -> tuple[Edge, ...]:
+    starts = [match.start() for match in re.finditer(r"(?im)^[ \t]*\[+[ \t]*edge[ \t]*\]", text)]
+    edges: list[Edge] = []
+    for number, table in enumerate(tables if isinstance(tables, list) else [tables]):
+        start = starts[number] if number < len(starts) else 0
+        own_text = "\n" * text.count("\n", 0, start) + text[start:]  # so that lines are found in this table
+        place = _place("edge", own_text, name)
+        fields = _read_table(table, EDGE_KEYS, own_text, name) if isinstance(table, dict) else {}
+        if missing := [key for key in EDGE_KEYS if key not in fields]:
+            raise BadInput(f"{place}: this edge has no {missing[0]}. Under [[edge]], give {', '.join(EDGE_KEYS)}.")
+        edge = Edge(**fields)
+        if not overlap(edge.address, edge.peer) or host(edge.address) == edge.peer:
+            raise BadInput(f"{place}: peer {edge.peer} is not on this link. Give another address of {edge.address}.")
+        for other in edges:
+            second_family = (":" in other.address) != (":" in edge.address) and other.asn == edge.asn
+            if overlap(other.address, edge.address) or (other.port == edge.port and not second_family):
+                fix = "Give each port its own subnet, and one ASN with at most one IPv4 and one IPv6 address."
+                raise BadInput(f"{place}: this edge clashes with that of {other.port}. {fix}")
+        edges.append(edge)
+    return tuple(edges)
+
+
+def plain_key(spelling: str) -> str:
+    return spelling.lower().replace("-", "_")
+
+
+def _read_table(table: Mapping[str, Any], known: Mapping[str, Declaration], text: str, name: str) -> dict[str, Any]:
+    read = {}
+    for spelling, value in table.items():
+        key, place = plain_key(spelling), _place(spelling, text, name)
+        if key not in known:
+            raise BadInput(f"{place}: {printable(spelling, 60)!r} is not a setting here. {_suggestion(key, known)}")
+        if key in read:
+            raise BadInput(f"{place}: {key} is set twice. Remove one.")
+        try:
+            read[key] = known[key].parser(value)
+        except ValueError as fix:
+            raise BadInput(f"{place}: {key} cannot be {printable(repr(value), 80)}. {fix}") from None
+    return read
+
+
+def _suggestion(key: str, known: Mapping[str, Declaration]) -> str:
+    if key in LOCAL_KEYS:
+        return "Move it above the first line in [brackets]."
+    if key in FABRIC_KEYS:
+        return "Move it below a [fabric] line."
+    close = difflib.get_close_matches(key, [*known, "fabric", "edge"], 1)
+    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}."
+
+
+def _place(spelling: str, text: str, name: str) -> str:
+    found = re.search(rf"""(?im)^[ \t\["']*(fabric\.)?{re.escape(spelling)}["' \t]*[=\].]""", text)
+    return f"{name}, line {text.count(chr(10), 0, found.start()) + 1}" if found else name

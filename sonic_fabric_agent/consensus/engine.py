@@ -26,7 +26,7 @@ STRETCH = {3: 2, 4: 4}  # by the number of new terms within STORM seconds
 STORM = 60.0
 _JUST_AFTER = 1e-6  # the library acts once a deadline has passed, not when it is reached
 
-# Rule 2: the library's snapshots can lose committed entries in three ways, and a log of leases stays small.
+# Rule 2: the library's snapshots can lose committed entries in three ways. `Log.rebase` takes their place.
 NEVER_COMPACT: dict[str, Any] = {"logCompactionMinEntries": math.inf, "logCompactionMinTime": math.inf}
 
 # The library finds its clock and its journal through module globals, so these two hold for the whole process.
@@ -44,7 +44,10 @@ class _Outbox(Transport):  # type: ignore[misc]
         self.messages: list[tuple[str, Message]] = []
 
     def send(self, node: Node, message: Message) -> bool:
-        self.messages.append((node.id, {**message, "term": self._log.term}))  # rule 4: its replies carry no term
+        log = self._log
+        if message.get("prevLogIdx") == log.first.position > 1:
+            message = {**message, "base": log.base_at(log.first.position, log.floor)}
+        self.messages.append((node.id, {**message, "term": log.term}))  # rule 4: its replies carry no term
         return True
 
 
@@ -71,10 +74,21 @@ class Engine(SyncObj):  # type: ignore[misc]
             **NEVER_COMPACT,
         )
         super().__init__(Node(voter_id), (), self._settings, nodeClass=Node, transport=self._outbox)
-        self.committed: list[bytes] = []  # every payload from the start of the log
+        self._committed: list[tuple[int, bytes]] = []
+        self.follow_base()
 
     def set_time(self, now: float) -> None:
         _now.set(now)
+
+    def follow_base(self) -> None:
+        """All up to the log's base counts as committed and applied."""
+        self._SyncObj__raftCommitIndex = self._log.commit_index
+        self._SyncObj__raftLastApplied = max(self.raftLastApplied, self._log.first.position)
+
+    def take_committed(self) -> list[tuple[int, bytes]]:
+        """The index and payload of each entry that has been committed since the last call, or since the base."""
+        committed, self._committed = self._committed, []
+        return committed
 
     def leads(self) -> bool:
         return bool(self._isLeader())
@@ -148,6 +162,13 @@ class Engine(SyncObj):  # type: ignore[misc]
     def _SyncObj__generateRaftTimeout(self) -> float:
         return self._rng.uniform(*ELECTION_TIMEOUT) * self._stretch()
 
+    def _SyncObj__sendAppendEntries(self) -> None:
+        # Rule 2: to a voter that is behind the base, the library would send a snapshot of its own.
+        next_indexes = self._SyncObj__raftNextIndex
+        for node, index in next_indexes.items():
+            next_indexes[node] = max(index, self._log.first.position + 1)
+        super()._SyncObj__sendAppendEntries()
+
     def _SyncObj__connectedToAnyone(self) -> bool:
         return self._may_campaign  # it is asked only before a campaign
 
@@ -160,4 +181,4 @@ class Engine(SyncObj):  # type: ignore[misc]
     def _SyncObj__doApplyCommand(self, command: bytes) -> None:
         # Rule 6: the library would repeat a change of voters here, and so undo any later one that is in the log.
         if command.startswith(PAYLOAD):
-            self.committed.append(command[1:])
+            self._committed.append((self.raftLastApplied + 1, command[1:]))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..core.allocator.raft import MAX_PAYLOAD
-from ..wire.raft_pb2 import RaftEntry
+from ..wire.raft_pb2 import RaftBase, RaftEntry
 
 PAYLOAD = b"\x00"
 NO_OP = b"\x01"
@@ -17,7 +17,7 @@ REMOVE_VOTER = b"\x02-"
 MAX_VOTER_ID = 200
 
 
-class Malformed(Exception):
+class Malformed(ValueError):
     """Bytes that no sound node could have written."""
 
 
@@ -70,3 +70,9 @@ def _command(entry: RaftEntry) -> bytes:
         case "remove_voter" if is_voter_id(entry.remove_voter):
             return REMOVE_VOTER + entry.remove_voter.encode()
     raise Malformed("an entry is neither a payload, a no-op nor a change of voters")
+
+
+def checked_base(base: RaftBase) -> RaftBase:
+    if base.index < 1 or not base.voters or not all(map(is_voter_id, base.voters)):
+        raise Malformed("a base has no index, or no sound voters")
+    return base

@@ -7,6 +7,7 @@ import random
 from collections.abc import Set
 from itertools import takewhile
 
+from ..wire.raft_pb2 import RaftBase
 from .engine import Engine
 from .log import Log
 from .messages import APPEND, APPEND_REPLY, VOTE, VOTE_REQUEST, Message, append_reply
@@ -15,6 +16,8 @@ from .messages import APPEND, APPEND_REPLY, VOTE, VOTE_REQUEST, Message, append_
 class Member:
     def __init__(self, voter_id: str, log: Log, reachable: Set[str], rng: random.Random, now: float) -> None:
         self.engine = Engine(voter_id, log, rng, now)
+        self.stored = 0  # the length of the ledger on disk
+        self._eligible = True
         self._id = voter_id
         self._log = log
         self._last_vote: dict[str, int] = {}  # the term in which each peer last voted for us
@@ -26,6 +29,10 @@ class Member:
     def set_reachable(self, voter_ids: Set[str]) -> None:
         self._reachable = voter_ids
         self.engine.set_reachable(voter_ids)
+        self._review_candidacy()
+
+    def set_eligible(self, eligible: bool) -> None:
+        self._eligible = eligible
         self._review_candidacy()
 
     def append(self, command: bytes) -> None:
@@ -64,7 +71,7 @@ class Member:
         """The library has no pre-vote, so a node that cannot win must not run its term up."""
         voters = self._log.voters
         can_win = self._id in voters and 2 * (1 + len((voters - {self._id}) & self._reachable)) > len(voters)
-        self.engine.allow_campaign(can_win and not self.engine.leads())
+        self.engine.allow_campaign(can_win and self._eligible and not self.engine.leads())
 
     def _receive_vote_request(self, candidate: str, request: Message) -> None:
         last = self._log.last
@@ -112,12 +119,21 @@ class Member:
             self.engine.replicate()
 
     def _receive_append(self, leader: str, append: Message) -> None:
+        if (base := append.get("base")) and self._may_take(base):
+            self._hear_leader(leader, append, matched=0)
+            self._log.rebase(base)
+            self.engine.follow_base()
         if self._log.term_at(append["prevLogIdx"]) == append["prevLogTerm"]:
             self._truncate_only_on_conflict(leader, append)
             self._derive_voters()
         else:
             self._hear_leader(leader, append, matched=0)
             self._refuse(leader)
+
+    def _may_take(self, base: RaftBase) -> bool:
+        """Rule 9: a voter counts as having the entries up to a base only once their payloads are on its own disk."""
+        lacks_it = base.index > self._log.commit_index and self._log.term_at(base.index) != base.term
+        return lacks_it and base.floor <= self.stored
 
     def _truncate_only_on_conflict(self, leader: str, append: Message) -> None:
         """Rule 3: the library drops all that follows an append, so a late one would drop acknowledged entries."""

@@ -1,6 +1,6 @@
 """pysyncobj's messages to and from protobuf.
 
-Its messages for forwarding, snapshots and chunked entries have no form here, so no peer can reach that code.
+Its messages for forwarding, its own snapshots and chunked entries have no form here, so no peer can reach that code.
 """
 
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from ..wire import raft_pb2 as pb
-from .entries import Malformed, decode_entries, encode_entry
+from .entries import Malformed, checked_base, decode_entries, encode_entry
 
 Message = dict[str, Any]
 
@@ -38,6 +38,8 @@ def encode(message: Message) -> bytes:
         wire.append.previous_term = message["prevLogTerm"]
         wire.append.entries.extend(map(encode_entry, message["entries"]))
         wire.append.commit_index = message["commit_index"]
+        if base := message.get("base"):
+            wire.append.base.CopyFrom(base)
     elif kind == APPEND_REPLY:
         wire.append_reply.accepted = message["success"]
         wire.append_reply.next_index = message["next_node_idx"]
@@ -74,9 +76,17 @@ def _body(wire: pb.RaftMessage) -> Message:
                 "prevLogTerm": append.previous_term,
                 "entries": decode_entries(append.entries, append.previous_index, append.previous_term, wire.term),
                 "commit_index": append.commit_index,
+                **({"base": _base(append)} if append.HasField("base") else {}),
             }
         case "append_reply" if wire.append_reply.next_index >= 2:  # every log has entry 1
             return append_reply(wire.append_reply.accepted, wire.append_reply.next_index)
         case "hand_over":
             return {"type": HAND_OVER}
     raise Malformed("it is of no known kind, or an index is out of range")
+
+
+def _base(append: pb.RaftAppend) -> pb.RaftBase:
+    base = checked_base(append.base)
+    if (base.index, base.term) != (append.previous_index, append.previous_term) or base.index > append.commit_index:
+        raise Malformed("its base is not the committed entry before its own")
+    return base

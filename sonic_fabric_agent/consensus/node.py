@@ -1,4 +1,4 @@
-"""One Raft node, as `core.raft.Raft` describes it. Calls are queued; `tick` carries them out, syncs, then answers."""
+"""One Raft node, as the core's `Raft` describes it. Calls are queued; `tick` carries them out, syncs, then answers."""
 
 from __future__ import annotations
 
@@ -29,13 +29,15 @@ class RaftNode:
     _calls: list[Callable[[Member], None]]
     _asked: bool  # one of those calls is a request to the leader
     _status: RaftStatus | None  # as of the last sync
-    _returned: int  # how many payloads `tick` has handed out
+    _returned: int  # the index up to which `tick` has handed out payloads
     _next_tick: float
 
     def __init__(self, chassis_id: str, disk: Disk, rng: random.Random) -> None:
         self._journal = Journal(chassis_id, disk, rng)
         self._rng = rng
         self._reachable: frozenset[str] = frozenset()
+        self._eligible = True
+        self._stored = 0
         self._now = 0.0
         self._start()
 
@@ -50,6 +52,10 @@ class RaftNode:
     @property
     def journal_size(self) -> int:
         return self._journal.size
+
+    @property
+    def floor(self) -> int:
+        return self._journal.log.floor if self._journal.log else 0
 
     @property
     def status(self) -> RaftStatus | None:
@@ -78,6 +84,20 @@ class RaftNode:
         if voter_ids != self._reachable:
             self._reachable = reachable = frozenset(voter_ids)
             self._enqueue(lambda member: member.set_reachable(reachable))
+
+    def set_eligible(self, eligible: bool) -> None:
+        if eligible != self._eligible:
+            self._eligible, self._next_tick = eligible, self._now
+            if not eligible and self._leads():
+                self._stop()
+
+    def set_stored(self, length: int) -> None:
+        self._stored = length
+
+    def compact(self) -> None:
+        log = self._journal.log
+        if log and self._member and self._journal.is_overgrown and self._returned >= log.first.position:
+            log.rebase(log.base_at(self._returned, self._stored))
 
     def receive(self, sender: str, message: bytes) -> None:
         if sender == self.voter_id or not is_voter_id(sender):
@@ -126,6 +146,8 @@ class RaftNode:
         member, calls = self._member, self._calls
         self._calls, self._asked = [], False
         member.engine.set_time(self._now)
+        member.stored = self._stored
+        member.set_eligible(self._eligible)
         for call in calls:
             call(member)
         outgoing = member.finish_turn()
@@ -134,8 +156,8 @@ class RaftNode:
 
         self._status = _status(log, member.engine.leads())
         self._next_tick = member.engine.next_timer()
-        committed = member.engine.committed[self._returned :]
-        self._returned += len(committed)
+        committed = [payload for index, payload in member.engine.take_committed() if index > self._returned]
+        self._returned = log.commit_index
         return [(peer, messages.encode(message)) for peer, message in outgoing], committed
 
     def _start(self) -> None:

@@ -1,67 +1,111 @@
-"""One switch's agent. Events go in, and decisions and messages come out; its caller does all the I/O.
+"""One switch's agent. Events go in, and one batch of outputs comes back; its caller does all the I/O.
 
 A cycle has two halves. `decide` works out what to store and configure. The caller stores it, writes the rows, and
-hands the outcome to `conclude`, which tells the neighbours. So nothing is said or done that a power cut could undo.
+hands the result to `conclude`, which tells the neighbours. So nothing is said or done that a power cut could undo.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
 from math import inf
 from random import Random
 
 from .allocator.raft import Raft
-from .allocator.voter import Codec, Voter
+from .allocator.voter import Voter
 from .decision import STEPS
 from .decision.cycle import Cycle, PortContext
 from .decision.status import port_records, switch_state
-from .gossip.protocol import Gossip, Neighbour
+from .decision.view import AgentView
+from .gossip.neighbour import Neighbour, Standing
+from .gossip.protocol import Gossip
 from .gossip.relay import Relay
 from .model.config import LocalConfig
+from .model.entries import LedgerEntry
 from .model.intent import ApplyResult
-from .model.ledger import LedgerEntry, foreign
-from .model.local_state import LocalState
-from .model.messages import Hello, Packet, PeerMessage, Update
+from .model.levels import Release
+from .model.local_state import Amendment, BeginEpoch, EndDrain, LocalState, amended
+from .model.messages import Hello, Packet, PeerMessage
 from .model.observation import Observation
-from .model.reasons import Waiting
-from .model.records import SwitchRecord, SwitchState
-from .model.types import MAX_PORTS
+from .model.reasons import ReasonCode, Waiting
+from .model.records import Reason, SwitchRecord, SwitchState
+from .model.storage import Codec
 from .topology.lldp import LldpHistory, update_histories
 
 HELLO_TIMEOUT = 20.0
 
 
+@dataclass(frozen=True)
+class Outputs:
+    """All that the caller has to do."""
+
+    messages: list[tuple[int, PeerMessage]]  # to send, each on its session
+    dropped: list[int]  # sessions to close
+    packets: list[Packet]  # calls to answer, and replies to its own
+    next_cycle: float
+    next_tick: float
+
+
 class Agent:
-    def __init__(self, local_state: LocalState, raft: Raft, codec: Codec, rng: Random) -> None:
-        self.local_state = local_state
-        self.boot = rng.getrandbits(63)
-        self.gossip = Gossip(local_state.chassis_id, local_state.entries)
-        self.relay = Relay(self.boot, self.gossip, rng)
-        self.voter = Voter(raft, codec, self.gossip, self.relay)
-        self.record = SwitchRecord(local_state.chassis_id, self.boot, 0, local_state.chassis_id)
-        self.graph = self.gossip.table.graph(self.record)
-        self.last_cycle: Cycle | None = None
-        self.new_epoch: LedgerEntry | None = None  # an operator's founding or recovery, until it is stored
-        self.amendments: list[Callable[[LocalState], LocalState]] = []  # an operator's, for the next cycle
-        self.to_drop: list[int] = []  # sessions for the caller to close
-        self.next_cycle = -inf
-        self.rng = rng
+    def __init__(self, state: LocalState, release: Release, raft: Raft, codec: Codec, rng: Random) -> None:
+        self._state = state
+        self._release = release
+        self._rng = rng
+        self._boot = rng.getrandbits(63)
+        self._gossip = Gossip(state.chassis_id, state.entries, codec)
+        self._relay = Relay(self._boot, self._gossip)
+        self._voter = Voter(raft, codec, self._gossip, self._relay, release.level)
+        self._record = SwitchRecord(
+            state.chassis_id, self._boot, 0, state.chassis_id, level=release.level, agent_version=release.version
+        )
+        self._graph = self._gossip.table.graph(self._record)
+        self._last_cycle: Cycle | None = None
+        self._next_cycle = -inf
+        self._amendments: list[Amendment] = []
+        self._dropped: list[int] = []
         self._ungreeted: dict[int, tuple[str, float]] = {}
         self._histories: dict[str, LldpHistory] = {}
         self._was_ready = False
         self._begun_here: str | None = None  # the Raft group that an operator started in this run
+        self._renewed_for: str | None = None
 
-    def wake(self) -> None:
-        self.next_cycle = -inf
+    # What it knows
+
+    @property
+    def record(self) -> SwitchRecord:
+        return self._record
+
+    @property
+    def view(self) -> AgentView:
+        gossip, voter = self._gossip, self._voter
+        known = self._record, gossip.ledger, gossip.table, self._graph, tuple(gossip.neighbours.values())
+        return AgentView(*known, self._last_cycle, voter.raft.voter_id, voter.may_propose)
+
+    @property
+    def pace(self) -> float:
+        """The least time between cycles."""
+        return self._gossip.pace
+
+    def wants_cycle(self, now: float) -> bool:
+        return now >= self._next_cycle
+
+    def preview(self, config: LocalConfig, amendments: Sequence[Amendment]) -> Cycle:
+        """The last cycle as it would have gone with these. Nothing is kept of it."""
+        last = self._last_cycle
+        assert last
+        return self._run_steps(last.now, last.observed, config, last.has_key, amendments, Random(0))
+
+    # From the streams
 
     def opened(self, session: int, port: str, now: float) -> None:
         self._ungreeted[session] = port, now + HELLO_TIMEOUT
-        self.gossip.send(session, Hello(self.local_state.chassis_id, self.boot, self.record.name, port))
-        self.next_cycle = min(self.next_cycle, now + HELLO_TIMEOUT)
+        hello = Hello(self._state.chassis_id, self._boot, self._record.name, port, self._release.level)
+        self._gossip.send(session, hello)
+        self._next_cycle = min(self._next_cycle, now + HELLO_TIMEOUT)
         self.dial_failed(port, wrong_key=False)
 
     def closed(self, session: int) -> None:
         self._ungreeted.pop(session, None)
-        if self.gossip.neighbours.pop(session, None):
+        if self._gossip.neighbours.pop(session, None):
             self.wake()
 
     def dial_failed(self, port: str, wrong_key: bool) -> None:
@@ -70,90 +114,154 @@ class Agent:
             self.wake()
 
     def received(self, session: int, message: PeerMessage, now: float) -> None:
-        """Take a message. Raises ValueError if no sound agent would have sent it."""
-        body, gossip = message.body, self.gossip
+        body, gossip = message.body, self._gossip
         if isinstance(body, Hello) and session in self._ungreeted:
             gossip.neighbours[session] = Neighbour(session, self._ungreeted.pop(session)[0], body)
             self.wake()
         neighbour = gossip.neighbours.get(session)
         if neighbour is None:
             return
-        if foreign(gossip.position, neighbour.position) != foreign(gossip.position, message.position):
-            self.wake()
+        before = gossip.standing(neighbour), gossip.is_forked(neighbour)
         neighbour.position = message.position
+        if before != (standing := gossip.standing(neighbour), gossip.is_forked(neighbour)):
+            self.wake()
         if isinstance(body, Packet):
-            self.relay.route(body)
-        elif body is not None and not isinstance(body, Hello):
-            if isinstance(body, Update) and any(len(record.ports) > MAX_PORTS for record in body.records):
-                raise ValueError(f"a record has more than {MAX_PORTS} ports")
-            if gossip.receive(neighbour, body, now):
-                self.wake()
+            if standing is not Standing.TOO_OLD:
+                self._relay.route(body)
+        elif body is not None and not isinstance(body, Hello) and gossip.receive(neighbour, body, now):
+            self.wake()
 
-    def decide(self, now: float, observed: Observation, local_config: LocalConfig, has_key: bool) -> Cycle:
-        gossip = self.gossip
+    # From operators
+
+    def amend(self, amendment: Amendment) -> None:
+        """The next cycle makes it, unless its state cannot be stored."""
+        self._amendments.append(amendment)
+        self.wake()
+
+    def propose(self, entry: LedgerEntry) -> None:
+        self._voter.propose(entry)
+
+    def send(self, packet: Packet) -> None:
+        self._relay.route(packet)
+
+    # Work
+
+    def wake(self) -> None:
+        """Something that a cycle reads has changed."""
+        self._next_cycle = -inf
+
+    def decide(self, now: float, observed: Observation, config: LocalConfig, has_key: bool) -> Cycle:
+        gossip, chassis_id = self._gossip, self._state.chassis_id
+        if observed.mac not in (None, self._state.mac, self._renewed_for):
+            self._renewed_for = observed.mac
+            self._voter.raft.renew(chassis_id)  # the folder may be a copy of a live voter's
         self._histories = update_histories(self._histories, observed.ports, now)
-        self.record = replace(
-            self.record,
+        self._record = replace(
+            self._record,
             name=observed.hostname,
-            top_spine=local_config.top_spine
-            and not (gossip.ledger and self.local_state.chassis_id in gossip.ledger.removed),
-            once_top_spine=self.local_state.once_top_spine,
-            top_spine_count=local_config.top_spine_count,
+            top_spine=config.top_spine and not (gossip.ledger and chassis_id in gossip.ledger.removed),
+            once_top_spine=self._state.once_top_spine,
+            top_spine_count=config.top_spine_count,
             neighbours=tuple(sorted({neighbour.hello.boot for neighbour in gossip.members()})),
         )
-        self.graph = gossip.table.graph(self.record)
-        local_state = self.local_state
-        while self.amendments:
-            local_state = self.amendments.pop(0)(local_state)
-        links = {link.port: link for link in local_state.links}
+        self._graph = gossip.table.graph(self._record)
+        amendments, self._amendments = self._amendments, []
+        cycle = self._run_steps(now, observed, config, has_key, amendments, self._rng)
+        for epoch in (amendment.entry for amendment in amendments if isinstance(amendment, BeginEpoch)):
+            self._begun_here = epoch.group
+            cycle.remember(entries=(epoch,))  # in place of the ledger that the steps have worked from
+        return cycle
+
+    def conclude(self, cycle: Cycle, result: ApplyResult) -> None:
+        """Finish a cycle whose `local_state` is on disk."""
+        gossip = self._gossip
+        self._state, self._last_cycle = cycle.local_state, cycle
+        before, entries = gossip.position, cycle.local_state.entries
+        if entries and (before is None or entries[0].group != before.group):
+            gossip.adopt(entries)
+        self._resume_voter(cycle)
+        self._record = self._record_after(cycle, result)
+        self._was_ready |= self._record.state is SwitchState.READY
+        if cycle.owns_identity:
+            gossip.publish(self._record)
+        gossip.flush(self._boot, self._graph, cycle.now)
+        for session, (_, deadline) in list(self._ungreeted.items()):
+            if cycle.passed(deadline):
+                self._dropped.append(session)
+                self.closed(session)
+        self._next_cycle = -inf if gossip.position != before else cycle.wake_at
+
+    def tick(self, now: float) -> None:
+        """The cheap work between cycles: Raft, and keepalives."""
+        gossip, voter, record = self._gossip, self._voter, self._record
+        if self._relay.raft_packets or now >= voter.next_tick:
+            before = gossip.position, voter.error is None, voter.corrupt
+            voter.tick(now)
+            told = record.raft_status, record.journal_size, record.unserved, *before
+            after = gossip.position, voter.error is None, voter.corrupt
+            if told != (voter.raft_status, voter.raft.journal_size, voter.unserved, *after):
+                self.wake()
+        if now >= gossip.next_flush and self._next_cycle > now:
+            gossip.flush(self._boot, self._graph, now)
+
+    def take_outputs(self) -> Outputs:
+        gossip, relay = self._gossip, self._relay
+        flush = gossip.next_flush if gossip.next_flush < self._next_cycle else inf  # a cycle flushes too
+        next_tick = -inf if relay.raft_packets else min(self._voter.next_tick, flush)
+        outputs = Outputs(gossip.outbox, self._dropped, relay.delivered, self._next_cycle, next_tick)
+        gossip.outbox, self._dropped, relay.delivered = [], [], []
+        return outputs
+
+    def _run_steps(
+        self,
+        now: float,
+        observed: Observation,
+        config: LocalConfig,
+        has_key: bool,
+        amendments: Sequence[Amendment],
+        rng: Random,
+    ) -> Cycle:
+        gossip, state = self._gossip, reduce(amended, amendments, self._state)
+        links = {link.port: link for link in state.links}
         streams: dict[str, list[Neighbour]] = {}
         for neighbour in gossip.neighbours.values():
             streams.setdefault(neighbour.port, []).append(neighbour)
         cycle = Cycle(
             now=now,
-            rng=self.rng,
-            local_config=local_config,
+            rng=rng,
+            local_config=config,
             has_key=has_key,
             observed=observed,
-            local_state=local_state,
-            boot=self.boot,
-            voter_id=self.voter.raft.voter_id,
+            local_state=state,
+            end_drain=EndDrain() in amendments,
+            release=self._release,
+            boot=self._boot,
+            voter_id=self._voter.raft.voter_id,
             table=gossip.table,
-            graph=self.graph,
+            graph=self._graph,
             ledger=gossip.ledger,
             synced=gossip.synced,
             ports=[
                 PortContext(port, links.get(port.name), self._histories.get(port.name), streams.get(port.name, []))
                 for port in observed.ports
             ],
-            earlier_timers=self.last_cycle.timers if self.last_cycle else {},
+            earlier_timers=self._last_cycle.timers if self._last_cycle else {},
         )
         for step in STEPS:
             try:
                 cycle.results[step.__name__] = step(cycle)
             except Waiting as waiting:
                 cycle.results[step.__name__] = waiting.with_traceback(None)
-        if self.new_epoch:
-            cycle.remember(entries=(self.new_epoch,))
         return cycle
 
-    def conclude(self, cycle: Cycle, result: ApplyResult) -> None:
-        """Finish a cycle whose `memory` is on disk."""
-        gossip = self.gossip
-        if self.new_epoch:
-            self._begun_here = self.new_epoch.group
-        self.local_state, self.last_cycle, self.new_epoch = cycle.local_state, cycle, None
-        before = gossip.position
-        if self.local_state.entries and (before is None or self.local_state.entries[0].group != before.group):
-            gossip.adopt(self.local_state.entries)
-        self._resume_voter(cycle)
-
+    def _record_after(self, cycle: Cycle, result: ApplyResult) -> SwitchRecord:
+        voter, position = self._voter, self._gossip.position
+        if voter.error and not result.obstacle:
+            result = replace(result, obstacle=ReasonCode.DISK_ERROR(error=voter.error.strerror or voter.error))
         ports = port_records(cycle, result)
-        state, reason = switch_state(cycle, ports, result, self._was_ready)
-        self._was_ready |= state is SwitchState.READY
-        position, voter = gossip.position, self.voter
-        self.record = replace(
-            self.record,
+        state, reason = switch_state(cycle, ports, result, self._ledger_trouble(), self._was_ready)
+        return replace(
+            self._record,
             ports=ports,
             layer=cycle.layer,
             state=state,
@@ -162,66 +270,33 @@ class Agent:
             configuration=result.configuration,
             fabric_id=position.fabric_id if position else None,
             group=position.group if position else None,
-            adjacent_fabrics=gossip.adjacent_fabrics(),
+            adjacent_fabrics=self._gossip.adjacent_fabrics(),
             subnet_length=None if cycle.observed.unsupported else cycle.subnet_length,
-            lease=self.local_state.lease,
+            lease=self._state.lease,
             voter_id=voter.raft.voter_id,
             journal_size=voter.raft.journal_size,
             raft_status=voter.raft_status,
             unserved=voter.unserved,
-            round=self.local_state.round,
-            endorses=self.local_state.endorses,
+            round=self._state.round,
+            endorses=self._state.endorses,
             drained=cycle.observed.drained,
+            sonic_version=cycle.observed.sonic_version,
         )
-        if cycle.owns_identity:
-            gossip.publish(self.record)
-        gossip.flush(self.boot, self.graph, cycle.now)
 
-        for session, (_, deadline) in list(self._ungreeted.items()):
-            if cycle.passed(deadline):
-                self.to_drop.append(session)
-                self.closed(session)
-        self.next_cycle = -inf if position != before else cycle.wake_at
-
-    def tick(self, now: float) -> None:
-        """The cheap work between cycles: Raft, and keepalives."""
-        gossip, voter = self.gossip, self.voter
-        self.relay.now = now
-        if self.relay.raft_packets or now >= voter.next_tick:
-            position, error = gossip.position, voter.error
-            voter.tick(now)
-            told = self.record.raft_status, self.record.journal_size, self.record.unserved, position, error is None
-            if told != (
-                voter.raft_status,
-                voter.raft.journal_size,
-                voter.unserved,
-                gossip.position,
-                voter.error is None,
-            ):
-                self.wake()
-        if now >= gossip.next_flush and self.next_cycle > now:
-            gossip.flush(self.boot, self.graph, now)
-
-    @property
-    def next_tick(self) -> float:
-        flush = self.gossip.next_flush if self.gossip.next_flush < self.next_cycle else inf  # a cycle flushes too
-        return -inf if self.relay.raft_packets else min(self.voter.next_tick, flush)
+    def _ledger_trouble(self) -> Reason | None:
+        if forked := next(filter(self._gossip.is_forked, self._gossip.members()), None):
+            return ReasonCode.LEDGER_FORK(there=forked.hello.name)
+        return ReasonCode.LEDGER_CORRUPT(error=self._voter.corrupt) if self._voter.corrupt else None
 
     def _resume_voter(self, cycle: Cycle) -> None:
-        raft, gossip = self.voter.raft, self.gossip
-        earlier = gossip.table.records.get(self.local_state.chassis_id)
-        if (
-            cycle.owns_identity
-            and earlier
-            and earlier.voter_id == raft.voter_id
-            and earlier.journal_size > raft.journal_size
-        ):
-            raft.renew(
-                self.local_state.chassis_id
-            )  # the journal was put back from an older copy, and forgot its promises
-        alone = not gossip.neighbours and not any(link.to_switch for link in self.local_state.links)
-        group = self.local_state.entries[0].group if self.local_state.entries else None
-        stored = gossip.position is not None and gossip.position.group == group
+        raft, gossip, state = self._voter.raft, self._gossip, self._state
+        earlier = gossip.table.records.get(state.chassis_id)
+        went_back = earlier and earlier.voter_id == raft.voter_id and earlier.journal_size > raft.journal_size
+        if cycle.owns_identity and went_back:
+            raft.renew(state.chassis_id)  # the journal was put back from an older copy, and forgot its promises
+        alone = not gossip.neighbours and not any(link.to_switch for link in state.links)
+        group = state.entries[0].group if state.entries else None
+        stored = state.entries[-1].index + 1 if gossip.position and gossip.position.group == group else 0
         # Only a neighbour can tell of a twin or of a newer journal. Neither can exist in a group that is brand new.
         sure = gossip.synced or alone or group == self._begun_here
-        self.voter.resume(self.graph if cycle.owns_identity and stored and sure else None)
+        self._voter.resume(self._graph if cycle.owns_identity and stored and sure else None, stored, state.partial)

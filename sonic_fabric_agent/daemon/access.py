@@ -5,7 +5,7 @@ from typing import Any
 
 import grpc
 
-from ..core.agent import Agent
+from ..core.decision.view import AgentView
 from ..core.model.addressing import far_address
 from ..core.model.records import PeerType
 from ..core.model.types import slot_of
@@ -18,15 +18,15 @@ async def admit(context: Any, guard: Guard | None) -> None:
         await context.abort(grpc.StatusCode.PERMISSION_DENIED, "The admin API is closed to server ports.")
 
 
-def from_server_port(agent: Agent, address: str, interface: str | None) -> bool:
+def from_server_port(view: AgentView, address: str, interface: str | None) -> bool:
     """Whether a call came in by a front-panel port with no switch on it, or from a server anywhere in the fabric."""
     if interface and slot_of(interface) is not None:
-        port = agent.record.port.get(interface)
+        port = view.record.port.get(interface)
         if not (port and port.link and port.link.peer.type is PeerType.SWITCH):
             return True
     return any(
         address in map(far_address, port.link.addresses)
-        for record in agent.gossip.table.records.values()
+        for record in view.table.records.values()
         for port in record.ports
         if port.link and port.link.peer.type is not PeerType.SWITCH
     )

@@ -7,10 +7,12 @@ from typing import Any
 
 import grpc
 
+from ..admin.dispatcher import unreadable
+from ..admin.operations import OPERATIONS
 from ..core.model.errors import BadInput, Refused
 from ..runtime.runtime import Done
-from ..wire.admin import REPLIES, SERVICE
-from ..wire.convert import decode, encode
+from ..wire.admin import SERVICE
+from ..wire.convert import decode_whole, encode
 from .access import Guard, admit
 from .introspection import introspection_services
 
@@ -26,9 +28,11 @@ def admin_service(ask: Ask, guard: Guard | None = None) -> Any:
         await admit(context, guard)
         answer: asyncio.Future[object] = asyncio.get_running_loop().create_future()
         try:
-            ask(decode(cls, data), lambda result: None if answer.done() else answer.set_result(result))
+            request: object = decode_whole(cls, data)
         except ValueError as error:
-            answer.set_result(BadInput(f"The request is malformed: {error}."))
+            answer.set_result(unreadable(error, "This agent"))
+        else:
+            ask(request, lambda result: None if answer.done() else answer.set_result(result))
         result = await answer
         if isinstance(result, BadInput):
             await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(result))
@@ -36,5 +40,6 @@ def admin_service(ask: Ask, guard: Guard | None = None) -> Any:
             await context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(result))
         return encode(result)
 
-    methods = {cls.__name__: grpc.unary_unary_rpc_method_handler(partial(handle, cls)) for cls in REPLIES}
+    public = (cls for cls, operation in OPERATIONS.items() if operation.public)
+    methods = {cls.__name__: grpc.unary_unary_rpc_method_handler(partial(handle, cls)) for cls in public}
     return grpc.method_handlers_generic_handler(SERVICE, methods)

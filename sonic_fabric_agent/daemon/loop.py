@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING
@@ -18,12 +19,14 @@ import grpc
 
 from ..admin.dispatcher import Dispatcher
 from ..config.directory import StateDirectory
+from ..core.model.levels import Release
 from ..core.model.messages import PeerMessage
-from ..runtime.runtime import Done, Platform, Runtime
-from ..sonic.bgpcfgd.restart import SystemdBgp
+from ..runtime.platform import Platform
+from ..runtime.runtime import Done, Runtime
 from ..sonic.db.connect import is_multi_asic, open_database
 from ..sonic.db.interface import Db
-from ..sonic.observe import TABLES
+from ..sonic.frr import SystemdBgp
+from ..sonic.host import sonic_version
 from ..transport.kernel import arrival
 from ..transport.streams import Streams
 from ..wire.convert import encode
@@ -57,6 +60,8 @@ class Daemon:
                 self._submit,
                 _time_of_day,
                 random.SystemRandom(),
+                Release(version("sonic-fabric-agent")),
+                sonic_version(),
                 is_multi_asic(),
             ),
             Dispatcher,
@@ -76,7 +81,8 @@ class Daemon:
             cleanup.push_async_callback(local.stop, 0)
             await self._streams.start()
             cleanup.push_async_callback(self._streams.stop)
-            self._database.watch(TABLES, lambda db, table: self._from_thread(lambda: self._changed(db, table)))
+            followed = self._runtime.cache.followed
+            self._database.watch(followed, lambda db, table: self._from_thread(lambda: self._changed(db, table)))
             cleanup.callback(self._runtime.status_rows.clear)
             cleanup.callback(lambda: self._metrics.close() if self._metrics else None)
             await self._work()
@@ -149,7 +155,7 @@ class Daemon:
 
     async def _may_administer(self, peer: str) -> bool:
         address, interface = await arrival(peer)
-        return self._runtime.agent is not None and not from_server_port(self._runtime.agent, address, interface)
+        return self._runtime.agent is not None and not from_server_port(self._runtime.agent.view, address, interface)
 
     def _submit(self, work: Callable[[], str | None]) -> "Future[str | None]":
         """On a daemon thread, so that a slow BGP restart does not hold up our own stop."""

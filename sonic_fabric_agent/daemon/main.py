@@ -17,7 +17,7 @@ from ..config.environment import prepare_grpc
 from ..config.loader import keys_in, settings_in
 from ..config.paths import FOLDER, KEY_FILE, SETTINGS_FILE, SOCKET
 from ..core.model.errors import BadInput, Refused
-from ..runtime.state_file import load_state
+from ..runtime.state_file import StateFile
 from ..sonic.db.connect import open_database
 from .logs import start_logging
 from .retry import keep_trying
@@ -67,7 +67,7 @@ def _prepare(folder: StateDirectory) -> None:
     try:
         settings_in(folder)
     except BadInput as error:
-        if load_state(folder)[0] is None:
+        if StateFile(folder).load() is None:
             raise
         log.error("%s Going on with the last good settings.", error)  # a typo must not keep the rows from coming back
     key_file = folder.path / KEY_FILE

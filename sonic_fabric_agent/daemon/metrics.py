@@ -11,8 +11,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from ..admin.status import ViewBuilder
 from ..cabling.faults import find_faults
 from ..cabling.observed import seen_cables
-from ..core.agent import Agent
 from ..core.api.views import FabricView, StatusView
+from ..core.decision.view import AgentView
 from ..core.model.records import PeerType, PortState, RowsState, SwitchState
 from ..runtime.runtime import Runtime
 
@@ -29,13 +29,13 @@ class Metrics:
         if agent is None:
             yield _health(False)
             return
-        views = ViewBuilder(agent)
+        views = ViewBuilder(agent.view)
         fabric = views.fabric()
         yield from _status(views.status())
         yield from _switches(fabric)
         yield from _links(fabric)
         yield from _pools(fabric)
-        yield from _own(agent)
+        yield from _own(agent.view)
         repairs = self._runtime.reconciler.repairs
         yield CounterMetricFamily("sonic_fabric_local_repairs", "Rows that this agent had to put back.", repairs)
 
@@ -99,15 +99,15 @@ def _pools(fabric: FabricView) -> Iterator[Metric]:
     yield _gauge("pool_used", "IPv4 addresses, or IPv6 /64s, leased or reserved.", ["pool"], used)
 
 
-def _own(agent: Agent) -> Iterator[Metric]:
-    rows = agent.record.configuration
+def _own(view: AgentView) -> Iterator[Metric]:
+    rows = view.record.configuration
     applied = rows.state is RowsState.APPLIED
     yield _gauge("local_rows_applied", "1 if this switch's CONFIG_DB is as intended.", (), {(): applied})
     yield _gauge("local_paused", "1 if this agent is paused.", (), {(): not rows.managed})
     sessions: Counter[tuple[str, ...]] = Counter({("switch", "established"): 0, ("switch", "down"): 0})
-    for port in agent.record.ports:
-        if (link := port.link) and link.peer_asn and agent.last_cycle:
-            down = len(agent.last_cycle.missing_sessions(link))
+    for port in view.record.ports:
+        if (link := port.link) and link.peer_asn and view.cycle:
+            down = len(view.cycle.missing_sessions(link))
             sessions[link.peer.type, "established"] += len(link.addresses) - down
             sessions[link.peer.type, "down"] += down
     yield _gauge("local_bgp_sessions", "This switch's BGP sessions, by peer and state.", ["type", "state"], sessions)

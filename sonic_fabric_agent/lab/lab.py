@@ -16,7 +16,7 @@ from ..config.paths import SOCKET
 from ..core.api.views import FabricView, StatusView
 from ..core.model.errors import BadInput, Refused
 from ..core.model.text import printable
-from . import control, provision
+from . import control, packages, provision
 from .checks.convergence import Verdict, judge_agents, judge_by_one
 from .checks.routes import judge_kernels
 from .folder import LABS, Folder
@@ -76,6 +76,7 @@ class Lab:
         assert timing in TIMINGS
         _require_root()
         provision.require_programs()
+        provision.check_checkouts(topology)
         try:
             self.folder.path.mkdir(mode=0o700, parents=True)
         except FileExistsError:
@@ -127,6 +128,20 @@ class Lab:
             provision.erase_agent_state(self.folder, switch)
         self.start(*switches)
 
+    def install(self, *switches: str, checkout: Path | None = None) -> None:
+        """None is the lab's own release. A switch that had no agent also gets the key, and its flag."""
+        nodes, topology = self._switches(switches), self.folder.load_topology()
+        if checkout:
+            packages.version_in(checkout)
+        for switch in nodes:
+            if is_on := switch.name in self.running():
+                self.systemctl(switch.name, "stop", AGENT)
+            packages.install(self.folder.disk(switch.name), checkout)
+            if not provision.agent_folder(self.folder, switch).exists():
+                provision.give_key_and_flag(self.folder, topology, switch, provision.current_key(self.folder, topology))
+            if is_on:
+                self.systemctl(switch.name, "start", AGENT)
+
     def plug(self, a: str, b: str) -> None:
         """Each end is NODE:PORT."""
         self._ask_supervisor("plug", *self._ends(a, b))
@@ -151,6 +166,10 @@ class Lab:
     def running(self) -> dict[str, int]:
         """The pid of each running node's first process."""
         return dict(self._ask_supervisor("state")[0])
+
+    def taking_part(self) -> dict[str, int]:
+        """The same, less the switches that have no agent."""
+        return {name: pid for name, pid in self.running().items() if packages.is_installed(self.folder.disk(name))}
 
     def cables(self) -> list[Cable]:
         return [Cable(End(*a), End(*b)) for a, b in self._ask_supervisor("state")[1]]
@@ -220,7 +239,7 @@ class Lab:
 
     def verdict(self, hasty: bool = False) -> Verdict:
         """Asks every agent and kernel. In haste, the word of one agent that the fabric is not ready is enough."""
-        nodes, running = self.nodes, self.running()
+        nodes, running = self.nodes, self.taking_part()
         cables = [cable for cable in self.cables() if cable.a.node in running and cable.b.node in running]
         switches = [nodes[name] for name in running if not nodes[name].server]
         views: dict[str, FabricView] = {}

@@ -42,6 +42,10 @@ def seconds_option(name: str, least: float, default: float, text: str) -> Callab
     return click.option(name, type=click.FloatRange(least), default=default, metavar="S", show_default=True, help=text)
 
 
+def from_option(text: str) -> Callable[[Command], Command]:
+    return click.option("--from", "checkout", type=Path, metavar="DIR", help=text)
+
+
 lab_option = click.option("--lab", metavar="NAME", help=f"Which lab. Default: $FABRIC_LAB, or '{DEFAULT_NAME}'.")
 timeout_option = seconds_option("--timeout", 0, DEFAULT_TIMEOUT, "Seconds.")
 timing_option = click.option(
@@ -226,6 +230,15 @@ def wipe_state(lab: Lab, nodes: tuple[str, ...]) -> None:
     lab.wipe_state(*nodes)
 
 
+@main.command()
+@with_lab
+@nodes_argument
+@from_option("A source checkout. Default: the lab's own release.")
+def install(lab: Lab, nodes: tuple[str, ...], checkout: Path | None) -> None:
+    """Change the release on switches and restart their agents, as a package upgrade does."""
+    lab.install(*nodes, checkout=checkout)
+
+
 @main.group()
 def link() -> None:
     """Plug or pull a cable."""
@@ -254,15 +267,18 @@ def link_del(lab: Lab, ends: tuple[str, str]) -> None:
 @click.option("--seeds", type=click.IntRange(min=1), help="With --simulate: how many runs. Default: 100.")
 @click.option("--jobs", type=click.IntRange(min=1), help="With --simulate: how many at once. Default: one a core.")
 @click.option("--faults", type=click.IntRange(min=1), default=20, show_default=True, help="In the namespace lab.")
-def chaos(lab: Lab, simulate: bool, seed: int | None, seeds: int | None, jobs: int | None, faults: int) -> None:
+@from_option("With --simulate: a checkout of release 0.1, for the runs that upgrade from it.")
+def chaos(
+    lab: Lab, simulate: bool, seed: int | None, seeds: int | None, jobs: int | None, faults: int, checkout: Path | None
+) -> None:
     """Strike a fabric with random faults, and check that it keeps its promises."""
     from .chaos import command
 
     if simulate:
         count = seeds or (100 if seed is None else 1)
-        command.in_simulator(range(seed or 0, (seed or 0) + count), jobs)
-    elif seeds or jobs:
-        raise click.UsageError("--seeds and --jobs go with --simulate.")
+        command.in_simulator(range(seed or 0, (seed or 0) + count), jobs, checkout)
+    elif seeds or jobs or checkout:
+        raise click.UsageError("--seeds, --jobs and --from go with --simulate.")
     else:
         _clean_up_when_interrupted()
         command.in_namespaces(lab, seed or 0, faults)

@@ -4,17 +4,19 @@ import json
 import shutil
 from pathlib import Path
 
-from ..cabling.model import Node, Topology
+from ..cabling.model import NO_AGENT, Node, Topology
 from ..config.keys import format_keys, new_key
 from ..config.loader import read_settings
 from ..config.paths import KEY_FILE, SETTINGS_FILE
 from ..core.model.errors import BadInput, Refused
 from ..core.model.text import printable
+from . import packages
 from .factory import factory_config
 from .folder import AGENT_LOG, Folder
 from .node.environment import node_environment
 from .sonic_root import SonicRoot
 
+SONIC_VERSION = "fabric-lab"
 PACKAGES = {
     "frr": "/usr/lib/frr/bgpd",
     "iproute2": "ip",
@@ -42,12 +44,33 @@ def install(folder: Folder, topology: Topology, sonic: SonicRoot | None = None) 
         if sonic:
             sonic.install_on(folder.disk(node.name))
         save_factory_config(folder, node)
-        agent = agent_folder(folder, node)
-        agent.mkdir(parents=True)
-        (agent / KEY_FILE).touch(0o600)
-        (agent / KEY_FILE).write_text(key)
-        if node.top_spine:
-            (agent / SETTINGS_FILE).write_text(settings_text(topology, node))
+        (folder.disk(node.name) / "etc/sonic/sonic_version.yml").write_text(f"build_version: '{SONIC_VERSION}'\n")
+        if node.agent == NO_AGENT:
+            packages.leave_out(folder.disk(node.name))
+        else:
+            packages.install(folder.disk(node.name), Path(node.agent) if node.agent else None)
+            give_key_and_flag(folder, topology, node, key)
+
+
+def check_checkouts(topology: Topology) -> None:
+    for checkout in {node.agent for node in topology.nodes.values()} - {NO_AGENT}:
+        if checkout:
+            packages.version_in(Path(checkout))
+
+
+def give_key_and_flag(folder: Folder, topology: Topology, switch: Node, key: str) -> None:
+    agent = agent_folder(folder, switch)
+    agent.mkdir(parents=True)
+    (agent / KEY_FILE).touch(0o600)
+    (agent / KEY_FILE).write_text(key)
+    if switch.top_spine:
+        (agent / SETTINGS_FILE).write_text(settings_text(topology, switch))
+
+
+def current_key(folder: Folder, topology: Topology) -> str:
+    """That of the first switch that has one, since it may have been rotated."""
+    files = (agent_folder(folder, node) / KEY_FILE for node in topology.nodes.values())
+    return next((file.read_text() for file in files if file.exists()), None) or format_keys([new_key()])
 
 
 def settings_text(topology: Topology, switch: Node) -> str:

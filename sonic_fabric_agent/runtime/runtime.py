@@ -1,33 +1,26 @@
 """One running agent with its databases, disk and streams. The daemon and the simulator both drive this."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence, Set
-from concurrent.futures import Future
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from math import inf
-from random import Random
 from typing import Any, Protocol
 
 from ..config.loader import OperatorFiles
 from ..consensus.node import RaftNode
-from ..core.agent import Agent
-from ..core.allocator.voter import Codec
+from ..core.agent import Agent, Outputs
 from ..core.gossip.protocol import SLOWEST_PACE
-from ..core.model.intent import ApplyResult
-from ..core.model.ledger import LedgerEntry
 from ..core.model.local_state import LocalState
-from ..core.model.messages import PeerMessage
+from ..core.model.messages import Packet, PeerMessage
 from ..core.model.reasons import ReasonCode
-from ..core.model.storage import Disk
-from ..sonic.bgpcfgd.restart import BgpService, BgpSupervisor
+from ..core.model.records import Reason
 from ..sonic.cache import DbCache
-from ..sonic.db.interface import Database
 from ..sonic.status_rows import StatusRows
-from ..wire.convert import decode, encode
+from ..wire.convert import Protobuf, decode
 from .event_log import EventLog
+from .platform import Platform
 from .reconciler import Reconciler
-from .state_file import DAMAGED_FILE, State, load_state
+from .state_file import State, StateFile
 
 log = logging.getLogger(__name__)
 
@@ -37,57 +30,32 @@ TASK_POLL = 0.05
 Done = Callable[[Any], None]  # given a result, or the BadInput or Refused that came instead
 
 
-class Network(Protocol):
-    def set_keys(self, keys: Sequence[bytes]) -> None: ...
-
-    def set_ports(self, accept: Set[str], dial: Mapping[str, str | None]) -> None: ...
-
-    def send(self, session: int, message: PeerMessage) -> None: ...
-
-    def drop(self, session: int) -> None: ...
-
-
-@dataclass(frozen=True)
-class Platform:
-    """All that an agent needs from the switch it runs on."""
-
-    disk: Disk
-    database: Database
-    network: Network
-    bgp: BgpService
-    submit: Callable[[Callable[[], str | None]], "Future[str | None]"]
-    clock: Callable[[], str]  # the time of day, only ever shown
-    rng: Random
-    multi_asic: bool = False
-
-
 class Requests(Protocol):
     """Takes requests from operators and from other agents."""
 
     def ask(self, request: object, done: Done) -> None: ...
 
-    def work(self, agent: Agent) -> bool: ...
+    def work(self, packets: Sequence[Packet], now: float) -> bool:
+        """Take these calls and replies, and go on with every request. Says whether any is left."""
 
 
 class Runtime:
     def __init__(self, platform: Platform, dispatcher: Callable[["Runtime"], Requests]) -> None:
-        self._dispatcher = dispatcher(self)
         self.platform = platform
-        self.cache = DbCache(platform.database)
-        self.status_rows = StatusRows(platform.database)
         self.agent: Agent | None = None  # until CONFIG_DB has given a chassis id
-        self._stored, self._damaged = load_state(platform.disk)
-        self.files = OperatorFiles(platform.disk, self._stored.settings if self._stored else b"")
-        self.events = EventLog(platform.clock, self._stored.commands if self._stored else ())
-        self._bgp = BgpSupervisor(platform.bgp, platform.submit)
-        self._sessions: set[int] = set()
-        self._asked = False  # a request is under way
-        self._renewed_for: str | None = None
+        self._state_file = StateFile(platform.disk)
+        stored = self._state_file.load()
+        self.cache = DbCache(platform.database, {row.table for row in stored.ownership.rows} if stored else ())
+        self.status_rows = StatusRows(platform.database)
+        self.files = OperatorFiles(platform.disk, stored.settings if stored else b"")
+        self.events = EventLog(platform.clock, stored.commands if stored else ())
         self.last_cycle = -inf
         self.rest = 0.0  # the least pause after a cycle, for a caller that knows how busy the processor is
+        self._dispatcher = dispatcher(self)
+        self._sessions: set[int] = set()
         self._next_reload = -inf
-        if self._stored:
-            self._begin(self._stored, new=False)
+        if stored:
+            self._begin(stored, new=False)
 
     def opened(self, session: int, port: str, now: float) -> None:
         if self.agent:
@@ -105,16 +73,13 @@ class Runtime:
 
     def received(self, session: int, message: PeerMessage | bytes, now: float) -> None:
         try:
-            if self.agent:
-                self.agent.received(
-                    session, decode(PeerMessage, message) if isinstance(message, bytes) else message, now
-                )
+            message = decode(PeerMessage, message) if isinstance(message, bytes) else message
         except ValueError as error:
             log.warning("Dropping a neighbour that sent a malformed message: %s", error)
-            self._drop(session)
+            return self._drop(session)
+        return self.agent.received(session, message, now) if self.agent else None
 
     def ask(self, request: object, done: Done) -> None:
-        self._asked = True
         self._dispatcher.ask(request, done)
 
     def step(self, now: float) -> float:
@@ -126,42 +91,43 @@ class Runtime:
         if agent is None:
             return self.cache.next_poll
         agent.tick(now)
-        if may_cycle and (now >= agent.next_cycle or self._bgp.has_news):
+        if may_cycle and (agent.wants_cycle(now) or self.reconciler.has_news):
             self._cycle(agent, now)
             agent.tick(now)
-        if self._asked or agent.relay.calls:
-            self._asked = self._dispatcher.work(agent)
-        if agent.last_cycle:
+        outputs = self._carry_out(agent)
+        is_busy = self._dispatcher.work(outputs.packets, now)
+        while (outputs := self._carry_out(agent)).packets:  # those that this switch sends to itself
+            is_busy = self._dispatcher.work(outputs.packets, now)
+        if self.last_cycle > -inf:
             self.status_rows.show(agent.record, now)
-        outbox, agent.gossip.outbox = agent.gossip.outbox, []
-        for session, message in outbox:
-            self.platform.network.send(session, message)
-        while agent.to_drop:
-            self._drop(agent.to_drop.pop())
         if self.reconciler.state.local_state.chassis_id != agent.record.chassis_id:
             self._begin(self.reconciler.state, new=True)
             return now
-        looking = now if self.cache.due(now) or (self._bgp.has_news and not may_cycle) else self.cache.next_poll
-        next_cycle = max(min(agent.next_cycle, looking), self._earliest_cycle())
-        return min(next_cycle, agent.next_tick, now + TASK_POLL if self._asked else inf)
+        looking = now if self.cache.due(now) or (self.reconciler.has_news and not may_cycle) else self.cache.next_poll
+        next_cycle = max(min(outputs.next_cycle, looking), self._earliest_cycle())
+        return min(next_cycle, outputs.next_tick, now + TASK_POLL if is_busy else inf)
+
+    def _carry_out(self, agent: Agent) -> Outputs:
+        outputs = agent.take_outputs()
+        for session, message in outputs.messages:
+            self.platform.network.send(session, message)
+        for session in outputs.dropped:
+            self._drop(session)
+        return outputs
 
     def _earliest_cycle(self) -> float:
-        return self.last_cycle + max(
-            CYCLE_GAP, min(self.rest, SLOWEST_PACE), self.agent.gossip.pace if self.agent else 0
-        )
+        return self.last_cycle + max(CYCLE_GAP, min(self.rest, SLOWEST_PACE), self.agent.pace if self.agent else 0)
 
     def _begin(self, state: State, *, new: bool) -> None:
         platform, chassis_id = self.platform, state.local_state.chassis_id
         for session in list(self._sessions):
             self._drop(session)
         raft = RaftNode(chassis_id, platform.disk, platform.rng)
-        self.agent = Agent(state.local_state, raft, Codec(encode, partial(decode, LedgerEntry)), platform.rng)
-        self.reconciler = Reconciler(
-            platform.disk, state, platform.database, self.cache, self._bgp, self.events, platform.clock, on_disk=not new
-        )
+        self.agent = Agent(state.local_state, platform.release, raft, Protobuf, platform.rng)
+        self.reconciler = Reconciler(platform, self._state_file, state, self.cache, self.events)
         if new:
             raft.renew(chassis_id)  # a journal that outlived its state may have voted in a fabric we no longer know
-        log.info("Starting as chassis %s", chassis_id)
+        log.info("Starting as chassis %s, release %s", chassis_id, platform.release.version)
 
     def _look(self, now: float) -> None:
         changed = False
@@ -179,16 +145,14 @@ class Runtime:
 
     def _cycle(self, agent: Agent, now: float) -> None:
         self.last_cycle = now
-        observed, files, network = self.cache.observed, self.files, self.platform.network
+        files, network = self.files, self.platform.network
+        observed = replace(self.cache.observed, sonic_version=self.platform.sonic_version)
         if self.platform.multi_asic:
             observed = replace(observed, unsupported="more than one ASIC")
-        if observed.mac not in (None, agent.local_state.mac) and observed.mac != self._renewed_for:
-            self._renewed_for = observed.mac
-            agent.voter.raft.renew(agent.local_state.chassis_id)  # the folder may be a copy of a live voter's
         before = agent.record
         self.events.name(observed.hostname, before.chassis_id)
         cycle = agent.decide(now, observed, files.settings, bool(files.keys))
-        agent.conclude(cycle, self._with_warnings(agent, self.reconciler.apply(cycle, files.settings_data)))
+        agent.conclude(cycle, replace(self.reconciler.apply(cycle, files.settings_data), warnings=self._warnings()))
         self.events.add_changes(before, agent.record)
         network.set_keys(() if observed.unsupported else files.keys)
         network.set_ports(
@@ -198,13 +162,11 @@ class Runtime:
             cycle.dial,
         )
 
-    def _with_warnings(self, agent: Agent, result: ApplyResult) -> ApplyResult:
+    def _warnings(self) -> tuple[Reason, ...]:
         warnings = [ReasonCode.BAD_FILE(error=error) for error in self.files.errors.values()]
-        if self._damaged:
-            warnings.append(ReasonCode.STATE_DAMAGED(name=DAMAGED_FILE))
-        if (error := agent.voter.error) and not result.obstacle:
-            result = replace(result, obstacle=ReasonCode.DISK_ERROR(error=error.strerror or error))
-        return replace(result, warnings=tuple(warnings)) if warnings else result
+        if self._state_file.set_aside:
+            warnings.append(ReasonCode.STATE_DAMAGED(name=self._state_file.set_aside))
+        return tuple(warnings)
 
     def _drop(self, session: int) -> None:
         self.platform.network.drop(session)

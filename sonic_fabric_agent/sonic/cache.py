@@ -1,5 +1,6 @@
 """A copy of the tables that the agent reads, kept fresh by events and, since FLUSHDB sends none, by a timer."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
 
@@ -13,7 +14,8 @@ _TIME_MARK = "lldp_rem_time_mark"  # rewritten at every poll, and of no use here
 
 
 class DbCache:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, more_config: Iterable[str] = ()) -> None:
+        self.followed = {**TABLES, Db.CONFIG: tuple(sorted({*TABLES[Db.CONFIG], *more_config}))}
         self.observed = Observation(busy="CONFIG_DB is being loaded")
         self.config: Tables = {}  # a new object whenever CONFIG_DB changes
         self.next_poll = -inf
@@ -43,7 +45,7 @@ class DbCache:
             metadata = self._database.read(Db.CONFIG, ["DEVICE_METADATA"])["DEVICE_METADATA"]
             if now >= self._next_full_read or metadata != self._tables.get("DEVICE_METADATA"):
                 self._next_full_read = now + FULL_READ
-                self._stale = {(db, table) for db, tables in TABLES.items() for table in tables}
+                self._stale = {(db, table) for db, tables in self.followed.items() for table in tables}
         if self._next_full_read == -inf:  # only a full read ends a wait
             self._stale = set()
             return
@@ -51,7 +53,7 @@ class DbCache:
         fresh: dict[str, Table] = {}
         loaded = self._database.config_loaded()
         for db in Db:
-            if loaded and (names := [table for table in TABLES[db] if (db, table) in stale]):
+            if loaded and (names := [table for table in self.followed[db] if (db, table) in stale]):
                 fresh |= self._database.read(db, names)
         if rows := fresh.get("LLDP_ENTRY_TABLE"):
             fresh["LLDP_ENTRY_TABLE"] = {port: {**row, _TIME_MARK: ""} for port, row in rows.items()}
@@ -60,7 +62,7 @@ class DbCache:
             self._wait("CONFIG_DB is being loaded", now)
         elif self.observed.busy or any(table != self._tables.get(name) for name, table in fresh.items()):
             self._tables |= fresh
-            config = {name: self._tables[name] for name in TABLES[Db.CONFIG]}
+            config = {name: self._tables[name] for name in self.followed[Db.CONFIG]}
             self.config = self.config if config == self.config else config
             observed = observe(self._tables)
             # LLDP_LOC_CHASSIS is deleted and refilled at every poll.

@@ -4,9 +4,12 @@ caclmgrd drops everything else as soon as one control-plane rule exists, SSH inc
 one: it is added where an operator's rule is in force, and removed with the last of those.
 """
 
+from typing import ClassVar
+
+from ..core.model.intent import DesiredState
 from ..core.model.types import TCP_PORT
 from .db.interface import Row, Tables
-from .rows import DesiredRow, RowId
+from .rows import DesiredRow, DesiredRows, RowId, RowProducer
 
 _NAME = "FABRIC_AGENT"
 _SERVICES_WITH_PORTS = {"ANY", "NTP", "SNMP", "SSH"}
@@ -24,6 +27,19 @@ OPENING: dict[RowId, DesiredRow] = {
         }
     ),
 }
+
+
+class Firewall(RowProducer):
+    ranks: ClassVar = {"ACL_TABLE": 0, "ACL_RULE": 1}
+
+    def rows(self, desired: DesiredState, config: Tables) -> DesiredRows:
+        return OPENING if desired.has_key and drops_by_default(config) else {}
+
+    def claims(self, desired: DesiredState, config: Tables) -> dict[RowId, None]:
+        return dict.fromkeys(OPENING)
+
+    def serves_gossip(self, row: RowId) -> bool:
+        return True
 
 
 def drops_by_default(config: Tables) -> bool:

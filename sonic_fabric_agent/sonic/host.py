@@ -1,12 +1,14 @@
-"""Running a command on the switch's host, whether we are on it or in the extension's container."""
+"""The switch's host, whether we are on it or in the extension's container."""
 
 import os
 import socket
 import subprocess
 import uuid
+from pathlib import Path
 
 from ..core.model.text import printable
 
+VERSION_FILE = Path("/etc/sonic/sonic_version.yml")
 SYSTEM_BUS = "unix:path=/var/run/dbus/system_bus_socket"
 
 
@@ -65,3 +67,14 @@ def _start_unit(command: list[str], output: socket.socket, timeout: float) -> No
             unwrap_msg(bus.send_and_get_reply(call, timeout=timeout))
     except (DBusErrorResponse, OSError, ValueError) as error:
         raise OSError(f"the host's systemd cannot be asked through /var/run/dbus: {error}") from error
+
+
+def sonic_version() -> str | None:
+    """The running image's build, such as 202411.0-abcdef012."""
+    import yaml  # slow to import, and `--check` has no need of it
+
+    try:
+        facts = yaml.load(VERSION_FILE.read_bytes(), yaml.BaseLoader)
+        return printable(str(facts["build_version"]), 64)
+    except (OSError, yaml.YAMLError, KeyError, TypeError):
+        return None

@@ -5,29 +5,17 @@ import re
 from ..core.model.observation import Device, Lldp, Observation, Port
 from ..core.model.text import parse_mac, printable
 from ..core.model.types import MAX_PORTS, slot_of
+from .bgp import BgpManager
 from .db.interface import Db, Row, Tables
+from .reconcile import BGP_MANAGERS, PRODUCERS, bgp_manager
 
+_WRITTEN = {table for each in (*PRODUCERS, *BGP_MANAGERS) for table in (*each.ranks, *each.reads)}
+_SESSIONS = {table for manager in BGP_MANAGERS for table in manager.state_tables}
+# Every table that the agent reads.
 TABLES = {
-    Db.CONFIG: (
-        "ACL_RULE",
-        "ACL_TABLE",
-        "BGP_DEVICE_GLOBAL",
-        "BGP_NEIGHBOR",
-        "BGP_PEER_RANGE",
-        "DEVICE_METADATA",
-        "INTERFACE",
-        "LOOPBACK_INTERFACE",
-        "PORT",
-        "PORTCHANNEL_INTERFACE",
-        "PORTCHANNEL_MEMBER",
-        "STATIC_ROUTE",
-        "VLAN_INTERFACE",
-        "VLAN_MEMBER",
-        "VLAN_SUB_INTERFACE",
-        "ZTP",
-    ),
+    Db.CONFIG: tuple(sorted({"DEVICE_METADATA", "PORT", "ZTP", *_WRITTEN})),
     Db.APPL: ("LLDP_ENTRY_TABLE", "LLDP_LOC_CHASSIS", "PORT_TABLE"),
-    Db.STATE: ("FAST_RESTART_ENABLE_TABLE", "NEIGH_STATE_TABLE", "WARM_RESTART_ENABLE_TABLE"),
+    Db.STATE: tuple(sorted({"FAST_RESTART_ENABLE_TABLE", "WARM_RESTART_ENABLE_TABLE", *_SESSIONS})),
 }
 _BRIDGE_OR_ROUTER = 0x28
 _MAX_LANES = 64
@@ -36,15 +24,15 @@ _MAX_LANES = 64
 def observe(tables: Tables) -> Observation:
     metadata = tables["DEVICE_METADATA"].get("localhost", {})
     ports = [_port(name, slot, row, tables) for name, row in tables["PORT"].items() if (slot := _slot(name, row)) >= 0]
-    sessions = tables["NEIGH_STATE_TABLE"]
+    manager = bgp_manager(tables)
     return Observation(
         mac=parse_mac(metadata.get("mac", "")),
         hostname=printable(metadata.get("hostname", ""), 64) or "sonic",
         lldp_chassis_id=_chassis_id(tables["LLDP_LOC_CHASSIS"].get("", {}).get("lldp_loc_chassis_id", "")) or None,
         ports=tuple(sorted(ports, key=lambda port: port.slot)[:MAX_PORTS]),
-        established=frozenset(peer for peer, row in sessions.items() if row.get("state") == "Established"),
-        drained=tables["BGP_DEVICE_GLOBAL"].get("STATE", {}).get("tsa_enabled") == "true",
-        unsupported=_unsupported(metadata),
+        established=manager.established(tables) if manager else frozenset(),
+        drained=manager is not None and manager.is_drained(tables),
+        unsupported=_unsupported(metadata, manager),
         busy=_busy(tables),
     )
 
@@ -104,8 +92,8 @@ def _port(name: str, slot: int, row: Row, tables: Tables) -> Port:
     )
 
 
-def _unsupported(metadata: Row) -> str | None:
-    if metadata.get("frr_mgmt_framework_config", "").lower() == "true":
+def _unsupported(metadata: Row, manager: BgpManager | None) -> str | None:
+    if manager is None:
         return "frrcfgd (frr_mgmt_framework_config in DEVICE_METADATA)"
     if metadata.get("docker_routing_config_mode", "").startswith("split"):
         return "split FRR configuration (docker_routing_config_mode in DEVICE_METADATA)"

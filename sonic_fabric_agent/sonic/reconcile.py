@@ -1,22 +1,24 @@
 """The writes that take CONFIG_DB from what it holds to what is intended, touching only what the agent owns."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ..core.model.intent import DesiredState
+from ..core.model.levels import Extensible
 from ..core.model.records import Reason
 from ..core.model.text import printable
-from .bgpcfgd.render import render
+from .bgp import BgpManager
+from .bgpcfgd.manager import Bgpcfgd
 from .conflicts import find_conflicts
 from .db.interface import Row, Tables, Write
-from .firewall import OPENING, drops_by_default
-from .presets import l2_rows, sample_rows
-from .rows import METADATA, TRAFFIC_SHIFT, DesiredRow, RowId
+from .firewall import Firewall
+from .interfaces import Interfaces
+from .presets import sample_rows
+from .rows import METADATA, DesiredRow, DesiredRows, RowId, RowProducer
 
 MAX_FORMER = 8192
-UNDRAIN = Write(*TRAFFIC_SHIFT, {"tsa_enabled": "false"})
-# These rows are SONiC's, and only a field of each is ours.
-_LETTING_GO = {METADATA: Write(*METADATA, {}, unset=("bgp_asn",)), TRAFFIC_SHIFT: UNDRAIN}
+PRODUCERS: tuple[RowProducer, ...] = (Interfaces(), Firewall())
+BGP_MANAGERS: tuple[BgpManager, ...] = (Bgpcfgd(),)  # a switch runs one of them
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,7 @@ class OwnedRow:
 
 
 @dataclass(frozen=True)
-class Ownership:
+class Ownership(Extensible):
     """SONiC's tables allow no tags, so the agent keeps its own list."""
 
     rows: tuple[OwnedRow, ...] = ()  # ours whatever they now hold
@@ -44,110 +46,96 @@ class Plan:
     held_ports: Mapping[str, Reason] = field(default_factory=dict)
 
 
-def reconcile(desired: DesiredState, config: Tables, ownership: Ownership) -> Plan:
-    wanted = render(desired) | (OPENING if desired.has_key and drops_by_default(config) else {})
+class _Inherited(RowProducer):
+    """Rows that a later release wrote to tables unknown to this one. They are kept as they were stored."""
+
+    def __init__(self, rows: DesiredRows) -> None:
+        self._rows = rows
+
+    def rows(self, desired: DesiredState, config: Tables) -> DesiredRows:
+        return self._rows if desired.has_key else {}
+
+    def rank(self, row: RowId) -> int:
+        return 0  # they may be filters, which must be there before the sessions
+
+
+def bgp_manager(config: Tables) -> BgpManager | None:
+    metadata = config[METADATA[0]].get(METADATA[1], {})
+    return next((manager for manager in BGP_MANAGERS if manager.runs_on(metadata)), None)
+
+
+def reconcile(producers: Sequence[RowProducer], desired: DesiredState, config: Tables, ownership: Ownership) -> Plan:
+    """`config` must have the producers' tables, and those of the owned rows."""
     owned = {(row.table, row.key): row for row in ownership.rows}
-    replaceable = _replaceable(desired, config, ownership)
+    stored = {row_id: DesiredRow(row.fields, row.port) for row_id, row in owned.items()}
+    by_table = {table: producer for producer in producers for table in producer.ranks}
+    inherited = _Inherited({row_id: row for row_id, row in stored.items() if row_id[0] not in by_table})
+
+    def producer_of(row_id: RowId) -> RowProducer:
+        return by_table.get(row_id[0], inherited)
+
+    wanted: dict[RowId, DesiredRow] = {}
+    replaceable: dict[RowId, str | None] = {}
+    for producer in (*producers, inherited):
+        wanted |= producer.rows(desired, config)
+        replaceable |= producer.claims(desired, config)
+    if desired.frozen:
+        wanted, replaceable = stored, {}
+    for row in ownership.former:
+        if producer_of(row_id := (row.table, row.key)).is_distinctive(row_id) and _actual(config, row_id) == row.fields:
+            replaceable[row_id] = row.port
+    replaceable |= {row_id: row.port for row_id, row in owned.items()}
     samples = {row_id: port for row_id, port in sample_rows(config).items() if port not in desired.excluded_ports}
-    conflicts = find_conflicts(wanted, config, replaceable.keys() | samples.keys())
-    if desired.lease:  # a switch that never joins keeps its factory configuration
+    conflicts = find_conflicts(producers, wanted, config, replaceable.keys() | samples.keys())
+    if desired.router:  # a switch that never joins keeps its factory configuration
         replaceable = samples | replaceable
     conflict = conflicts.pop(None, None)
     held_ports = {port: reason for port, reason in conflicts.items() if port}
 
-    def frozen(row_id: RowId, port: str | None) -> bool:
-        """Neither written nor removed. A held switch still gets what gossip needs, so that it can say why."""
-        for_gossip = row_id == ("INTERFACE", port) or row_id in OPENING or row_id[0] == "VLAN_MEMBER"
-        return port in held_ports or port in desired.shut_ports or bool(conflict and not for_gossip)
+    def left_alone(row_id: RowId, port: str | None) -> bool:
+        held = conflict and not producer_of(row_id).serves_gossip(row_id)
+        return port in held_ports or port in desired.shut_ports or bool(held)
 
-    kept = {row_id: row for row_id, row in owned.items() if frozen(row_id, row.port)}
-    to_hold = {row_id: row for row_id, row in wanted.items() if not frozen(row_id, row.port)}
-    stale = [
-        row_id
+    kept = {row_id: row for row_id, row in owned.items() if left_alone(row_id, row.port)}
+    to_hold = {row_id: row for row_id, row in wanted.items() if not left_alone(row_id, row.port)}
+    stale = {
+        row_id: port
         for row_id, port in replaceable.items()
-        if row_id not in wanted and _actual(config, row_id) is not None and not frozen(row_id, port)
-    ]
-    rows = kept | {row_id: OwnedRow(*row_id, row.fields, row.port) for row_id, row in to_hold.items()}
-    retired = [row for row_id, row in owned.items() if rows.get(row_id) != row and row not in ownership.former]
-
-    writes = [*_deletions(stale, config), *_upserts(to_hold, config)]
+        if row_id not in wanted and _actual(config, row_id) is not None and not left_alone(row_id, port)
+    }
+    writes = [write for row_id in stale for write in producer_of(row_id).remove(row_id, config, stale)]
+    for row_id, held in to_hold.items():
+        writes += producer_of(row_id).upsert(row_id, held.fields, _actual(config, row_id))
     writes += [Write("PORT", port, {"admin_status": "up"}) for port in desired.raise_ports]
-    repairs = [
-        fault
+
+    # Deletions come first, from the highest rank down; then the rest, from the lowest rank up.
+    ranked = [(producer_of((write.table, write.key)).rank((write.table, write.key)), write) for write in writes]
+    ranked += [pair for producer in producers for pair in producer.follow_ups(writes, to_hold)]
+    ranked.sort(key=lambda pair: -pair[0] if pair[1].fields is None else 1 + pair[0])
+
+    rows = kept | {row_id: OwnedRow(*row_id, row.fields, row.port) for row_id, row in to_hold.items()}
+    repairs = (
+        _fault(row_id, row, config)
         for row_id, row in to_hold.items()
-        if row_id in owned and owned[row_id].fields == row.fields and (fault := _fault(row_id, row, config))
-    ]
+        if row_id in owned and owned[row_id].fields == row.fields
+    )
     return Plan(
-        Ownership(tuple(rows[row_id] for row_id in sorted(rows)), (*ownership.former, *retired)[-MAX_FORMER:]),
-        _in_order(writes, to_hold),
-        tuple(repairs),
+        _succeeding(ownership, rows),
+        tuple(write for _, write in ranked),
+        tuple(filter(None, repairs)),
         conflict,
         held_ports,
     )
 
 
+def _succeeding(old: Ownership, rows: Mapping[RowId, OwnedRow]) -> Ownership:
+    retired = [row for row in old.rows if rows.get((row.table, row.key)) != row and row not in old.former]
+    former = (*old.former, *retired)[-MAX_FORMER:]
+    return replace(old, rows=tuple(rows[row_id] for row_id in sorted(rows)), former=former)
+
+
 def _actual(config: Tables, row_id: RowId) -> Row | None:
-    return config[row_id[0]].get(row_id[1])
-
-
-def _replaceable(desired: DesiredState, config: Tables, ownership: Ownership) -> dict[RowId, str | None]:
-    """The rows that the agent may change or remove, each with its port."""
-    found: dict[RowId, str | None] = dict.fromkeys(OPENING)
-    if desired.take_over and desired.has_key:
-        found |= {row_id: port for row_id, port in l2_rows(config).items() if port not in desired.excluded_ports}
-    for row in ownership.former:
-        # A bare row looks the same whoever wrote it.
-        if ("|" in row.key or row.table == "BGP_NEIGHBOR") and _actual(config, (row.table, row.key)) == row.fields:
-            found[row.table, row.key] = row.port
-    if desired.take_over and desired.lease:
-        loopbacks = [
-            ("LOOPBACK_INTERFACE", key) for key in config["LOOPBACK_INTERFACE"] if key.startswith("Loopback0|")
-        ]
-        found |= dict.fromkeys([METADATA, *loopbacks])
-    return found | {(row.table, row.key): row.port for row in ownership.rows}
-
-
-def _deletions(stale: list[RowId], config: Tables) -> Iterator[Write]:
-    staying = {
-        (table, key.partition("|")[0])
-        for table in ("INTERFACE", "LOOPBACK_INTERFACE")
-        for key in config[table]
-        if "|" in key and (table, key) not in stale
-    }
-    for table, key in stale:
-        if (table, key) in _LETTING_GO:
-            yield _LETTING_GO[table, key]
-        elif (table, key) not in staying:  # an address needs its interface's bare row
-            yield Write(table, key, None)
-
-
-def _upserts(rows: Mapping[RowId, DesiredRow], config: Tables) -> Iterator[Write]:
-    for (table, key), row in rows.items():
-        actual = _actual(config, (table, key))
-        wrong = {name: value for name, value in row.fields.items() if (actual or {}).get(name) != value}
-        if (table, key) == METADATA and "type" not in (actual or {}):
-            wrong["type"] = "LeafRouter"  # bgpcfgd creates no peer without a type; any other is left alone
-        if table == "BGP_NEIGHBOR" and actual is not None and wrong.keys() - {"admin_status", "name"}:
-            # bgpcfgd ignores edits to a peer. A new name alone is not worth a session.
-            yield Write(table, key, None)
-            yield Write(table, key, row.fields)
-        elif wrong or actual is None:
-            yield Write(table, key, wrong)
-
-
-def _in_order(writes: list[Write], rows: Mapping[RowId, DesiredRow]) -> tuple[Write, ...]:
-    """Deletions first, peers before addresses before interfaces; then additions the other way round."""
-    ranked = [(-_depth(write) if write.fields is None else 1 + _depth(write), write) for write in writes]
-    # intfmgrd keeps the deletion of a bare row queued for as long as the interface has an address, even if the row is
-    # put back. It runs when the last address goes, so new addresses must be followed by their bare row once more.
-    added = (write for write in writes if write.table.endswith("INTERFACE") and write.fields is not None)
-    for row_id in sorted({(write.table, write.key.partition("|")[0]) for write in added if "|" in write.key}):
-        ranked.append((3, Write(*row_id, rows[row_id].fields)))
-    return tuple(write for _, write in sorted(ranked, key=lambda pair: pair[0]))
-
-
-def _depth(write: Write) -> int:
-    return 4 if write.table == "BGP_NEIGHBOR" else 3 if write.table == "STATIC_ROUTE" else int("|" in write.key)
+    return config.get(row_id[0], {}).get(row_id[1])
 
 
 def _fault(row_id: RowId, row: DesiredRow, config: Tables) -> str | None:

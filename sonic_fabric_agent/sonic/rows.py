@@ -1,15 +1,73 @@
-"""Rows of CONFIG_DB as the agent wants them."""
+"""Rows of CONFIG_DB as the agent wants them, and the interface of whatever produces them."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
-from .db.interface import Row
+from ..core.model.intent import DesiredState
+from .db.interface import Row, Tables, Write
 
 RowId = tuple[str, str]
 METADATA: RowId = ("DEVICE_METADATA", "localhost")
-TRAFFIC_SHIFT: RowId = ("BGP_DEVICE_GLOBAL", "STATE")
 
 
 @dataclass(frozen=True, slots=True)
 class DesiredRow:
     fields: Row
     port: str | None = None  # None for a row of the whole switch
+
+
+DesiredRows = Mapping[RowId, DesiredRow]
+
+
+class Conflict(NamedTuple):
+    """An operator's row that is in the way of a port or, with no port, of the whole switch."""
+
+    port: str | None
+    row: RowId
+    fix: str
+
+
+class RowProducer(ABC):
+    """Knows some tables of CONFIG_DB: what belongs in them, and the habits of the daemons that read them."""
+
+    # The tables that it writes. Rows are added in the order of these ranks, and deleted in reverse.
+    ranks: ClassVar[Mapping[str, int]]
+    reads: ClassVar[tuple[str, ...]] = ()  # other tables of CONFIG_DB
+
+    @abstractmethod
+    def rows(self, desired: DesiredState, config: Tables) -> DesiredRows: ...
+
+    def claims(self, desired: DesiredState, config: Tables) -> Mapping[RowId, str | None]:
+        """Rows that may be changed or removed although they are not on the agent's list, each with its port."""
+        return {}
+
+    def conflicts(self, wanted: DesiredRows, config: Tables, theirs: list[RowId]) -> Iterable[Conflict]:
+        return ()
+
+    def rank(self, row: RowId) -> int:
+        return self.ranks[row[0]]
+
+    def is_distinctive(self, row: RowId) -> bool:
+        """Whether a row that equals a former one of ours must be ours. A bare row looks the same whoever wrote it."""
+        return "|" in row[1]
+
+    def serves_gossip(self, row: RowId) -> bool:
+        """Such a row is looked after on a held switch too, so that the switch can say why it is held."""
+        return False
+
+    def upsert(self, row: RowId, fields: Row, actual: Row | None) -> list[Write]:
+        wrong = wrong_fields(fields, actual)
+        return [Write(*row, wrong)] if wrong or actual is None else []
+
+    def remove(self, row: RowId, config: Tables, stale: Collection[RowId]) -> list[Write]:
+        return [Write(*row, None)]
+
+    def follow_ups(self, writes: list[Write], wanted: DesiredRows) -> Iterable[tuple[int, Write]]:
+        """Further writes that these call for, each with its rank."""
+        return ()
+
+
+def wrong_fields(fields: Row, actual: Row | None) -> dict[str, str]:
+    return {name: value for name, value in fields.items() if (actual or {}).get(name) != value}

@@ -1,18 +1,49 @@
-"""The admin API's methods. Each is named after its request."""
+"""The admin API: each method is named after its request. Also how one agent passes a request to another."""
 
-from ..core.api import requests
-from ..core.api.views import FabricView, GetFabric, GetStatus, GetSwitch, StatusView, SwitchView
+from collections.abc import Mapping
+from typing import TypeVar
+
+from ..core.api.requests import Level1Request, Level1Result, RelayedRequest, RelayedResponse
+from ..core.model.errors import BadInput, Failed, Refused, TooNew
+from .convert import decode, decode_whole, encode
+
+T = TypeVar("T")
 
 SERVICE = "sonic_fabric_agent.v1.Admin"
 MAX_REPLY = 256 * 2**20
 
-REPLIES: dict[type, type] = {
-    GetStatus: StatusView,
-    GetFabric: FabricView,
-    GetSwitch: SwitchView,
-    requests.GetBackup: requests.Backup,
-    requests.Explain: requests.Explanation,
-    requests.GetDiff: requests.Diff,
-    requests.GetEvents: requests.Events,
-    **{command: requests.Report for command in requests.Command.__subclasses__() if command is not requests.Absorb},
-}
+
+def encode_request(request: object) -> bytes:
+    if isinstance(request, Level1Request):
+        return encode(RelayedRequest(request))
+    return encode(RelayedRequest(None, type(request).__name__, encode(request)))
+
+
+def decode_request(data: bytes, known: Mapping[str, type]) -> object:
+    """Raises TooNew rather than lose a field, since the request would then succeed without it."""
+    relayed = decode_whole(RelayedRequest, data)
+    if relayed.request is None and relayed.name not in known:
+        raise TooNew("it is of an unknown kind")
+    return relayed.request or decode_whole(known[relayed.name], relayed.body)
+
+
+def encode_response(result: object) -> bytes:
+    if isinstance(result, Exception):
+        return encode(
+            RelayedResponse(None, str(result), isinstance(result, BadInput), failed=isinstance(result, Failed))
+        )
+    return encode(
+        RelayedResponse(result) if isinstance(result, Level1Result) else RelayedResponse(None, body=encode(result))
+    )
+
+
+def decode_response(data: bytes, reply: type[T]) -> T:
+    """Raises the BadInput or Refused that it holds, or ValueError."""
+    response = decode(RelayedResponse, data)
+    if response.refusal is not None:
+        raise (BadInput if response.bad_input else Failed if response.failed else Refused)(response.refusal)
+    if isinstance(response.result, reply):
+        return response.result
+    if response.body is None:
+        raise TooNew("it is of an unknown kind")
+    return decode(reply, response.body)

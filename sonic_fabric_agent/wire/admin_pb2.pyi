@@ -7,61 +7,77 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
-class PortView(_message.Message):
-    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu")
-    NAME_FIELD_NUMBER: _ClassVar[int]
-    LANES_FIELD_NUMBER: _ClassVar[int]
-    DIRECTION_FIELD_NUMBER: _ClassVar[int]
-    STATE_FIELD_NUMBER: _ClassVar[int]
-    REASON_FIELD_NUMBER: _ClassVar[int]
-    ADDRESS_V4_FIELD_NUMBER: _ClassVar[int]
-    ADDRESS_V6_FIELD_NUMBER: _ClassVar[int]
-    PEER_FIELD_NUMBER: _ClassVar[int]
-    ALIAS_FIELD_NUMBER: _ClassVar[int]
-    MTU_FIELD_NUMBER: _ClassVar[int]
-    name: str
-    lanes: int
-    direction: str
-    state: str
-    reason: _model_pb2.Reason
-    address_v4: str
-    address_v6: str
-    peer: _model_pb2.Peer
-    alias: str
-    mtu: int
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ...) -> None: ...
+class Explain(_message.Message):
+    __slots__ = ("switch", "port")
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    switch: str
+    port: str
+    def __init__(self, switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
-class SwitchView(_message.Message):
-    __slots__ = ("name", "chassis_id", "layer", "role", "state", "reason", "asn", "loopback_v4", "loopback_v6", "subnet_v4", "subnet_v6", "configuration", "ports", "drained")
-    NAME_FIELD_NUMBER: _ClassVar[int]
-    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
-    LAYER_FIELD_NUMBER: _ClassVar[int]
-    ROLE_FIELD_NUMBER: _ClassVar[int]
-    STATE_FIELD_NUMBER: _ClassVar[int]
-    REASON_FIELD_NUMBER: _ClassVar[int]
-    ASN_FIELD_NUMBER: _ClassVar[int]
-    LOOPBACK_V4_FIELD_NUMBER: _ClassVar[int]
-    LOOPBACK_V6_FIELD_NUMBER: _ClassVar[int]
-    SUBNET_V4_FIELD_NUMBER: _ClassVar[int]
-    SUBNET_V6_FIELD_NUMBER: _ClassVar[int]
-    CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
-    PORTS_FIELD_NUMBER: _ClassVar[int]
-    DRAINED_FIELD_NUMBER: _ClassVar[int]
-    name: str
-    chassis_id: str
-    layer: int
-    role: str
-    state: str
-    reason: _model_pb2.Reason
-    asn: int
-    loopback_v4: str
-    loopback_v6: str
-    subnet_v4: str
-    subnet_v6: str
-    configuration: _model_pb2.Configuration
-    ports: _containers.RepeatedCompositeFieldContainer[PortView]
-    drained: bool
-    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., layer: _Optional[int] = ..., role: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., asn: _Optional[int] = ..., loopback_v4: _Optional[str] = ..., loopback_v6: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., ports: _Optional[_Iterable[_Union[PortView, _Mapping]]] = ..., drained: _Optional[bool] = ...) -> None: ...
+class Explanation(_message.Message):
+    __slots__ = ("steps",)
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    steps: _containers.RepeatedCompositeFieldContainer[StepResult]
+    def __init__(self, steps: _Optional[_Iterable[_Union[StepResult, _Mapping]]] = ...) -> None: ...
+
+class GetBackup(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Backup(_message.Message):
+    __slots__ = ("fabric_id", "epoch", "settings", "leases", "removed", "level", "objects")
+    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    LEASES_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    fabric_id: str
+    epoch: int
+    settings: _model_pb2.Settings
+    leases: _containers.RepeatedCompositeFieldContainer[_model_pb2.Lease]
+    removed: _containers.RepeatedCompositeFieldContainer[_model_pb2.Tombstone]
+    level: int
+    objects: _containers.RepeatedCompositeFieldContainer[_model_pb2.LedgerObject]
+    def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ..., level: _Optional[int] = ..., objects: _Optional[_Iterable[_Union[_model_pb2.LedgerObject, _Mapping]]] = ...) -> None: ...
+
+class GetConfiguration(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class GetDiff(_message.Message):
+    __slots__ = ("switch",)
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    switch: str
+    def __init__(self, switch: _Optional[str] = ...) -> None: ...
+
+class Diff(_message.Message):
+    __slots__ = ("changes", "conflicts")
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    CONFLICTS_FIELD_NUMBER: _ClassVar[int]
+    changes: _containers.RepeatedCompositeFieldContainer[RowChange]
+    conflicts: _containers.RepeatedCompositeFieldContainer[_model_pb2.Reason]
+    def __init__(self, changes: _Optional[_Iterable[_Union[RowChange, _Mapping]]] = ..., conflicts: _Optional[_Iterable[_Union[_model_pb2.Reason, _Mapping]]] = ...) -> None: ...
+
+class GetEvents(_message.Message):
+    __slots__ = ("limit", "this_switch_only")
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    THIS_SWITCH_ONLY_FIELD_NUMBER: _ClassVar[int]
+    limit: int
+    this_switch_only: bool
+    def __init__(self, limit: _Optional[int] = ..., this_switch_only: _Optional[bool] = ...) -> None: ...
+
+class Events(_message.Message):
+    __slots__ = ("events",)
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedCompositeFieldContainer[Event]
+    def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ...) -> None: ...
+
+class GetFabric(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
 
 class FabricView(_message.Message):
     __slots__ = ("switches", "local", "settings", "leases", "removed")
@@ -77,29 +93,9 @@ class FabricView(_message.Message):
     removed: _containers.RepeatedCompositeFieldContainer[_model_pb2.Tombstone]
     def __init__(self, switches: _Optional[_Iterable[_Union[SwitchView, _Mapping]]] = ..., local: _Optional[_Union[SwitchView, _Mapping]] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ...) -> None: ...
 
-class VoterView(_message.Message):
-    __slots__ = ("name", "chassis_id", "reachable", "leader")
-    NAME_FIELD_NUMBER: _ClassVar[int]
-    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
-    REACHABLE_FIELD_NUMBER: _ClassVar[int]
-    LEADER_FIELD_NUMBER: _ClassVar[int]
-    name: str
-    chassis_id: str
-    reachable: bool
-    leader: bool
-    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., reachable: _Optional[bool] = ..., leader: _Optional[bool] = ...) -> None: ...
-
-class Finding(_message.Message):
-    __slots__ = ("switch", "port", "code", "message")
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    PORT_FIELD_NUMBER: _ClassVar[int]
-    CODE_FIELD_NUMBER: _ClassVar[int]
-    MESSAGE_FIELD_NUMBER: _ClassVar[int]
-    switch: str
-    port: str
-    code: str
-    message: str
-    def __init__(self, switch: _Optional[str] = ..., port: _Optional[str] = ..., code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+class GetStatus(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
 
 class StatusView(_message.Message):
     __slots__ = ("healthy", "fabric_id", "epoch", "switches", "switches_ready", "leader", "voters", "quorum_margin", "problems", "warnings")
@@ -125,19 +121,71 @@ class StatusView(_message.Message):
     warnings: _containers.RepeatedCompositeFieldContainer[Finding]
     def __init__(self, healthy: _Optional[bool] = ..., fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., switches: _Optional[int] = ..., switches_ready: _Optional[int] = ..., leader: _Optional[str] = ..., voters: _Optional[_Iterable[_Union[VoterView, _Mapping]]] = ..., quorum_margin: _Optional[int] = ..., problems: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ...) -> None: ...
 
-class GetStatus(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
-
-class GetFabric(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
-
 class GetSwitch(_message.Message):
     __slots__ = ("switch",)
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     switch: str
     def __init__(self, switch: _Optional[str] = ...) -> None: ...
+
+class SwitchView(_message.Message):
+    __slots__ = ("name", "chassis_id", "layer", "role", "state", "reason", "asn", "loopback_v4", "loopback_v6", "subnet_v4", "subnet_v6", "configuration", "ports", "drained", "agent_version", "sonic_version")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    LAYER_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    ASN_FIELD_NUMBER: _ClassVar[int]
+    LOOPBACK_V4_FIELD_NUMBER: _ClassVar[int]
+    LOOPBACK_V6_FIELD_NUMBER: _ClassVar[int]
+    SUBNET_V4_FIELD_NUMBER: _ClassVar[int]
+    SUBNET_V6_FIELD_NUMBER: _ClassVar[int]
+    CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
+    PORTS_FIELD_NUMBER: _ClassVar[int]
+    DRAINED_FIELD_NUMBER: _ClassVar[int]
+    AGENT_VERSION_FIELD_NUMBER: _ClassVar[int]
+    SONIC_VERSION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    chassis_id: str
+    layer: int
+    role: str
+    state: str
+    reason: _model_pb2.Reason
+    asn: int
+    loopback_v4: str
+    loopback_v6: str
+    subnet_v4: str
+    subnet_v6: str
+    configuration: _model_pb2.Configuration
+    ports: _containers.RepeatedCompositeFieldContainer[PortView]
+    drained: bool
+    agent_version: str
+    sonic_version: str
+    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., layer: _Optional[int] = ..., role: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., asn: _Optional[int] = ..., loopback_v4: _Optional[str] = ..., loopback_v6: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., ports: _Optional[_Iterable[_Union[PortView, _Mapping]]] = ..., drained: _Optional[bool] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ...) -> None: ...
+
+class GetUpgradeStatus(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class UpgradeStatus(_message.Message):
+    __slots__ = ("level", "supported_level", "switches")
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    SUPPORTED_LEVEL_FIELD_NUMBER: _ClassVar[int]
+    SWITCHES_FIELD_NUMBER: _ClassVar[int]
+    level: int
+    supported_level: int
+    switches: _containers.RepeatedCompositeFieldContainer[SwitchRelease]
+    def __init__(self, level: _Optional[int] = ..., supported_level: _Optional[int] = ..., switches: _Optional[_Iterable[_Union[SwitchRelease, _Mapping]]] = ...) -> None: ...
+
+class Absorb(_message.Message):
+    __slots__ = ("dry_run", "by", "fabric")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    FABRIC_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    fabric: Backup
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., fabric: _Optional[_Union[Backup, _Mapping]] = ...) -> None: ...
 
 class Report(_message.Message):
     __slots__ = ("lines",)
@@ -145,65 +193,33 @@ class Report(_message.Message):
     lines: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, lines: _Optional[_Iterable[str]] = ...) -> None: ...
 
-class Backup(_message.Message):
-    __slots__ = ("fabric_id", "epoch", "settings", "leases", "removed")
-    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
-    EPOCH_FIELD_NUMBER: _ClassVar[int]
-    SETTINGS_FIELD_NUMBER: _ClassVar[int]
-    LEASES_FIELD_NUMBER: _ClassVar[int]
-    REMOVED_FIELD_NUMBER: _ClassVar[int]
-    fabric_id: str
-    epoch: int
-    settings: _model_pb2.Settings
-    leases: _containers.RepeatedCompositeFieldContainer[_model_pb2.Lease]
-    removed: _containers.RepeatedCompositeFieldContainer[_model_pb2.Tombstone]
-    def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ...) -> None: ...
-
-class Found(_message.Message):
-    __slots__ = ("dry_run", "by")
+class AddEdge(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port", "address", "peer", "asn")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    PEER_FIELD_NUMBER: _ClassVar[int]
+    ASN_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ...) -> None: ...
+    switch: str
+    port: str
+    address: str
+    peer: str
+    asn: int
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., address: _Optional[str] = ..., peer: _Optional[str] = ..., asn: _Optional[int] = ...) -> None: ...
 
-class Recover(_message.Message):
-    __slots__ = ("dry_run", "by")
+class Admit(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ...) -> None: ...
-
-class Restore(_message.Message):
-    __slots__ = ("dry_run", "by", "backup")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    BACKUP_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    backup: Backup
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ...) -> None: ...
-
-class Join(_message.Message):
-    __slots__ = ("dry_run", "by", "fabric_id")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    fabric_id: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., fabric_id: _Optional[str] = ...) -> None: ...
-
-class RotateKey(_message.Message):
-    __slots__ = ("dry_run", "by", "force")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    FORCE_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    force: bool
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
 
 class ChangeSettings(_message.Message):
     __slots__ = ("dry_run", "by", "values", "append")
@@ -224,39 +240,83 @@ class ChangeSettings(_message.Message):
     append: bool
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., values: _Optional[_Mapping[str, str]] = ..., append: _Optional[bool] = ...) -> None: ...
 
-class Replace(_message.Message):
-    __slots__ = ("dry_run", "by", "old", "new")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    OLD_FIELD_NUMBER: _ClassVar[int]
-    NEW_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    old: str
-    new: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., old: _Optional[str] = ..., new: _Optional[str] = ...) -> None: ...
-
-class Remove(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
+class Drain(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "force")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
     switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
-class Admit(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
+class ExcludePort(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
     switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+    port: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
-class Purge(_message.Message):
+class FinalizeUpgrade(_message.Message):
+    __slots__ = ("dry_run", "by")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ...) -> None: ...
+
+class Forget(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port", "this_end_only")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    THIS_END_ONLY_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    port: str
+    this_end_only: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., this_end_only: _Optional[bool] = ...) -> None: ...
+
+class Found(_message.Message):
+    __slots__ = ("dry_run", "by")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ...) -> None: ...
+
+class IncludePort(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    port: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+
+class Join(_message.Message):
+    __slots__ = ("dry_run", "by", "fabric_id")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    fabric_id: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., fabric_id: _Optional[str] = ...) -> None: ...
+
+class Pause(_message.Message):
     __slots__ = ("dry_run", "by", "switch")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
@@ -282,19 +342,7 @@ class Pin(_message.Message):
     asn: int
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., loopback: _Optional[str] = ..., subnet: _Optional[str] = ..., asn: _Optional[int] = ...) -> None: ...
 
-class Drain(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "force")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    FORCE_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    force: bool
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
-
-class Undrain(_message.Message):
+class Purge(_message.Message):
     __slots__ = ("dry_run", "by", "switch")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
@@ -304,89 +352,13 @@ class Undrain(_message.Message):
     switch: str
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
 
-class Pause(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
+class Recover(_message.Message):
+    __slots__ = ("dry_run", "by")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
-    switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
-
-class Resume(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
-
-class Unconfigure(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
-
-class ExcludePort(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    PORT_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    port: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
-
-class AddEdge(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port", "address", "peer", "asn")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    PORT_FIELD_NUMBER: _ClassVar[int]
-    ADDRESS_FIELD_NUMBER: _ClassVar[int]
-    PEER_FIELD_NUMBER: _ClassVar[int]
-    ASN_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    port: str
-    address: str
-    peer: str
-    asn: int
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., address: _Optional[str] = ..., peer: _Optional[str] = ..., asn: _Optional[int] = ...) -> None: ...
-
-class RemoveEdge(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    PORT_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    port: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
-
-class IncludePort(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    PORT_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    port: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ...) -> None: ...
 
 class ReleasePort(_message.Message):
     __slots__ = ("dry_run", "by", "switch", "port")
@@ -400,31 +372,99 @@ class ReleasePort(_message.Message):
     port: str
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
-class Forget(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port", "this_end_only")
+class Remove(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class RemoveEdge(_message.Message):
+    __slots__ = ("dry_run", "by", "switch", "port")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     PORT_FIELD_NUMBER: _ClassVar[int]
-    THIS_END_ONLY_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
     switch: str
     port: str
-    this_end_only: bool
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., this_end_only: _Optional[bool] = ...) -> None: ...
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
-class GetBackup(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+class Replace(_message.Message):
+    __slots__ = ("dry_run", "by", "old", "new")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    OLD_FIELD_NUMBER: _ClassVar[int]
+    NEW_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    old: str
+    new: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., old: _Optional[str] = ..., new: _Optional[str] = ...) -> None: ...
 
-class Explain(_message.Message):
-    __slots__ = ("switch", "port")
+class Restore(_message.Message):
+    __slots__ = ("dry_run", "by", "backup")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    BACKUP_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    backup: Backup
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ...) -> None: ...
+
+class Resume(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
-    PORT_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
     switch: str
-    port: str
-    def __init__(self, switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class RotateKey(_message.Message):
+    __slots__ = ("dry_run", "by", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class SetKeys(_message.Message):
+    __slots__ = ("key", "present", "alone")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    PRESENT_FIELD_NUMBER: _ClassVar[int]
+    ALONE_FIELD_NUMBER: _ClassVar[int]
+    key: bytes
+    present: bool
+    alone: bool
+    def __init__(self, key: _Optional[bytes] = ..., present: _Optional[bool] = ..., alone: _Optional[bool] = ...) -> None: ...
+
+class Unconfigure(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class Undrain(_message.Message):
+    __slots__ = ("dry_run", "by", "switch")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    switch: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
 
 class StepResult(_message.Message):
     __slots__ = ("step", "done", "code", "message")
@@ -437,18 +477,6 @@ class StepResult(_message.Message):
     code: str
     message: str
     def __init__(self, step: _Optional[str] = ..., done: _Optional[bool] = ..., code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
-
-class Explanation(_message.Message):
-    __slots__ = ("steps",)
-    STEPS_FIELD_NUMBER: _ClassVar[int]
-    steps: _containers.RepeatedCompositeFieldContainer[StepResult]
-    def __init__(self, steps: _Optional[_Iterable[_Union[StepResult, _Mapping]]] = ...) -> None: ...
-
-class GetDiff(_message.Message):
-    __slots__ = ("switch",)
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    switch: str
-    def __init__(self, switch: _Optional[str] = ...) -> None: ...
 
 class RowChange(_message.Message):
     __slots__ = ("action", "row", "fields")
@@ -467,22 +495,6 @@ class RowChange(_message.Message):
     fields: _containers.ScalarMap[str, str]
     def __init__(self, action: _Optional[str] = ..., row: _Optional[str] = ..., fields: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
-class Diff(_message.Message):
-    __slots__ = ("changes", "conflicts")
-    CHANGES_FIELD_NUMBER: _ClassVar[int]
-    CONFLICTS_FIELD_NUMBER: _ClassVar[int]
-    changes: _containers.RepeatedCompositeFieldContainer[RowChange]
-    conflicts: _containers.RepeatedCompositeFieldContainer[_model_pb2.Reason]
-    def __init__(self, changes: _Optional[_Iterable[_Union[RowChange, _Mapping]]] = ..., conflicts: _Optional[_Iterable[_Union[_model_pb2.Reason, _Mapping]]] = ...) -> None: ...
-
-class GetEvents(_message.Message):
-    __slots__ = ("limit", "this_switch_only")
-    LIMIT_FIELD_NUMBER: _ClassVar[int]
-    THIS_SWITCH_ONLY_FIELD_NUMBER: _ClassVar[int]
-    limit: int
-    this_switch_only: bool
-    def __init__(self, limit: _Optional[int] = ..., this_switch_only: _Optional[bool] = ...) -> None: ...
-
 class Event(_message.Message):
     __slots__ = ("at", "switch", "chassis_id", "serial", "by", "message")
     AT_FIELD_NUMBER: _ClassVar[int]
@@ -499,8 +511,66 @@ class Event(_message.Message):
     message: str
     def __init__(self, at: _Optional[str] = ..., switch: _Optional[str] = ..., chassis_id: _Optional[str] = ..., serial: _Optional[int] = ..., by: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
-class Events(_message.Message):
-    __slots__ = ("events",)
-    EVENTS_FIELD_NUMBER: _ClassVar[int]
-    events: _containers.RepeatedCompositeFieldContainer[Event]
-    def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ...) -> None: ...
+class VoterView(_message.Message):
+    __slots__ = ("name", "chassis_id", "reachable", "leader")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    REACHABLE_FIELD_NUMBER: _ClassVar[int]
+    LEADER_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    chassis_id: str
+    reachable: bool
+    leader: bool
+    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., reachable: _Optional[bool] = ..., leader: _Optional[bool] = ...) -> None: ...
+
+class Finding(_message.Message):
+    __slots__ = ("switch", "port", "code", "message")
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    switch: str
+    port: str
+    code: str
+    message: str
+    def __init__(self, switch: _Optional[str] = ..., port: _Optional[str] = ..., code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+
+class PortView(_message.Message):
+    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LANES_FIELD_NUMBER: _ClassVar[int]
+    DIRECTION_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_V4_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_V6_FIELD_NUMBER: _ClassVar[int]
+    PEER_FIELD_NUMBER: _ClassVar[int]
+    ALIAS_FIELD_NUMBER: _ClassVar[int]
+    MTU_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    lanes: int
+    direction: str
+    state: str
+    reason: _model_pb2.Reason
+    address_v4: str
+    address_v6: str
+    peer: _model_pb2.Peer
+    alias: str
+    mtu: int
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ...) -> None: ...
+
+class SwitchRelease(_message.Message):
+    __slots__ = ("name", "chassis_id", "reachable", "agent_version", "sonic_version", "level")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    REACHABLE_FIELD_NUMBER: _ClassVar[int]
+    AGENT_VERSION_FIELD_NUMBER: _ClassVar[int]
+    SONIC_VERSION_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    chassis_id: str
+    reachable: bool
+    agent_version: str
+    sonic_version: str
+    level: int
+    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., reachable: _Optional[bool] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ..., level: _Optional[int] = ...) -> None: ...

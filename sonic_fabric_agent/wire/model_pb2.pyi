@@ -157,7 +157,7 @@ class PortRecord(_message.Message):
     def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ...) -> None: ...
 
 class SwitchRecord(_message.Message):
-    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained")
+    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained", "level", "agent_version", "sonic_version")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     BOOT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -184,6 +184,9 @@ class SwitchRecord(_message.Message):
     ROUND_FIELD_NUMBER: _ClassVar[int]
     ENDORSES_FIELD_NUMBER: _ClassVar[int]
     DRAINED_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    AGENT_VERSION_FIELD_NUMBER: _ClassVar[int]
+    SONIC_VERSION_FIELD_NUMBER: _ClassVar[int]
     chassis_id: str
     boot: int
     version: int
@@ -210,7 +213,10 @@ class SwitchRecord(_message.Message):
     round: int
     endorses: Ballot
     drained: bool
-    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., adjacent_fabrics: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., raft_status: _Optional[_Union[RaftStatus, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ..., drained: _Optional[bool] = ...) -> None: ...
+    level: int
+    agent_version: str
+    sonic_version: str
+    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., adjacent_fabrics: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., raft_status: _Optional[_Union[RaftStatus, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ..., drained: _Optional[bool] = ..., level: _Optional[int] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ...) -> None: ...
 
 class Origin(_message.Message):
     __slots__ = ("fabric_id", "epoch", "founder")
@@ -222,8 +228,32 @@ class Origin(_message.Message):
     founder: str
     def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., founder: _Optional[str] = ...) -> None: ...
 
+class LedgerObject(_message.Message):
+    __slots__ = ("kind", "key", "data", "revision")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    key: str
+    data: bytes
+    revision: int
+    def __init__(self, kind: _Optional[str] = ..., key: _Optional[str] = ..., data: _Optional[bytes] = ..., revision: _Optional[int] = ...) -> None: ...
+
+class LedgerWrite(_message.Message):
+    __slots__ = ("kind", "key", "data", "expected")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    key: str
+    data: bytes
+    expected: int
+    def __init__(self, kind: _Optional[str] = ..., key: _Optional[str] = ..., data: _Optional[bytes] = ..., expected: _Optional[int] = ...) -> None: ...
+
 class LedgerEntry(_message.Message):
-    __slots__ = ("group", "index", "origin", "settings", "leases", "absorbed", "removed", "purged")
+    __slots__ = ("group", "index", "origin", "settings", "leases", "absorbed", "removed", "purged", "level", "writes", "objects", "hash")
     GROUP_FIELD_NUMBER: _ClassVar[int]
     INDEX_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
@@ -232,6 +262,10 @@ class LedgerEntry(_message.Message):
     ABSORBED_FIELD_NUMBER: _ClassVar[int]
     REMOVED_FIELD_NUMBER: _ClassVar[int]
     PURGED_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    WRITES_FIELD_NUMBER: _ClassVar[int]
+    OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    HASH_FIELD_NUMBER: _ClassVar[int]
     group: str
     index: int
     origin: Origin
@@ -240,18 +274,26 @@ class LedgerEntry(_message.Message):
     absorbed: _containers.RepeatedScalarFieldContainer[str]
     removed: _containers.RepeatedCompositeFieldContainer[Tombstone]
     purged: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, group: _Optional[str] = ..., index: _Optional[int] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[Lease, _Mapping]]] = ..., absorbed: _Optional[_Iterable[str]] = ..., removed: _Optional[_Iterable[_Union[Tombstone, _Mapping]]] = ..., purged: _Optional[_Iterable[str]] = ...) -> None: ...
+    level: int
+    writes: _containers.RepeatedCompositeFieldContainer[LedgerWrite]
+    objects: _containers.RepeatedCompositeFieldContainer[LedgerObject]
+    hash: int
+    def __init__(self, group: _Optional[str] = ..., index: _Optional[int] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[Lease, _Mapping]]] = ..., absorbed: _Optional[_Iterable[str]] = ..., removed: _Optional[_Iterable[_Union[Tombstone, _Mapping]]] = ..., purged: _Optional[_Iterable[str]] = ..., level: _Optional[int] = ..., writes: _Optional[_Iterable[_Union[LedgerWrite, _Mapping]]] = ..., objects: _Optional[_Iterable[_Union[LedgerObject, _Mapping]]] = ..., hash: _Optional[int] = ...) -> None: ...
 
 class LedgerPosition(_message.Message):
-    __slots__ = ("fabric_id", "epoch", "group", "length", "absorbed")
+    __slots__ = ("fabric_id", "epoch", "group", "length", "absorbed", "level", "hash")
     FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     LENGTH_FIELD_NUMBER: _ClassVar[int]
     ABSORBED_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    HASH_FIELD_NUMBER: _ClassVar[int]
     fabric_id: str
     epoch: int
     group: str
     length: int
     absorbed: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., group: _Optional[str] = ..., length: _Optional[int] = ..., absorbed: _Optional[_Iterable[str]] = ...) -> None: ...
+    level: int
+    hash: int
+    def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., group: _Optional[str] = ..., length: _Optional[int] = ..., absorbed: _Optional[_Iterable[str]] = ..., level: _Optional[int] = ..., hash: _Optional[int] = ...) -> None: ...

@@ -26,7 +26,7 @@ from sonic_fabric_agent.wire import admin_pb2 as sonic__fabric__agent_dot_wire_d
 from sonic_fabric_agent.wire import model_pb2 as sonic__fabric__agent_dot_wire_dot_model__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sonic_fabric_agent/wire/peer.proto\x12\x15sonic_fabric_agent.v1\x1a#sonic_fabric_agent/wire/admin.proto\x1a#sonic_fabric_agent/wire/model.proto\"E\n\x05Hello\x12\x12\n\nchassis_id\x18\x01 \x01(\t\x12\x0c\n\x04\x62oot\x18\x02 \x01(\x06\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04port\x18\x04 \x01(\t\"2\n\tKeepalive\x12\x12\n\ntable_hash\x18\x01 \x01(\x06\x12\x11\n\tsubscribe\x18\x02 \x01(\x08\"\'\n\x04Pull\x12\r\n\x05\x62oots\x18\x01 \x03(\x06\x12\x10\n\x08versions\x18\x02 \x03(\x04\"\x89\x01\n\x06Update\x12\x34\n\x07records\x18\x01 \x03(\x0b\x32#.sonic_fabric_agent.v1.SwitchRecord\x12\x33\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\".sonic_fabric_agent.v1.LedgerEntry\x12\x14\n\x0c\x61nswers_pull\x18\x03 \x01(\x08\"O\n\nRaftPacket\x12\r\n\x05group\x18\x01 \x01(\t\x12\x0e\n\x06sender\x18\x02 \x01(\t\x12\x11\n\trecipient\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\x0c\"$\n\x04\x43\x61ll\x12\n\n\x02id\x18\x01 \x01(\x06\x12\x10\n\x08question\x18\x02 \x01(\x0c\"#\n\x05Reply\x12\n\n\x02id\x18\x01 \x01(\x06\x12\x0e\n\x06\x61nswer\x18\x02 \x01(\x0c\"\xb7\x01\n\x06Packet\x12\x0c\n\x04path\x18\x01 \x03(\x06\x12\x38\n\x0braft_packet\x18\x02 \x01(\x0b\x32!.sonic_fabric_agent.v1.RaftPacketH\x00\x12+\n\x04\x63\x61ll\x18\x03 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.CallH\x00\x12-\n\x05reply\x18\x04 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.ReplyH\x00\x42\t\n\x07payload\"\xd5\x02\n\x0bPeerMessage\x12<\n\x08position\x18\x01 \x01(\x0b\x32%.sonic_fabric_agent.v1.LedgerPositionH\x01\x88\x01\x01\x12-\n\x05hello\x18\x02 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.HelloH\x00\x12\x35\n\tkeepalive\x18\x03 \x01(\x0b\x32 .sonic_fabric_agent.v1.KeepaliveH\x00\x12+\n\x04pull\x18\x04 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.PullH\x00\x12/\n\x06update\x18\x05 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.UpdateH\x00\x12/\n\x06packet\x18\x06 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.PacketH\x00\x42\x06\n\x04\x62odyB\x0b\n\t_position\"\x91\n\n\x0eRelayedRequest\x12+\n\x04join\x18\x01 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.JoinH\x00\x12@\n\x0f\x63hange_settings\x18\x02 \x01(\x0b\x32%.sonic_fabric_agent.v1.ChangeSettingsH\x00\x12\x31\n\x07replace\x18\x03 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.ReplaceH\x00\x12/\n\x06remove\x18\x04 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.RemoveH\x00\x12-\n\x05\x61\x64mit\x18\x05 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.AdmitH\x00\x12-\n\x05purge\x18\x06 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.PurgeH\x00\x12)\n\x03pin\x18\x07 \x01(\x0b\x32\x1a.sonic_fabric_agent.v1.PinH\x00\x12-\n\x05\x64rain\x18\x08 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.DrainH\x00\x12\x31\n\x07undrain\x18\t \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.UndrainH\x00\x12-\n\x05pause\x18\n \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.PauseH\x00\x12/\n\x06resume\x18\x0b \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ResumeH\x00\x12\x39\n\x0bunconfigure\x18\x0c \x01(\x0b\x32\".sonic_fabric_agent.v1.UnconfigureH\x00\x12:\n\x0c\x65xclude_port\x18\r \x01(\x0b\x32\".sonic_fabric_agent.v1.ExcludePortH\x00\x12:\n\x0cinclude_port\x18\x0e \x01(\x0b\x32\".sonic_fabric_agent.v1.IncludePortH\x00\x12:\n\x0crelease_port\x18\x0f \x01(\x0b\x32\".sonic_fabric_agent.v1.ReleasePortH\x00\x12/\n\x06\x66orget\x18\x10 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ForgetH\x00\x12\x31\n\x07\x65xplain\x18\x11 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.ExplainH\x00\x12\x32\n\x08get_diff\x18\x12 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.GetDiffH\x00\x12\x36\n\nget_events\x18\x13 \x01(\x0b\x32 .sonic_fabric_agent.v1.GetEventsH\x00\x12\x44\n\x11get_configuration\x18\x14 \x01(\x0b\x32\'.sonic_fabric_agent.v1.GetConfigurationH\x00\x12/\n\x06\x61\x62sorb\x18\x15 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.AbsorbH\x00\x12\x32\n\x08set_keys\x18\x16 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.SetKeysH\x00\x12\x32\n\x08\x61\x64\x64_edge\x18\x17 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.AddEdgeH\x00\x12\x38\n\x0bremove_edge\x18\x18 \x01(\x0b\x32!.sonic_fabric_agent.v1.RemoveEdgeH\x00\x42\t\n\x07request\"\xd9\x02\n\x0fRelayedResponse\x12/\n\x06report\x18\x01 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ReportH\x00\x12=\n\rconfiguration\x18\x02 \x01(\x0b\x32$.sonic_fabric_agent.v1.ConfigurationH\x00\x12\x39\n\x0b\x65xplanation\x18\x03 \x01(\x0b\x32\".sonic_fabric_agent.v1.ExplanationH\x00\x12+\n\x04\x64iff\x18\x04 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.DiffH\x00\x12/\n\x06\x65vents\x18\x05 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.EventsH\x00\x12\x14\n\x07refusal\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x11\n\tbad_input\x18\x07 \x01(\x08\x42\x08\n\x06resultB\n\n\x08_refusal\"\x12\n\x10GetConfiguration\"T\n\x06\x41\x62sorb\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\x12\n\n\x02\x62y\x18\x02 \x01(\t\x12-\n\x06\x66\x61\x62ric\x18\x03 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.Backup\"6\n\x07SetKeys\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x0f\n\x07present\x18\x02 \x01(\x08\x12\r\n\x05\x61lone\x18\x03 \x01(\x08\x32_\n\tNeighbour\x12R\n\x04Link\x12\".sonic_fabric_agent.v1.PeerMessage\x1a\".sonic_fabric_agent.v1.PeerMessage(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sonic_fabric_agent/wire/peer.proto\x12\x15sonic_fabric_agent.v1\x1a#sonic_fabric_agent/wire/admin.proto\x1a#sonic_fabric_agent/wire/model.proto\"c\n\x05Hello\x12\x12\n\nchassis_id\x18\x01 \x01(\t\x12\x0c\n\x04\x62oot\x18\x02 \x01(\x06\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04port\x18\x04 \x01(\t\x12\x12\n\x05level\x18\x05 \x01(\rH\x00\x88\x01\x01\x42\x08\n\x06_level\"2\n\tKeepalive\x12\x12\n\ntable_hash\x18\x01 \x01(\x06\x12\x11\n\tsubscribe\x18\x02 \x01(\x08\"6\n\x04Pull\x12\r\n\x05\x62oots\x18\x01 \x03(\x06\x12\x10\n\x08versions\x18\x02 \x03(\x04\x12\r\n\x05start\x18\x03 \x01(\x06\"f\n\x06Update\x12\x0f\n\x07records\x18\x01 \x03(\x0c\x12\x0f\n\x07\x65ntries\x18\x02 \x03(\x0c\x12\x14\n\x0c\x61nswers_pull\x18\x03 \x01(\x08\x12\x16\n\tresume_at\x18\x04 \x01(\x06H\x00\x88\x01\x01\x42\x0c\n\n_resume_at\"O\n\nRaftPacket\x12\r\n\x05group\x18\x01 \x01(\t\x12\x0e\n\x06sender\x18\x02 \x01(\t\x12\x11\n\trecipient\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\x0c\"#\n\x04\x43\x61ll\x12\n\n\x02id\x18\x01 \x01(\x06\x12\x0f\n\x07request\x18\x02 \x01(\x0c\"%\n\x05Reply\x12\n\n\x02id\x18\x01 \x01(\x06\x12\x10\n\x08response\x18\x02 \x01(\x0c\"\xb7\x01\n\x06Packet\x12\x0c\n\x04path\x18\x01 \x03(\x06\x12\x38\n\x0braft_packet\x18\x02 \x01(\x0b\x32!.sonic_fabric_agent.v1.RaftPacketH\x00\x12+\n\x04\x63\x61ll\x18\x03 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.CallH\x00\x12-\n\x05reply\x18\x04 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.ReplyH\x00\x42\t\n\x07payload\"\xd5\x02\n\x0bPeerMessage\x12<\n\x08position\x18\x01 \x01(\x0b\x32%.sonic_fabric_agent.v1.LedgerPositionH\x01\x88\x01\x01\x12-\n\x05hello\x18\x02 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.HelloH\x00\x12\x35\n\tkeepalive\x18\x03 \x01(\x0b\x32 .sonic_fabric_agent.v1.KeepaliveH\x00\x12+\n\x04pull\x18\x04 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.PullH\x00\x12/\n\x06update\x18\x05 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.UpdateH\x00\x12/\n\x06packet\x18\x06 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.PacketH\x00\x42\x06\n\x04\x62odyB\x0b\n\t_position\"\xad\n\n\x0eRelayedRequest\x12+\n\x04join\x18\x01 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.JoinH\x00\x12@\n\x0f\x63hange_settings\x18\x02 \x01(\x0b\x32%.sonic_fabric_agent.v1.ChangeSettingsH\x00\x12\x31\n\x07replace\x18\x03 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.ReplaceH\x00\x12/\n\x06remove\x18\x04 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.RemoveH\x00\x12-\n\x05\x61\x64mit\x18\x05 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.AdmitH\x00\x12-\n\x05purge\x18\x06 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.PurgeH\x00\x12)\n\x03pin\x18\x07 \x01(\x0b\x32\x1a.sonic_fabric_agent.v1.PinH\x00\x12-\n\x05\x64rain\x18\x08 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.DrainH\x00\x12\x31\n\x07undrain\x18\t \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.UndrainH\x00\x12-\n\x05pause\x18\n \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.PauseH\x00\x12/\n\x06resume\x18\x0b \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ResumeH\x00\x12\x39\n\x0bunconfigure\x18\x0c \x01(\x0b\x32\".sonic_fabric_agent.v1.UnconfigureH\x00\x12:\n\x0c\x65xclude_port\x18\r \x01(\x0b\x32\".sonic_fabric_agent.v1.ExcludePortH\x00\x12:\n\x0cinclude_port\x18\x0e \x01(\x0b\x32\".sonic_fabric_agent.v1.IncludePortH\x00\x12:\n\x0crelease_port\x18\x0f \x01(\x0b\x32\".sonic_fabric_agent.v1.ReleasePortH\x00\x12/\n\x06\x66orget\x18\x10 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ForgetH\x00\x12\x31\n\x07\x65xplain\x18\x11 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.ExplainH\x00\x12\x32\n\x08get_diff\x18\x12 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.GetDiffH\x00\x12\x36\n\nget_events\x18\x13 \x01(\x0b\x32 .sonic_fabric_agent.v1.GetEventsH\x00\x12\x44\n\x11get_configuration\x18\x14 \x01(\x0b\x32\'.sonic_fabric_agent.v1.GetConfigurationH\x00\x12/\n\x06\x61\x62sorb\x18\x15 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.AbsorbH\x00\x12\x32\n\x08set_keys\x18\x16 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.SetKeysH\x00\x12\x32\n\x08\x61\x64\x64_edge\x18\x17 \x01(\x0b\x32\x1e.sonic_fabric_agent.v1.AddEdgeH\x00\x12\x38\n\x0bremove_edge\x18\x18 \x01(\x0b\x32!.sonic_fabric_agent.v1.RemoveEdgeH\x00\x12\x0c\n\x04name\x18\x19 \x01(\t\x12\x0c\n\x04\x62ody\x18\x1a \x01(\x0c\x42\t\n\x07request\"\x85\x03\n\x0fRelayedResponse\x12/\n\x06report\x18\x01 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.ReportH\x00\x12=\n\rconfiguration\x18\x02 \x01(\x0b\x32$.sonic_fabric_agent.v1.ConfigurationH\x00\x12\x39\n\x0b\x65xplanation\x18\x03 \x01(\x0b\x32\".sonic_fabric_agent.v1.ExplanationH\x00\x12+\n\x04\x64iff\x18\x04 \x01(\x0b\x32\x1b.sonic_fabric_agent.v1.DiffH\x00\x12/\n\x06\x65vents\x18\x05 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.EventsH\x00\x12\x14\n\x07refusal\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x11\n\tbad_input\x18\x07 \x01(\x08\x12\x11\n\x04\x62ody\x18\x08 \x01(\x0cH\x02\x88\x01\x01\x12\x0e\n\x06\x66\x61iled\x18\t \x01(\x08\x42\x08\n\x06resultB\n\n\x08_refusalB\x07\n\x05_body2_\n\tNeighbour\x12R\n\x04Link\x12\".sonic_fabric_agent.v1.PeerMessage\x1a\".sonic_fabric_agent.v1.PeerMessage(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,33 +34,27 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sonic_fabric_agent.wire.pee
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_HELLO']._serialized_start=135
-  _globals['_HELLO']._serialized_end=204
-  _globals['_KEEPALIVE']._serialized_start=206
-  _globals['_KEEPALIVE']._serialized_end=256
-  _globals['_PULL']._serialized_start=258
-  _globals['_PULL']._serialized_end=297
-  _globals['_UPDATE']._serialized_start=300
-  _globals['_UPDATE']._serialized_end=437
-  _globals['_RAFTPACKET']._serialized_start=439
-  _globals['_RAFTPACKET']._serialized_end=518
-  _globals['_CALL']._serialized_start=520
-  _globals['_CALL']._serialized_end=556
-  _globals['_REPLY']._serialized_start=558
-  _globals['_REPLY']._serialized_end=593
-  _globals['_PACKET']._serialized_start=596
-  _globals['_PACKET']._serialized_end=779
-  _globals['_PEERMESSAGE']._serialized_start=782
-  _globals['_PEERMESSAGE']._serialized_end=1123
-  _globals['_RELAYEDREQUEST']._serialized_start=1126
-  _globals['_RELAYEDREQUEST']._serialized_end=2423
-  _globals['_RELAYEDRESPONSE']._serialized_start=2426
-  _globals['_RELAYEDRESPONSE']._serialized_end=2771
-  _globals['_GETCONFIGURATION']._serialized_start=2773
-  _globals['_GETCONFIGURATION']._serialized_end=2791
-  _globals['_ABSORB']._serialized_start=2793
-  _globals['_ABSORB']._serialized_end=2877
-  _globals['_SETKEYS']._serialized_start=2879
-  _globals['_SETKEYS']._serialized_end=2933
-  _globals['_NEIGHBOUR']._serialized_start=2935
-  _globals['_NEIGHBOUR']._serialized_end=3030
+  _globals['_HELLO']._serialized_end=234
+  _globals['_KEEPALIVE']._serialized_start=236
+  _globals['_KEEPALIVE']._serialized_end=286
+  _globals['_PULL']._serialized_start=288
+  _globals['_PULL']._serialized_end=342
+  _globals['_UPDATE']._serialized_start=344
+  _globals['_UPDATE']._serialized_end=446
+  _globals['_RAFTPACKET']._serialized_start=448
+  _globals['_RAFTPACKET']._serialized_end=527
+  _globals['_CALL']._serialized_start=529
+  _globals['_CALL']._serialized_end=564
+  _globals['_REPLY']._serialized_start=566
+  _globals['_REPLY']._serialized_end=603
+  _globals['_PACKET']._serialized_start=606
+  _globals['_PACKET']._serialized_end=789
+  _globals['_PEERMESSAGE']._serialized_start=792
+  _globals['_PEERMESSAGE']._serialized_end=1133
+  _globals['_RELAYEDREQUEST']._serialized_start=1136
+  _globals['_RELAYEDREQUEST']._serialized_end=2461
+  _globals['_RELAYEDRESPONSE']._serialized_start=2464
+  _globals['_RELAYEDRESPONSE']._serialized_end=2853
+  _globals['_NEIGHBOUR']._serialized_start=2855
+  _globals['_NEIGHBOUR']._serialized_end=2950
 # @@protoc_insertion_point(module_scope)

@@ -9,16 +9,18 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Hello(_message.Message):
-    __slots__ = ("chassis_id", "boot", "name", "port")
+    __slots__ = ("chassis_id", "boot", "name", "port", "level")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     BOOT_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     PORT_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
     chassis_id: str
     boot: int
     name: str
     port: str
-    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., name: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+    level: int
+    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., name: _Optional[str] = ..., port: _Optional[str] = ..., level: _Optional[int] = ...) -> None: ...
 
 class Keepalive(_message.Message):
     __slots__ = ("table_hash", "subscribe")
@@ -29,22 +31,26 @@ class Keepalive(_message.Message):
     def __init__(self, table_hash: _Optional[int] = ..., subscribe: _Optional[bool] = ...) -> None: ...
 
 class Pull(_message.Message):
-    __slots__ = ("boots", "versions")
+    __slots__ = ("boots", "versions", "start")
     BOOTS_FIELD_NUMBER: _ClassVar[int]
     VERSIONS_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
     boots: _containers.RepeatedScalarFieldContainer[int]
     versions: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, boots: _Optional[_Iterable[int]] = ..., versions: _Optional[_Iterable[int]] = ...) -> None: ...
+    start: int
+    def __init__(self, boots: _Optional[_Iterable[int]] = ..., versions: _Optional[_Iterable[int]] = ..., start: _Optional[int] = ...) -> None: ...
 
 class Update(_message.Message):
-    __slots__ = ("records", "entries", "answers_pull")
+    __slots__ = ("records", "entries", "answers_pull", "resume_at")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     ENTRIES_FIELD_NUMBER: _ClassVar[int]
     ANSWERS_PULL_FIELD_NUMBER: _ClassVar[int]
-    records: _containers.RepeatedCompositeFieldContainer[_model_pb2.SwitchRecord]
-    entries: _containers.RepeatedCompositeFieldContainer[_model_pb2.LedgerEntry]
+    RESUME_AT_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedScalarFieldContainer[bytes]
+    entries: _containers.RepeatedScalarFieldContainer[bytes]
     answers_pull: bool
-    def __init__(self, records: _Optional[_Iterable[_Union[_model_pb2.SwitchRecord, _Mapping]]] = ..., entries: _Optional[_Iterable[_Union[_model_pb2.LedgerEntry, _Mapping]]] = ..., answers_pull: _Optional[bool] = ...) -> None: ...
+    resume_at: int
+    def __init__(self, records: _Optional[_Iterable[bytes]] = ..., entries: _Optional[_Iterable[bytes]] = ..., answers_pull: _Optional[bool] = ..., resume_at: _Optional[int] = ...) -> None: ...
 
 class RaftPacket(_message.Message):
     __slots__ = ("group", "sender", "recipient", "message")
@@ -59,20 +65,20 @@ class RaftPacket(_message.Message):
     def __init__(self, group: _Optional[str] = ..., sender: _Optional[str] = ..., recipient: _Optional[str] = ..., message: _Optional[bytes] = ...) -> None: ...
 
 class Call(_message.Message):
-    __slots__ = ("id", "question")
+    __slots__ = ("id", "request")
     ID_FIELD_NUMBER: _ClassVar[int]
-    QUESTION_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
     id: int
-    question: bytes
-    def __init__(self, id: _Optional[int] = ..., question: _Optional[bytes] = ...) -> None: ...
+    request: bytes
+    def __init__(self, id: _Optional[int] = ..., request: _Optional[bytes] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("id", "answer")
+    __slots__ = ("id", "response")
     ID_FIELD_NUMBER: _ClassVar[int]
-    ANSWER_FIELD_NUMBER: _ClassVar[int]
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
     id: int
-    answer: bytes
-    def __init__(self, id: _Optional[int] = ..., answer: _Optional[bytes] = ...) -> None: ...
+    response: bytes
+    def __init__(self, id: _Optional[int] = ..., response: _Optional[bytes] = ...) -> None: ...
 
 class Packet(_message.Message):
     __slots__ = ("path", "raft_packet", "call", "reply")
@@ -103,7 +109,7 @@ class PeerMessage(_message.Message):
     def __init__(self, position: _Optional[_Union[_model_pb2.LedgerPosition, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., keepalive: _Optional[_Union[Keepalive, _Mapping]] = ..., pull: _Optional[_Union[Pull, _Mapping]] = ..., update: _Optional[_Union[Update, _Mapping]] = ..., packet: _Optional[_Union[Packet, _Mapping]] = ...) -> None: ...
 
 class RelayedRequest(_message.Message):
-    __slots__ = ("join", "change_settings", "replace", "remove", "admit", "purge", "pin", "drain", "undrain", "pause", "resume", "unconfigure", "exclude_port", "include_port", "release_port", "forget", "explain", "get_diff", "get_events", "get_configuration", "absorb", "set_keys", "add_edge", "remove_edge")
+    __slots__ = ("join", "change_settings", "replace", "remove", "admit", "purge", "pin", "drain", "undrain", "pause", "resume", "unconfigure", "exclude_port", "include_port", "release_port", "forget", "explain", "get_diff", "get_events", "get_configuration", "absorb", "set_keys", "add_edge", "remove_edge", "name", "body")
     JOIN_FIELD_NUMBER: _ClassVar[int]
     CHANGE_SETTINGS_FIELD_NUMBER: _ClassVar[int]
     REPLACE_FIELD_NUMBER: _ClassVar[int]
@@ -128,6 +134,8 @@ class RelayedRequest(_message.Message):
     SET_KEYS_FIELD_NUMBER: _ClassVar[int]
     ADD_EDGE_FIELD_NUMBER: _ClassVar[int]
     REMOVE_EDGE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    BODY_FIELD_NUMBER: _ClassVar[int]
     join: _admin_pb2.Join
     change_settings: _admin_pb2.ChangeSettings
     replace: _admin_pb2.Replace
@@ -147,15 +155,17 @@ class RelayedRequest(_message.Message):
     explain: _admin_pb2.Explain
     get_diff: _admin_pb2.GetDiff
     get_events: _admin_pb2.GetEvents
-    get_configuration: GetConfiguration
-    absorb: Absorb
-    set_keys: SetKeys
+    get_configuration: _admin_pb2.GetConfiguration
+    absorb: _admin_pb2.Absorb
+    set_keys: _admin_pb2.SetKeys
     add_edge: _admin_pb2.AddEdge
     remove_edge: _admin_pb2.RemoveEdge
-    def __init__(self, join: _Optional[_Union[_admin_pb2.Join, _Mapping]] = ..., change_settings: _Optional[_Union[_admin_pb2.ChangeSettings, _Mapping]] = ..., replace: _Optional[_Union[_admin_pb2.Replace, _Mapping]] = ..., remove: _Optional[_Union[_admin_pb2.Remove, _Mapping]] = ..., admit: _Optional[_Union[_admin_pb2.Admit, _Mapping]] = ..., purge: _Optional[_Union[_admin_pb2.Purge, _Mapping]] = ..., pin: _Optional[_Union[_admin_pb2.Pin, _Mapping]] = ..., drain: _Optional[_Union[_admin_pb2.Drain, _Mapping]] = ..., undrain: _Optional[_Union[_admin_pb2.Undrain, _Mapping]] = ..., pause: _Optional[_Union[_admin_pb2.Pause, _Mapping]] = ..., resume: _Optional[_Union[_admin_pb2.Resume, _Mapping]] = ..., unconfigure: _Optional[_Union[_admin_pb2.Unconfigure, _Mapping]] = ..., exclude_port: _Optional[_Union[_admin_pb2.ExcludePort, _Mapping]] = ..., include_port: _Optional[_Union[_admin_pb2.IncludePort, _Mapping]] = ..., release_port: _Optional[_Union[_admin_pb2.ReleasePort, _Mapping]] = ..., forget: _Optional[_Union[_admin_pb2.Forget, _Mapping]] = ..., explain: _Optional[_Union[_admin_pb2.Explain, _Mapping]] = ..., get_diff: _Optional[_Union[_admin_pb2.GetDiff, _Mapping]] = ..., get_events: _Optional[_Union[_admin_pb2.GetEvents, _Mapping]] = ..., get_configuration: _Optional[_Union[GetConfiguration, _Mapping]] = ..., absorb: _Optional[_Union[Absorb, _Mapping]] = ..., set_keys: _Optional[_Union[SetKeys, _Mapping]] = ..., add_edge: _Optional[_Union[_admin_pb2.AddEdge, _Mapping]] = ..., remove_edge: _Optional[_Union[_admin_pb2.RemoveEdge, _Mapping]] = ...) -> None: ...
+    name: str
+    body: bytes
+    def __init__(self, join: _Optional[_Union[_admin_pb2.Join, _Mapping]] = ..., change_settings: _Optional[_Union[_admin_pb2.ChangeSettings, _Mapping]] = ..., replace: _Optional[_Union[_admin_pb2.Replace, _Mapping]] = ..., remove: _Optional[_Union[_admin_pb2.Remove, _Mapping]] = ..., admit: _Optional[_Union[_admin_pb2.Admit, _Mapping]] = ..., purge: _Optional[_Union[_admin_pb2.Purge, _Mapping]] = ..., pin: _Optional[_Union[_admin_pb2.Pin, _Mapping]] = ..., drain: _Optional[_Union[_admin_pb2.Drain, _Mapping]] = ..., undrain: _Optional[_Union[_admin_pb2.Undrain, _Mapping]] = ..., pause: _Optional[_Union[_admin_pb2.Pause, _Mapping]] = ..., resume: _Optional[_Union[_admin_pb2.Resume, _Mapping]] = ..., unconfigure: _Optional[_Union[_admin_pb2.Unconfigure, _Mapping]] = ..., exclude_port: _Optional[_Union[_admin_pb2.ExcludePort, _Mapping]] = ..., include_port: _Optional[_Union[_admin_pb2.IncludePort, _Mapping]] = ..., release_port: _Optional[_Union[_admin_pb2.ReleasePort, _Mapping]] = ..., forget: _Optional[_Union[_admin_pb2.Forget, _Mapping]] = ..., explain: _Optional[_Union[_admin_pb2.Explain, _Mapping]] = ..., get_diff: _Optional[_Union[_admin_pb2.GetDiff, _Mapping]] = ..., get_events: _Optional[_Union[_admin_pb2.GetEvents, _Mapping]] = ..., get_configuration: _Optional[_Union[_admin_pb2.GetConfiguration, _Mapping]] = ..., absorb: _Optional[_Union[_admin_pb2.Absorb, _Mapping]] = ..., set_keys: _Optional[_Union[_admin_pb2.SetKeys, _Mapping]] = ..., add_edge: _Optional[_Union[_admin_pb2.AddEdge, _Mapping]] = ..., remove_edge: _Optional[_Union[_admin_pb2.RemoveEdge, _Mapping]] = ..., name: _Optional[str] = ..., body: _Optional[bytes] = ...) -> None: ...
 
 class RelayedResponse(_message.Message):
-    __slots__ = ("report", "configuration", "explanation", "diff", "events", "refusal", "bad_input")
+    __slots__ = ("report", "configuration", "explanation", "diff", "events", "refusal", "bad_input", "body", "failed")
     REPORT_FIELD_NUMBER: _ClassVar[int]
     CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
     EXPLANATION_FIELD_NUMBER: _ClassVar[int]
@@ -163,6 +173,8 @@ class RelayedResponse(_message.Message):
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     BAD_INPUT_FIELD_NUMBER: _ClassVar[int]
+    BODY_FIELD_NUMBER: _ClassVar[int]
+    FAILED_FIELD_NUMBER: _ClassVar[int]
     report: _admin_pb2.Report
     configuration: _model_pb2.Configuration
     explanation: _admin_pb2.Explanation
@@ -170,28 +182,6 @@ class RelayedResponse(_message.Message):
     events: _admin_pb2.Events
     refusal: str
     bad_input: bool
-    def __init__(self, report: _Optional[_Union[_admin_pb2.Report, _Mapping]] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., explanation: _Optional[_Union[_admin_pb2.Explanation, _Mapping]] = ..., diff: _Optional[_Union[_admin_pb2.Diff, _Mapping]] = ..., events: _Optional[_Union[_admin_pb2.Events, _Mapping]] = ..., refusal: _Optional[str] = ..., bad_input: _Optional[bool] = ...) -> None: ...
-
-class GetConfiguration(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
-
-class Absorb(_message.Message):
-    __slots__ = ("dry_run", "by", "fabric")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    FABRIC_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    fabric: _admin_pb2.Backup
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., fabric: _Optional[_Union[_admin_pb2.Backup, _Mapping]] = ...) -> None: ...
-
-class SetKeys(_message.Message):
-    __slots__ = ("key", "present", "alone")
-    KEY_FIELD_NUMBER: _ClassVar[int]
-    PRESENT_FIELD_NUMBER: _ClassVar[int]
-    ALONE_FIELD_NUMBER: _ClassVar[int]
-    key: bytes
-    present: bool
-    alone: bool
-    def __init__(self, key: _Optional[bytes] = ..., present: _Optional[bool] = ..., alone: _Optional[bool] = ...) -> None: ...
+    body: bytes
+    failed: bool
+    def __init__(self, report: _Optional[_Union[_admin_pb2.Report, _Mapping]] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., explanation: _Optional[_Union[_admin_pb2.Explanation, _Mapping]] = ..., diff: _Optional[_Union[_admin_pb2.Diff, _Mapping]] = ..., events: _Optional[_Union[_admin_pb2.Events, _Mapping]] = ..., refusal: _Optional[str] = ..., bad_input: _Optional[bool] = ..., body: _Optional[bytes] = ..., failed: _Optional[bool] = ...) -> None: ...

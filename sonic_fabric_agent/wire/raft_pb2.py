@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sonic_fabric_agent/wire/raft.proto\x12\x15sonic_fabric_agent.v1\"r\n\tRaftEntry\x12\x0c\n\x04term\x18\x01 \x01(\x04\x12\x11\n\x07payload\x18\x02 \x01(\x0cH\x00\x12\x0f\n\x05no_op\x18\x03 \x01(\x08H\x00\x12\x13\n\tadd_voter\x18\x04 \x01(\tH\x00\x12\x16\n\x0cremove_voter\x18\x05 \x01(\tH\x00\x42\x06\n\x04kind\"\xc3\x02\n\x0bRaftMessage\x12\x0c\n\x04term\x18\x01 \x01(\x04\x12>\n\x0cvote_request\x18\x02 \x01(\x0b\x32&.sonic_fabric_agent.v1.RaftVoteRequestH\x00\x12/\n\x04vote\x18\x03 \x01(\x0b\x32\x1f.sonic_fabric_agent.v1.RaftVoteH\x00\x12\x33\n\x06\x61ppend\x18\x04 \x01(\x0b\x32!.sonic_fabric_agent.v1.RaftAppendH\x00\x12>\n\x0c\x61ppend_reply\x18\x05 \x01(\x0b\x32&.sonic_fabric_agent.v1.RaftAppendReplyH\x00\x12\x38\n\thand_over\x18\x06 \x01(\x0b\x32#.sonic_fabric_agent.v1.RaftHandOverH\x00\x42\x06\n\x04kind\"8\n\x0fRaftVoteRequest\x12\x12\n\nlast_index\x18\x01 \x01(\x04\x12\x11\n\tlast_term\x18\x02 \x01(\x04\"\n\n\x08RaftVote\"\x84\x01\n\nRaftAppend\x12\x16\n\x0eprevious_index\x18\x01 \x01(\x04\x12\x15\n\rprevious_term\x18\x02 \x01(\x04\x12\x31\n\x07\x65ntries\x18\x03 \x03(\x0b\x32 .sonic_fabric_agent.v1.RaftEntry\x12\x14\n\x0c\x63ommit_index\x18\x04 \x01(\x04\"7\n\x0fRaftAppendReply\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x01 \x01(\x08\x12\x12\n\nnext_index\x18\x02 \x01(\x04\"\x0e\n\x0cRaftHandOver\"\xbf\x01\n\rJournalRecord\x12:\n\x08identity\x18\x01 \x01(\x0b\x32&.sonic_fabric_agent.v1.JournalIdentityH\x00\x12\x32\n\x04join\x18\x02 \x01(\x0b\x32\".sonic_fabric_agent.v1.JournalJoinH\x00\x12\x36\n\x06\x63hange\x18\x03 \x01(\x0b\x32$.sonic_fabric_agent.v1.JournalChangeH\x00\x42\x06\n\x04kind\":\n\x0fJournalIdentity\x12\x12\n\nchassis_id\x18\x01 \x01(\t\x12\x13\n\x0bincarnation\x18\x02 \x01(\t\"-\n\x0bJournalJoin\x12\r\n\x05group\x18\x01 \x01(\t\x12\x0f\n\x07\x66ounder\x18\x02 \x01(\t\"\x8d\x01\n\rJournalChange\x12\x0c\n\x04term\x18\x01 \x01(\x04\x12\x11\n\tvoted_for\x18\x02 \x01(\t\x12\x12\n\nkept_index\x18\x03 \x01(\x04\x12\x31\n\x07\x65ntries\x18\x04 \x03(\x0b\x32 .sonic_fabric_agent.v1.RaftEntry\x12\x14\n\x0c\x63ommit_index\x18\x05 \x01(\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"sonic_fabric_agent/wire/raft.proto\x12\x15sonic_fabric_agent.v1\"r\n\tRaftEntry\x12\x0c\n\x04term\x18\x01 \x01(\x04\x12\x11\n\x07payload\x18\x02 \x01(\x0cH\x00\x12\x0f\n\x05no_op\x18\x03 \x01(\x08H\x00\x12\x13\n\tadd_voter\x18\x04 \x01(\tH\x00\x12\x16\n\x0cremove_voter\x18\x05 \x01(\tH\x00\x42\x06\n\x04kind\"\xc3\x02\n\x0bRaftMessage\x12\x0c\n\x04term\x18\x01 \x01(\x04\x12>\n\x0cvote_request\x18\x02 \x01(\x0b\x32&.sonic_fabric_agent.v1.RaftVoteRequestH\x00\x12/\n\x04vote\x18\x03 \x01(\x0b\x32\x1f.sonic_fabric_agent.v1.RaftVoteH\x00\x12\x33\n\x06\x61ppend\x18\x04 \x01(\x0b\x32!.sonic_fabric_agent.v1.RaftAppendH\x00\x12>\n\x0c\x61ppend_reply\x18\x05 \x01(\x0b\x32&.sonic_fabric_agent.v1.RaftAppendReplyH\x00\x12\x38\n\thand_over\x18\x06 \x01(\x0b\x32#.sonic_fabric_agent.v1.RaftHandOverH\x00\x42\x06\n\x04kind\"8\n\x0fRaftVoteRequest\x12\x12\n\nlast_index\x18\x01 \x01(\x04\x12\x11\n\tlast_term\x18\x02 \x01(\x04\"\n\n\x08RaftVote\"\xb3\x01\n\nRaftAppend\x12\x16\n\x0eprevious_index\x18\x01 \x01(\x04\x12\x15\n\rprevious_term\x18\x02 \x01(\x04\x12\x31\n\x07\x65ntries\x18\x03 \x03(\x0b\x32 .sonic_fabric_agent.v1.RaftEntry\x12\x14\n\x0c\x63ommit_index\x18\x04 \x01(\x04\x12-\n\x04\x62\x61se\x18\x05 \x01(\x0b\x32\x1f.sonic_fabric_agent.v1.RaftBase\"F\n\x08RaftBase\x12\r\n\x05index\x18\x01 \x01(\x04\x12\x0c\n\x04term\x18\x02 \x01(\x04\x12\x0e\n\x06voters\x18\x03 \x03(\t\x12\r\n\x05\x66loor\x18\x04 \x01(\x04\"7\n\x0fRaftAppendReply\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x01 \x01(\x08\x12\x12\n\nnext_index\x18\x02 \x01(\x04\"\x0e\n\x0cRaftHandOver\"\xf0\x01\n\rJournalRecord\x12:\n\x08identity\x18\x01 \x01(\x0b\x32&.sonic_fabric_agent.v1.JournalIdentityH\x00\x12\x32\n\x04join\x18\x02 \x01(\x0b\x32\".sonic_fabric_agent.v1.JournalJoinH\x00\x12\x36\n\x06\x63hange\x18\x03 \x01(\x0b\x32$.sonic_fabric_agent.v1.JournalChangeH\x00\x12/\n\x04\x62\x61se\x18\x04 \x01(\x0b\x32\x1f.sonic_fabric_agent.v1.RaftBaseH\x00\x42\x06\n\x04kind\"P\n\x0fJournalIdentity\x12\x12\n\nchassis_id\x18\x01 \x01(\t\x12\x13\n\x0bincarnation\x18\x02 \x01(\t\x12\x14\n\x0c\x65\x61rlier_size\x18\x03 \x01(\x04\"-\n\x0bJournalJoin\x12\r\n\x05group\x18\x01 \x01(\t\x12\x0f\n\x07\x66ounder\x18\x02 \x01(\t\"\x8d\x01\n\rJournalChange\x12\x0c\n\x04term\x18\x01 \x01(\x04\x12\x11\n\tvoted_for\x18\x02 \x01(\t\x12\x12\n\nkept_index\x18\x03 \x01(\x04\x12\x31\n\x07\x65ntries\x18\x04 \x03(\x0b\x32 .sonic_fabric_agent.v1.RaftEntry\x12\x14\n\x0c\x63ommit_index\x18\x05 \x01(\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,17 +40,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RAFTVOTE']._serialized_start=561
   _globals['_RAFTVOTE']._serialized_end=571
   _globals['_RAFTAPPEND']._serialized_start=574
-  _globals['_RAFTAPPEND']._serialized_end=706
-  _globals['_RAFTAPPENDREPLY']._serialized_start=708
-  _globals['_RAFTAPPENDREPLY']._serialized_end=763
-  _globals['_RAFTHANDOVER']._serialized_start=765
-  _globals['_RAFTHANDOVER']._serialized_end=779
-  _globals['_JOURNALRECORD']._serialized_start=782
-  _globals['_JOURNALRECORD']._serialized_end=973
-  _globals['_JOURNALIDENTITY']._serialized_start=975
-  _globals['_JOURNALIDENTITY']._serialized_end=1033
-  _globals['_JOURNALJOIN']._serialized_start=1035
-  _globals['_JOURNALJOIN']._serialized_end=1080
-  _globals['_JOURNALCHANGE']._serialized_start=1083
-  _globals['_JOURNALCHANGE']._serialized_end=1224
+  _globals['_RAFTAPPEND']._serialized_end=753
+  _globals['_RAFTBASE']._serialized_start=755
+  _globals['_RAFTBASE']._serialized_end=825
+  _globals['_RAFTAPPENDREPLY']._serialized_start=827
+  _globals['_RAFTAPPENDREPLY']._serialized_end=882
+  _globals['_RAFTHANDOVER']._serialized_start=884
+  _globals['_RAFTHANDOVER']._serialized_end=898
+  _globals['_JOURNALRECORD']._serialized_start=901
+  _globals['_JOURNALRECORD']._serialized_end=1141
+  _globals['_JOURNALIDENTITY']._serialized_start=1143
+  _globals['_JOURNALIDENTITY']._serialized_end=1223
+  _globals['_JOURNALJOIN']._serialized_start=1225
+  _globals['_JOURNALJOIN']._serialized_end=1270
+  _globals['_JOURNALCHANGE']._serialized_start=1273
+  _globals['_JOURNALCHANGE']._serialized_end=1414
 # @@protoc_insertion_point(module_scope)

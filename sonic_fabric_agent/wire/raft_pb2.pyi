@@ -49,16 +49,30 @@ class RaftVote(_message.Message):
     def __init__(self) -> None: ...
 
 class RaftAppend(_message.Message):
-    __slots__ = ("previous_index", "previous_term", "entries", "commit_index")
+    __slots__ = ("previous_index", "previous_term", "entries", "commit_index", "base")
     PREVIOUS_INDEX_FIELD_NUMBER: _ClassVar[int]
     PREVIOUS_TERM_FIELD_NUMBER: _ClassVar[int]
     ENTRIES_FIELD_NUMBER: _ClassVar[int]
     COMMIT_INDEX_FIELD_NUMBER: _ClassVar[int]
+    BASE_FIELD_NUMBER: _ClassVar[int]
     previous_index: int
     previous_term: int
     entries: _containers.RepeatedCompositeFieldContainer[RaftEntry]
     commit_index: int
-    def __init__(self, previous_index: _Optional[int] = ..., previous_term: _Optional[int] = ..., entries: _Optional[_Iterable[_Union[RaftEntry, _Mapping]]] = ..., commit_index: _Optional[int] = ...) -> None: ...
+    base: RaftBase
+    def __init__(self, previous_index: _Optional[int] = ..., previous_term: _Optional[int] = ..., entries: _Optional[_Iterable[_Union[RaftEntry, _Mapping]]] = ..., commit_index: _Optional[int] = ..., base: _Optional[_Union[RaftBase, _Mapping]] = ...) -> None: ...
+
+class RaftBase(_message.Message):
+    __slots__ = ("index", "term", "voters", "floor")
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    TERM_FIELD_NUMBER: _ClassVar[int]
+    VOTERS_FIELD_NUMBER: _ClassVar[int]
+    FLOOR_FIELD_NUMBER: _ClassVar[int]
+    index: int
+    term: int
+    voters: _containers.RepeatedScalarFieldContainer[str]
+    floor: int
+    def __init__(self, index: _Optional[int] = ..., term: _Optional[int] = ..., voters: _Optional[_Iterable[str]] = ..., floor: _Optional[int] = ...) -> None: ...
 
 class RaftAppendReply(_message.Message):
     __slots__ = ("accepted", "next_index")
@@ -73,22 +87,26 @@ class RaftHandOver(_message.Message):
     def __init__(self) -> None: ...
 
 class JournalRecord(_message.Message):
-    __slots__ = ("identity", "join", "change")
+    __slots__ = ("identity", "join", "change", "base")
     IDENTITY_FIELD_NUMBER: _ClassVar[int]
     JOIN_FIELD_NUMBER: _ClassVar[int]
     CHANGE_FIELD_NUMBER: _ClassVar[int]
+    BASE_FIELD_NUMBER: _ClassVar[int]
     identity: JournalIdentity
     join: JournalJoin
     change: JournalChange
-    def __init__(self, identity: _Optional[_Union[JournalIdentity, _Mapping]] = ..., join: _Optional[_Union[JournalJoin, _Mapping]] = ..., change: _Optional[_Union[JournalChange, _Mapping]] = ...) -> None: ...
+    base: RaftBase
+    def __init__(self, identity: _Optional[_Union[JournalIdentity, _Mapping]] = ..., join: _Optional[_Union[JournalJoin, _Mapping]] = ..., change: _Optional[_Union[JournalChange, _Mapping]] = ..., base: _Optional[_Union[RaftBase, _Mapping]] = ...) -> None: ...
 
 class JournalIdentity(_message.Message):
-    __slots__ = ("chassis_id", "incarnation")
+    __slots__ = ("chassis_id", "incarnation", "earlier_size")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     INCARNATION_FIELD_NUMBER: _ClassVar[int]
+    EARLIER_SIZE_FIELD_NUMBER: _ClassVar[int]
     chassis_id: str
     incarnation: str
-    def __init__(self, chassis_id: _Optional[str] = ..., incarnation: _Optional[str] = ...) -> None: ...
+    earlier_size: int
+    def __init__(self, chassis_id: _Optional[str] = ..., incarnation: _Optional[str] = ..., earlier_size: _Optional[int] = ...) -> None: ...
 
 class JournalJoin(_message.Message):
     __slots__ = ("group", "founder")

@@ -39,12 +39,12 @@ class LocalState(_message.Message):
     once_top_spine: bool
     round: int
     endorses: _model_pb2.Ballot
-    entries: _containers.RepeatedCompositeFieldContainer[_model_pb2.LedgerEntry]
+    entries: _containers.RepeatedScalarFieldContainer[bytes]
     lease: _model_pb2.Lease
     links: _containers.RepeatedCompositeFieldContainer[_model_pb2.Link]
     link_local: _containers.RepeatedScalarFieldContainer[str]
     released: _containers.RepeatedCompositeFieldContainer[Released]
-    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., entries: _Optional[_Iterable[_Union[_model_pb2.LedgerEntry, _Mapping]]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ..., released: _Optional[_Iterable[_Union[Released, _Mapping]]] = ...) -> None: ...
+    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., entries: _Optional[_Iterable[bytes]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ..., released: _Optional[_Iterable[_Union[Released, _Mapping]]] = ...) -> None: ...
 
 class Released(_message.Message):
     __slots__ = ("port", "lanes")

@@ -38,7 +38,7 @@ def test_a_new_chassis_takes_the_old_ones_lease_and_the_old_one_is_held(world, f
         settled(world)
         assert f.rows(world, "new") != before["leaf2"]
     assert "leaf2" in fabricctl("replace", "leaf2", new.node.mac, "--dry-run").out
-    assert world.nodes["leaf2"].mac in f.agent(world, "leaf1").gossip.ledger.leases
+    assert world.nodes["leaf2"].mac in f.known(world, "leaf1").ledger.leases
     fabricctl("replace", "leaf2", new.node.mac.upper(), "--yes")
     new.power_on()
     settled(world)

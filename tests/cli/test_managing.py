@@ -75,7 +75,7 @@ def test_an_existing_switch_is_observed_pinned_taken_on_and_given_back(world, fa
 def test_a_pin_is_refused_on_a_clash(world, fabricctl, option, value, status, words):
     before = f.record(world, "leaf2").lease
     assert words in fabricctl("pin", "leaf2", option, value, "--yes", status=status).err
-    assert f.agent(world, "spine1").gossip.ledger.leases[before.chassis_id] == before
+    assert f.known(world, "spine1").ledger.leases[before.chassis_id] == before
 
 
 def test_a_paused_switch_that_uses_its_lease_is_not_pinned(world, fabricctl):

@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import version
 
 import pytest
 import yaml
@@ -34,6 +35,8 @@ def test_the_json_of_switches(world, fabricctl):
         "subnet_v6": "fd00:1:2:3::/64",
         "configuration": {"managed": True, "state": "applied"},
         "drained": False,
+        "agent_version": version("sonic-fabric-agent"),
+        "sonic_version": "sim",
         "ports": [
             {
                 "name": "Ethernet0",

@@ -3,13 +3,13 @@
 import functools
 import pickle
 
-from sonic_fabric_agent.consensus import engine, framing, journal, messages, node
+from sonic_fabric_agent.consensus import engine, journal, messages, node
 from sonic_fabric_agent.consensus.engine import Engine
-from sonic_fabric_agent.consensus.entries import Malformed
 from sonic_fabric_agent.consensus.journal import Journal
 from sonic_fabric_agent.consensus.log import Log
 from sonic_fabric_agent.consensus.member import Member
 from sonic_fabric_agent.consensus.node import RaftNode
+from sonic_fabric_agent.wire import framing
 from tests.consensus.cluster import Unsafe
 
 
@@ -23,7 +23,7 @@ def skip_what_cannot_be_read(patch):
     def lenient(*where):
         try:
             return unseal(*where)
-        except Malformed:
+        except ValueError:
             return None
 
     patch.setattr(framing, "_unseal", lenient)
@@ -47,6 +47,8 @@ def compact(patch):
     journals = {}
     patch.setattr(node, "Journal", lambda name, *rest: journals.setdefault(name, Journal(name, *rest)))
     patch.setattr(journal, "Log", _CompactingLog)
+    patch.setattr(Engine, "follow_base", lambda self: None)
+    patch.delattr(Engine, "_SyncObj__sendAppendEntries")
     patch.setattr(Engine, "__init__", start_with_dump)
     patch.setattr(Member, "_receive_append", receive_snapshots_too)
     never_sync(patch)
@@ -54,10 +56,6 @@ def compact(patch):
 
 
 class _CompactingLog(Log):
-    def term_at(self, index):
-        offset = index - self.entries[0].position
-        return self.entries[offset].term if 0 <= offset < len(self.entries) else None
-
     def deleteEntriesTo(self, count):
         del self.entries[:count]
 

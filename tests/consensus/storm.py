@@ -40,14 +40,17 @@ class Storm(Cluster):
             self._step()
 
     def _use(self, leader, other):
-        dice, voters = self.rng.random(), leader.status.voters
-        if dice < 0.15:
+        if self.rng.random() < 0.15:
             leader.propose(b"%d" % next(self.serial))
-        elif dice < 0.25:
+        else:
+            self._change_voters(leader, other)
+
+    def _change_voters(self, leader, other):
+        if (dice := self.rng.random()) < 0.12:
             leader.add_voter(other)
-        elif dice < 0.28:
-            leader.remove_voter(self.rng.choice(voters))
-        elif dice < 0.30:
+        elif dice < 0.155:
+            leader.remove_voter(self.rng.choice(leader.status.voters))
+        elif dice < 0.18:
             leader.hand_over(other)
 
     def _step(self):

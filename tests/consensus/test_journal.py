@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from sonic_fabric_agent.consensus import framing
-from sonic_fabric_agent.consensus.journal import DAMAGED_FILE, FILE
+from sonic_fabric_agent.consensus.journal import DAMAGED_FILE, FILE, MAGIC
 from sonic_fabric_agent.consensus.node import RaftNode
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.core.model.records import RaftStatus
 from sonic_fabric_agent.lab.sim.disk import MemoryDisk, PowerCut
+from sonic_fabric_agent.wire import framing
 from sonic_fabric_agent.wire.raft_pb2 import JournalChange, JournalIdentity, JournalRecord, RaftEntry
 from tests.consensus.cluster import GROUP, Cluster
 
@@ -113,8 +113,8 @@ def test_a_missing_journal_is_logged_and_made(caplog):
 
 
 def test_a_newer_format_is_refused_and_left_alone():
-    disk = MemoryDisk({FILE: framing.header(version=2) + b"anything"})
-    with pytest.raises(Refused, match=r"raft.journal has format 2.*Upgrade the agent"):
+    disk = MemoryDisk({FILE: framing.header(MAGIC, 3) + b"anything"})
+    with pytest.raises(Refused, match=r"raft.journal is from a later version: it has format 3.*Upgrade the agent"):
         start(disk)
     assert disk.writes == 0
 

@@ -7,8 +7,9 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
+from sonic_fabric_agent.admin.operations import OPERATIONS
 from sonic_fabric_agent.daemon.introspection import introspection_services
-from sonic_fabric_agent.wire.admin import REPLIES, SERVICE
+from sonic_fabric_agent.wire.admin import SERVICE
 
 
 def call(client, guard=None):
@@ -58,7 +59,9 @@ def test_reflection_alone_describes_every_admin_call():
         described = {name: pool.FindServiceByName(name) for name in services(channel)}
         return {method.name: method.output_type.name for method in described[SERVICE].methods}
 
-    assert call(methods) == {request.__name__: reply.__name__ for request, reply in REPLIES.items()}
+    assert call(methods) == {
+        request.__name__: each.reply.__name__ for request, each in OPERATIONS.items() if each.public
+    }
 
 
 @pytest.mark.parametrize("client", [check, watch, services])

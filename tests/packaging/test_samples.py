@@ -5,12 +5,17 @@ import tomllib
 from dataclasses import replace
 from pathlib import Path
 
-from sonic_fabric_agent.config.schema import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS, parse_settings
+from sonic_fabric_agent.config.parsers import parse_settings
+from sonic_fabric_agent.config.schema import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS, sample
 from sonic_fabric_agent.core.model.config import LocalConfig
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = (ROOT / "examples/agent.toml").read_text()
 UNCOMMENTED = re.sub(r"(?m)^#(?=\w+ = |\[\[)", "", SAMPLE)
+
+
+def test_the_sample_is_fresh():
+    assert sample() == SAMPLE, "examples/agent.toml is stale: run make docs"
 
 
 def test_the_sample_names_every_setting():

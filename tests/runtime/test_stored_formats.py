@@ -13,7 +13,7 @@ from sonic_fabric_agent.core.api.requests import GetBackup
 from sonic_fabric_agent.core.model.errors import BadInput
 from sonic_fabric_agent.lab.sim.disk import MemoryDisk
 from sonic_fabric_agent.lab.sim.shapes import cabled
-from sonic_fabric_agent.runtime.state_file import load_state
+from sonic_fabric_agent.runtime.state_file import StateFile
 from tests.scenarios import fabrics as f
 
 SAMPLES = Path(__file__).parent / "samples/format-1"
@@ -42,7 +42,7 @@ def test_no_cut_or_changed_byte_of_a_state_file_goes_unnoticed():
     for at in range(len(data)):
         for damaged in (data[:at], data[:at] + bytes([data[at] ^ 2]) + data[at + 1 :]):
             disk = MemoryDisk({"state": damaged})
-            assert load_state(disk) == (None, True) and disk.files["state.damaged"] == damaged
+            assert StateFile(disk).load() is None and disk.files["state.damaged"] == damaged
 
 
 def test_a_backup_survives_windows():

@@ -60,6 +60,10 @@ def agent(world, name):
     return world.switches[name].runtime.agent
 
 
+def known(world, name):
+    return agent(world, name).view
+
+
 def record(world, name):
     return agent(world, name).record
 

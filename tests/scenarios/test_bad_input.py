@@ -4,12 +4,13 @@ from random import Random
 
 import pytest
 
-from sonic_fabric_agent.core.api.requests import Pause
+from sonic_fabric_agent.core.api.requests import Drain, Pause
 from sonic_fabric_agent.core.model.errors import BadInput, Refused
 from sonic_fabric_agent.core.model.messages import Packet, PeerMessage, Update
 from sonic_fabric_agent.core.model.records import SwitchRecord
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.sonic.db.interface import Db
+from sonic_fabric_agent.wire import peer_pb2
 from sonic_fabric_agent.wire.convert import encode
 
 from . import fabrics as f
@@ -51,10 +52,10 @@ def test_a_damaged_state_file_is_kept_reported_and_relearnt(world, damage):
 def test_a_state_file_from_a_later_version_is_left_alone(world):
     leaf = world.switches["leaf2"]
     leaf.stop_agent()
-    content = b"sonic-fabric-agent state 2\nwhatever comes next"
+    content = b"sonic-fabric-agent state 3\nwhatever comes next"
     leaf.disk.files["state"] = content + zlib.crc32(content).to_bytes(4)
     before = dict(leaf.disk.files)
-    with pytest.raises(Refused, match="format 2, from a later version"):
+    with pytest.raises(Refused, match="from a later version: it has format 3"):
         leaf.start_agent()
     assert leaf.disk.files == before
 
@@ -83,23 +84,64 @@ def test_the_time_of_day_changes_nothing(world):
     assert f.writes(world) == before and "Update" not in world.streams.delivered
 
 
+def sessions_of(world, name):
+    return {neighbour.hello.name: neighbour.session for neighbour in f.known(world, name).neighbours}
+
+
 def test_a_malformed_message_costs_that_stream_only(world):
-    spine, before = world.switches["spine1"], f.writes(world)
-    good = f.record(world, "leaf1")
-    position = f.agent(world, "leaf1").gossip.position
-    bad_records = [
-        replace(good, version=999, lease=replace(good.lease, subnet_v4="10.0.0.300/23")),
-        replace(good, version=999, chassis_id="nobody"),
-        replace(good, version=2**63),
-        replace(good, version=999, ports=good.ports * 300),
-    ]
-    for message in (b"\xff\xff\xff", *(encode(PeerMessage(position, Update((r,), (), False))) for r in bad_records)):
-        neighbours = spine.runtime.agent.gossip.neighbours
-        sessions = {neighbour.hello.name: session for session, neighbour in neighbours.items()}
-        spine.runtime.received(sessions["leaf1"], message, world.clock.now)
-        assert sessions["leaf1"] not in neighbours and sessions["leaf2"] in neighbours
-        f.settle(world)
+    before = f.writes(world)
+    world.switches["spine1"].runtime.received(sessions_of(world, "spine1")["leaf1"], b"\xff\xff\xff", world.clock.now)
+    assert sessions_of(world, "spine1").keys() == {"leaf2"}
+    f.settle(world)
     assert f.writes(world) == before and f.status(world).healthy
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda good: encode(replace(good, lease=replace(good.lease, subnet_v4="10.0.0.300/23"))),
+        lambda good: encode(replace(good, chassis_id="nobody")),
+        lambda good: encode(replace(good, version=2**63)),
+        lambda good: encode(replace(good, ports=good.ports * 300)),
+        lambda good: encode(replace(good, state="\x00!")),
+        lambda good: encode(good).replace(b"leaf1", b"lea\xff1"),
+        lambda good: encode(good)[:-3],
+    ],
+)
+def test_a_corrupt_record_costs_that_record_only(world, spoil):
+    sessions, good = sessions_of(world, "spine1"), replace(f.record(world, "leaf1"), version=999)
+    other = SwitchRecord("06:00:00:00:00:01", 1, 1, "other")
+    message = peer_pb2.PeerMessage.FromString(encode(PeerMessage(f.known(world, "leaf1").ledger.position, None)))
+    message.update.records.extend([spoil(good), encode(other)])
+    message.update.entries.append(b"\xff")
+    world.switches["spine1"].runtime.received(sessions["leaf1"], message.SerializeToString(), world.clock.now)
+    records = f.known(world, "spine1").table.records
+    assert records[good.chassis_id].version < 999 and records[other.chassis_id] == other
+    assert sessions_of(world, "spine1") == sessions
+
+
+def test_an_exception_in_an_operation_fails_that_operation_only(world, monkeypatch, caplog):
+    runtime = world.switches["leaf2"].runtime
+    monkeypatch.setattr("sonic_fabric_agent.admin.switch.cut_off_without", lambda *_: 1 / 0)
+    for asked in ("leaf1", "leaf2"):
+        with pytest.raises(Refused, match=r"failed unexpectedly \(ZeroDivisionError"):
+            world.ask(asked, Drain("leaf2", dry_run=True))
+    assert "Traceback" in caplog.text
+    assert world.switches["leaf2"].runtime is runtime and f.status(world, "leaf2").healthy
+
+
+def test_an_unreadable_agent_toml_is_named(world, monkeypatch):
+    disk = world.switches["spine1"].disk
+
+    def read(name):
+        if name == "agent.toml":
+            raise IsADirectoryError(21, "Is a directory")
+        return disk.files.get(name)
+
+    monkeypatch.setattr(disk, "read", read)
+    with pytest.raises(Refused, match=r"agent\.toml cannot be read on spine1: Is a directory"):
+        world.ask("leaf1", Drain("spine1", dry_run=True))
+    assert f.status(world).healthy
 
 
 @pytest.mark.parametrize(
@@ -110,19 +152,18 @@ def test_a_request_that_cannot_be_read_is_refused_by_its_switch_and_costs_no_str
 ):
     streams = set(world.streams.halves)
     world.streams.as_bytes = True
-    monkeypatch.setattr("sonic_fabric_agent.admin.context.encode", lambda _: question)
+    monkeypatch.setattr("sonic_fabric_agent.admin.context.encode_request", lambda _: question)
     with pytest.raises((Refused, BadInput), match=refusal):
         world.ask("leaf1", Pause("leaf2"))
     assert set(world.streams.halves) == streams
 
 
 def test_a_packet_of_a_later_version_costs_no_stream(world):
-    streams, sender = set(world.streams.halves), f.agent(world, "leaf1")
+    streams, sender = set(world.streams.halves), f.known(world, "leaf1")
     world.streams.as_bytes = True
-    for session, neighbour in sender.gossip.neighbours.items():
-        world.streams.send(
-            session, PeerMessage(sender.gossip.position, Packet((sender.boot, neighbour.hello.boot), None))
-        )
+    for neighbour in sender.neighbours:
+        packet = Packet((sender.record.boot, neighbour.hello.boot), None)
+        world.streams.send(neighbour.session, PeerMessage(sender.ledger.position, packet))
     world.clock.run(1)
     assert set(world.streams.halves) == streams
 
@@ -131,9 +172,9 @@ def test_a_flood_of_invented_switches_keeps_no_real_one_out(world, monkeypatch):
     for module in ("table", "protocol"):
         monkeypatch.setattr(f"sonic_fabric_agent.core.gossip.{module}.MAX_SWITCHES", 50)
     invented = tuple(SwitchRecord(f"06:00:00:00:00:{i:02x}", i, 1, "x") for i in range(200))
-    gossip, before = f.agent(world, "leaf1").gossip, f.rows(world, "leaf2")
-    for session in gossip.neighbours:
-        world.streams.send(session, PeerMessage(gossip.position, Update(invented, (), False)))
+    sender, before = f.known(world, "leaf1"), f.rows(world, "leaf2")
+    for neighbour in sender.neighbours:
+        world.streams.send(neighbour.session, PeerMessage(sender.ledger.position, Update(invented, (), False)))
     world.clock.run(1)
     world.switches["leaf3"].power_on()
     f.settle(world)

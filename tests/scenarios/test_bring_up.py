@@ -140,7 +140,7 @@ def test_a_switch_without_the_key_gets_nothing_and_both_ends_say_why(key, own_co
     assert f.verdict(f.record(world, "leaf2")) == ("held", own_code)
     assert f.verdict(f.port(world, "spine1:4")) == ("held", far_code)
     assert f.rows(world, "leaf2")["bgp_asn"] == "65100"
-    assert len(f.agent(world, "spine1").gossip.ledger.leases) == 3
+    assert len(f.known(world, "spine1").ledger.leases) == 3
 
     stranger.disk.files["fabric.key"] = format_keys([world.key]).encode()
     world.clock.run(3)
@@ -247,7 +247,7 @@ def test_a_lost_update_is_mended_by_the_keepalives_hash():
     f.put(world, "leaf1", "DEVICE_METADATA|localhost", {**metadata, "hostname": "renamed"})
     world.clock.run(3)
     world.streams.impairment.loss = 0
-    table = f.agent(world, "leaf2").gossip.table
+    table = f.known(world, "leaf2").table
     assert table.records[metadata["mac"]].name == "leaf1"
     world.clock.run(KEEPALIVE + 5)
     assert table.records[metadata["mac"]].name == "renamed"

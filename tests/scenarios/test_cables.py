@@ -127,13 +127,13 @@ def test_a_cloned_mac_is_held_and_the_first_is_undisturbed():
     world = f.running(two_tiers(2, 2))
     before, version = (
         f.rows(world, "leaf1"),
-        f.agent(world, "spine1").gossip.table.records[world.nodes["leaf1"].mac].version,
+        f.known(world, "spine1").table.records[world.nodes["leaf1"].mac].version,
     )
     f.rack(world, "clone", "spine1:8", "spine2:8", mac=world.nodes["leaf1"].mac).power_on()
     world.clock.run(40)
     assert f.verdict(f.record(world, "clone")) == ("held", "duplicate-chassis")
     assert f.verdict(f.port(world, "spine1:8")) == ("held", "duplicate-neighbour")
-    assert f.agent(world, "spine1").gossip.table.records[world.nodes["leaf1"].mac].version == version
+    assert f.known(world, "spine1").table.records[world.nodes["leaf1"].mac].version == version
 
     world.switches["leaf1"].power_off()  # the clone must not slip in meanwhile
     world.clock.run(60)

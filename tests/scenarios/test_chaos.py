@@ -6,19 +6,25 @@ from dataclasses import replace
 
 import pytest
 
-from sonic_fabric_agent.core.allocator import pools
-from sonic_fabric_agent.core.decision import addresses, links
-from sonic_fabric_agent.core.model import records
+from sonic_fabric_agent.admin import upgrade
+from sonic_fabric_agent.config import loader
+from sonic_fabric_agent.core.allocator import pools, voter
+from sonic_fabric_agent.core.decision import addresses, life_cycle
+from sonic_fabric_agent.core.model import ledger, records
 from sonic_fabric_agent.core.topology import graph
-from sonic_fabric_agent.lab.sim import streams
 from sonic_fabric_agent.lab.sim.soak import run_seed
-from sonic_fabric_agent.runtime import reconciler
+from sonic_fabric_agent.runtime.state_file import StateFile
 from sonic_fabric_agent.sonic import reconcile
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_the_promises_hold(seed):
     assert run_seed(seed) is None
+
+
+@pytest.mark.parametrize("seed", range(40, 70))
+def test_the_promises_hold_beside_release_0_1(seed, release_0_1):
+    assert run_seed(seed, earlier=release_0_1) is None
 
 
 def test_a_seed_replays_exactly_in_another_process():
@@ -42,7 +48,7 @@ def allocator_forgets_earlier_leases(patch):
 
 
 def silence_retires_a_link(patch):
-    patch.setattr(links, "_moved_away", lambda *_: True)
+    patch.setattr(life_cycle, "_moved_away", lambda *_: True)
 
 
 def a_lost_uplink_stops_counting(patch):
@@ -51,10 +57,8 @@ def a_lost_uplink_stops_counting(patch):
 
 
 def rows_are_written_before_they_are_stored(patch):
-    real = reconciler.save_state
-    patch.setattr(
-        reconciler, "save_state", lambda disk, state: real(disk, replace(state, ownership=reconcile.Ownership()))
-    )
+    real = StateFile.save
+    patch.setattr(StateFile, "save", lambda file, state: real(file, replace(state, ownership=reconcile.Ownership())))
 
 
 def every_static_route_is_taken_for_ours(patch):
@@ -64,8 +68,21 @@ def every_static_route_is_taken_for_ours(patch):
     )
 
 
-def any_key_will_do(patch):
-    patch.setattr(streams, "trust_each_other", lambda *_: True)
+def every_key_file_gives_the_same_key(patch):
+    patch.setattr(loader, "parse_keys", lambda text, name: (bytes(32),))
+
+
+def finalize_asks_only_the_leader(patch):
+    patch.setattr(upgrade, "_deciding", lambda context: [context.view.record])
+
+
+def the_journal_is_compacted_at_level_1(patch):
+    patch.setattr(voter, "COMPACTION_LEVEL", 1)
+
+
+def a_snapshot_leaves_the_leases_out(patch):
+    real = ledger.LedgerEntry
+    patch.setattr(ledger, "LedgerEntry", lambda *given, objects=(), **more: real(*given, objects=objects[:1], **more))
 
 
 def layers_are_plain_distance(patch):
@@ -85,9 +102,12 @@ def a_waiting_port_gives_no_reason(patch):
         (a_lost_uplink_stops_counting, 82, 2),
         (rows_are_written_before_they_are_stored, 0, 3),
         (every_static_route_is_taken_for_ours, 0, 4),
-        (any_key_will_do, 8, 5),
+        (every_key_file_gives_the_same_key, 0, 5),
         (layers_are_plain_distance, 18, 6),
         (a_waiting_port_gives_no_reason, 0, 7),
+        (a_snapshot_leaves_the_leases_out, 0, 1),
+        (finalize_asks_only_the_leader, 0, 11),
+        (the_journal_is_compacted_at_level_1, 0, 11),
     ],
 )
 def test_a_planted_bug_is_caught(monkeypatch, plant, first_seed, promise):

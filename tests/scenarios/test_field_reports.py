@@ -173,15 +173,15 @@ def test_a_breakout_with_the_port_absent_midway(world):
 
 def test_a_restarted_switch_outranks_its_old_record(world):
     """memberlist issue 311."""
-    mac, table = world.nodes["leaf4"].mac, f.agent(world, "spine1").gossip.table
+    mac, table = world.nodes["leaf4"].mac, f.known(world, "spine1").table
     old, leaf = replace(table.records[mac], version=100), world.switches["leaf4"]
     leaf.stop_agent()
     leaf.start_agent()
     f.settle(world)
     assert table.records[mac].version < 100
-    session = next(n.session for n in f.agent(world, "leaf1").gossip.neighbours.values())
-    world.streams.send(session, PeerMessage(f.agent(world, "leaf1").gossip.position, Update((old,), (), False)))
+    session = next(n.session for n in f.known(world, "leaf1").neighbours)
+    world.streams.send(session, PeerMessage(f.known(world, "leaf1").ledger.position, Update((old,), (), False)))
     world.clock.run(15)
     for name in world.switches:
-        record = f.agent(world, name).gossip.table.records[mac]
-        assert (record.version > 100, record.boot, record.lease) == (True, f.agent(world, "leaf4").boot, old.lease)
+        record = f.known(world, name).table.records[mac]
+        assert (record.version > 100, record.boot, record.lease) == (True, f.record(world, "leaf4").boot, old.lease)

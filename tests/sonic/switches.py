@@ -1,20 +1,28 @@
-"""Tables of a small switch, and intents for it."""
+"""Tables of a small switch, and desired states for it."""
 
 from collections import defaultdict
 
 from sonic_fabric_agent.cabling.model import leaf_spine
+from sonic_fabric_agent.core.decision.intent import addresses_of, router_of, sessions_of
 from sonic_fabric_agent.core.model.intent import DesiredState
 from sonic_fabric_agent.core.model.records import Lease, Link, Peer, PeerType
 from sonic_fabric_agent.lab.factory import factory_config
 from sonic_fabric_agent.lab.sim.database import MemoryDatabase
 from sonic_fabric_agent.sonic.db.interface import Db
 from sonic_fabric_agent.sonic.observe import TABLES
-from sonic_fabric_agent.sonic.reconcile import Ownership, reconcile
+from sonic_fabric_agent.sonic.reconcile import BGP_MANAGERS, PRODUCERS, Ownership, reconcile
 
 LEASE = Lease("02:00:00:00:01:00", "leaf1", "100.127.0.2", "100.64.2.0/23", "fd00:0:0:2::/64", 4208323074, 3, 10)
 SPINE = Peer(PeerType.SWITCH, "spine1", "02:00:00:00:00:00", "Ethernet0")
 UPLINK = Link("Ethernet0", SPINE, SPINE.chassis_id, 1, "100.64.0.2/30", "fd00:0:0:1::1:2/126", 4208323073, 0)
-JOINED = DesiredState(has_key=True, lease=LEASE, links=(UPLINK,), link_local=("Ethernet0",))
+
+
+def joined_by(*links):
+    linked = {"addresses": addresses_of(links), "sessions": sessions_of(links)}
+    return DesiredState(has_key=True, router=router_of(LEASE), link_local=("Ethernet0",), **linked)
+
+
+JOINED = joined_by(UPLINK)
 
 
 def tables(**given):
@@ -47,12 +55,20 @@ class Switch:
         self.database.load(defaultdict(dict, config))
         self.config = self.database.config
         self.ownership = Ownership()
+        self.producers = (*PRODUCERS, BGP_MANAGERS[0])
 
-    def apply(self, intent):
+    def apply(self, desired):
         """Reconcile, and check that one pass was enough."""
         plans = []
         for _ in range(2):
-            plans.append(reconcile(intent, self.database.read(Db.CONFIG, TABLES[Db.CONFIG]), self.ownership))
+            plans.append(
+                reconcile(
+                    self.producers,
+                    desired,
+                    self.database.read(Db.CONFIG, list({*TABLES[Db.CONFIG], *self.config})),
+                    self.ownership,
+                )
+            )
             self.database.write(Db.CONFIG, plans[-1].writes)
             self.ownership = plans[-1].ownership
         assert plans[1].writes == () and plans[1].ownership == plans[0].ownership

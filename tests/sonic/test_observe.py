@@ -8,7 +8,7 @@ from sonic_fabric_agent.core.model.observation import Device
 from sonic_fabric_agent.sonic.bgpcfgd.restart import runs_with
 from sonic_fabric_agent.sonic.observe import observe, read_lldp
 
-from .switches import LEASE, tables
+from .switches import JOINED, tables
 
 ROW = {"lldp_rem_chassis_id": "02-00-00-00-02-00", "lldp_rem_port_id": "etp1", "lldp_rem_sys_name": "a"}
 
@@ -64,7 +64,7 @@ def test_any_rows_are_read_as_plain_text(port, lldp, metadata):
 
 def test_whether_frr_runs_with_the_lease():
     lines = ["router bgp 4208323074", " network 100.127.0.2/32", " network fd00:0:0:2::/64", " set src 100.127.0.2"]
-    assert runs_with(LEASE, "\n".join(lines))
-    assert not runs_with(LEASE, "\n".join([*lines, " set src 10.1.0.1"]))
+    assert runs_with(JOINED.router, "\n".join(lines))
+    assert not runs_with(JOINED.router, "\n".join([*lines, " set src 10.1.0.1"]))
     for missing in lines[:3]:
-        assert not runs_with(LEASE, "\n".join(line for line in lines if line != missing))
+        assert not runs_with(JOINED.router, "\n".join(line for line in lines if line != missing))

@@ -1,12 +1,14 @@
 import json
 from dataclasses import replace
+from typing import ClassVar
 
 import pytest
 
 from sonic_fabric_agent.core.model.intent import DesiredState
 from sonic_fabric_agent.sonic.firewall import OPENING
+from sonic_fabric_agent.sonic.rows import DesiredRow, RowProducer
 
-from .switches import JOINED, UPLINK, Switch, preset
+from .switches import JOINED, UPLINK, Switch, joined_by, preset
 
 OUR_INTERFACES = {"Ethernet0", "Ethernet0|100.64.0.2/30", "Ethernet0|fd00:0:0:1::1:2/126"}
 SSH_ACL = {
@@ -80,7 +82,7 @@ def test_rows_equal_to_ours_are_adopted_and_then_ours_to_remove():
     switch.apply(JOINED)
     heir = Switch(switch.config)
     assert heir.apply(JOINED).writes == ()
-    heir.apply(replace(JOINED, links=()))
+    heir.apply(joined_by())
     assert not heir.config["BGP_NEIGHBOR"] and set(heir.config["INTERFACE"]) == {"Ethernet0"}
 
 
@@ -101,7 +103,7 @@ def test_fields_that_are_not_ours_stay():
 def test_a_peer_whose_asn_changes_is_deleted_and_recreated():
     switch = Switch(preset("t1"))
     switch.apply(JOINED)
-    plan = switch.apply(replace(JOINED, links=(replace(UPLINK, peer_asn=4200000000),)))
+    plan = switch.apply(joined_by(replace(UPLINK, peer_asn=4200000000)))
     assert [write.fields and write.fields["asn"] for write in plan.writes] == [None, None, "4200000000", "4200000000"]
     assert plan.repairs == ()
 
@@ -155,3 +157,20 @@ def test_our_port_is_opened_beside_an_operators_rule_and_closed_with_the_last_on
 def test_ours_is_never_the_first_rule_in_force(idle):
     switch = Switch(preset("t1") | SSH_ACL | idle)
     assert not any(write.table.startswith("ACL") for write in switch.apply(JOINED).writes)
+
+
+class Ntp(RowProducer):
+    ranks: ClassVar = {"NTP_SERVER": 5}
+
+    def rows(self, desired, config):
+        return {("NTP_SERVER", "192.0.2.123"): DesiredRow({"iburst": "on"})} if desired.router else {}
+
+
+def test_a_new_producer_gets_order_ownership_repair_and_removal():
+    switch = Switch(preset("t1") | {"NTP_SERVER": {"theirs": {}}})
+    switch.producers += (Ntp(),)
+    assert switch.apply(JOINED).writes[-1].table == "NTP_SERVER"
+    del switch.config["NTP_SERVER"]["192.0.2.123"]
+    assert switch.apply(JOINED).repairs == ("NTP_SERVER|192.0.2.123 was missing",)
+    switch.apply(DesiredState())
+    assert switch.config["NTP_SERVER"] == {"theirs": {}}

@@ -1,44 +1,46 @@
-"""Every command of fabricctl. Each is loaded only when it is needed, so that it pays for no other's imports."""
+"""Every command of fabricctl. One that is named like its module loads no other, so it starts quickly."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
 
 import click
 
-# As `fabricctl --help` shows them: each section's modules, and the commands in each module.
+# As `fabricctl --help` shows them: each section's modules. A module's commands come in the order of their definitions.
 _LAYOUT = {
-    "Setting up this switch": {"key": ["key"], "spine": ["spine"], "doctor": ["doctor"]},
-    "Looking": {
-        "status": ["status"],
-        "check": ["check"],
-        "topology": ["topology"],
-        "show": ["switches", "switch", "links", "servers"],
-        "leases": ["leases"],
-        "whois": ["whois"],
-        "diagnostics": ["explain", "diff", "events"],
-    },
-    "Hardware changes": {
-        "hardware": ["replace", "remove", "admit", "purge", "forget", "drain", "undrain", "port"],
-        "edge": ["edge"],
-    },
-    "Settings and existing networks": {"takeover": ["pause", "resume", "unconfigure", "pin"], "settings": ["settings"]},
-    "Founding and disasters": {"recovery": ["found", "recover", "join", "backup", "restore"]},
+    "Setting up this switch": ["key", "spine", "doctor"],
+    "Looking": ["status", "check", "topology", "show", "leases", "whois", "diagnostics"],
+    "Hardware changes": ["hardware", "edge"],
+    "Settings and existing networks": ["takeover", "settings"],
+    "Upgrading": ["upgrade"],
+    "Founding and disasters": ["recovery"],
 }
 
 
+@cache
+def _commands_in(module: str) -> dict[str, click.Command]:
+    found = [
+        each for each in vars(import_module(f".{module}", __package__)).values() if isinstance(each, click.Command)
+    ]
+    nested = [child for each in found if isinstance(each, click.Group) for child in each.commands.values()]
+    return {str(each.name): each for each in found if each not in nested}
+
+
 class Commands(Mapping[str, click.Command]):
-    def __init__(self, *sections: Mapping[str, list[str]]) -> None:
-        self._modules = {name: module for section in sections for module, names in section.items() for name in names}
+    def __init__(self, *sections: list[str]) -> None:
+        self._modules = [module for section in sections for module in section]
 
     def __getitem__(self, name: str) -> click.Command:
-        command: click.Command = getattr(import_module(f".{self._modules[name]}", __package__), name)
-        return command
+        for module in sorted(self._modules, key=lambda module: module != name):
+            if name in _commands_in(module):
+                return _commands_in(module)[name]
+        raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._modules)
+        return (name for module in self._modules for name in _commands_in(module))
 
     def __len__(self) -> int:
-        return len(self._modules)
+        return sum(len(_commands_in(module)) for module in self._modules)
 
 
 COMMANDS = Commands(*_LAYOUT.values())

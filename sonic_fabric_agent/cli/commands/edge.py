@@ -2,8 +2,8 @@
 
 import click
 
-from ...config.parsers import read_asn
 from ...core.api.requests import AddEdge, RemoveEdge
+from ...core.model.parsers import read_asn
 from ..arguments import port_argument
 from ..confirm import changes
 

@@ -36,7 +36,7 @@ def join() -> None:
 def backup(target: Target, file: str) -> None:
     """Write the fabric's settings and leases to FILE, or print them. The key is not included."""
     with target.connect() as client:
-        document = as_document(client.ask(GetBackup(), Backup))
+        document = as_document(client.ask(GetBackup(), Backup, whole=True))
     with click.open_file(file, "w", atomic=file != "-") as out:
         out.write(json.dumps(document, indent=2) + "\n")
 

@@ -2,23 +2,13 @@
 
 import click
 
+from ...config.schema import FABRIC_KEYS
 from ...core.api import requests
 from ...core.model.errors import BadInput, Refused
 from ...core.model.text import as_text
 from ..confirm import change, change_options
-from ..output import output_option, plain, show, table
+from ..output import output_option, show, table
 from ..target import Target
-
-MEANINGS = {
-    "pools_v4": "Where each switch's subnet comes from",
-    "loopback_pools": "Where loopbacks come from; the ASN follows from the loopback",
-    "ipv6": "Address and route IPv6 as well",
-    "pool_v6": "Where each switch's /64 comes from; drawn at founding unless set",
-    "shared_top_asn": "One ASN for all top spines, so that no leaf joins two of them",
-    "bgp_keepalive": "Seconds between keepalives",
-    "bgp_holdtime": "Seconds of silence that end a session; three keepalives or more",
-    "server_asn": "Peer with every server, which uses this ASN",
-}
 
 
 @click.group(invoke_without_command=True)
@@ -31,7 +21,9 @@ def settings(context: click.Context, output: str) -> None:
             current = client.fabric().settings
         if current is None:
             raise Refused("The fabric is not founded yet. Until it is, agent.toml's [fabric] table holds the settings.")
-        rows = [(name, as_text(getattr(current, name)), MEANINGS.get(name, "")) for name in plain(current)]
+        rows = [
+            (name, as_text(getattr(current, name)), each.help.removesuffix(".")) for name, each in FABRIC_KEYS.items()
+        ]
         show(current, output, lambda: table(("SETTING", "VALUE", "MEANING"), rows))
 
 

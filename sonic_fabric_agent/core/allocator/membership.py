@@ -53,8 +53,10 @@ def next_move(
     if wiped := [voter for voter in voters if voter not in present and chassis_of(voter) in present_chassis]:
         return Move.REMOVE, wiped[0]
 
-    overdue = overdue | {voter for voter in voters if chassis_of(voter) in ledger.removed}
-    eligible = {voter: record for voter, record in present.items() if record.chassis_id not in ledger.removed}
+    barred = {voter for voter, record in present.items() if record.level < ledger.level}
+    barred |= {voter for voter in (*voters, *present) if chassis_of(voter) in ledger.removed}
+    overdue = overdue | barred
+    eligible = {voter: record for voter, record in present.items() if voter not in barred}
     wanted = _wanted(voters, overdue, eligible, table, graph)
     joining = [voter for voter in wanted if voter not in voters]
     leaving = [voter for voter in voters if voter not in wanted]

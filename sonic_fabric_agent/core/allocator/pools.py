@@ -8,7 +8,8 @@ from itertools import product
 from netaddr import IPAddress
 
 from ..model.addressing import ASN_BASE, asn_of, overlap, prefix_length, span
-from ..model.records import Lease, Settings
+from ..model.records import Lease
+from ..model.settings import Settings
 
 
 @dataclass(frozen=True)

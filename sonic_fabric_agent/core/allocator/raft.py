@@ -21,7 +21,11 @@ class Raft(Protocol):
 
     @property
     def journal_size(self) -> int:
-        """Bytes synced so far. It never shrinks under one `voter_id`."""
+        """Bytes synced so far, those since compacted included. It never shrinks under one `voter_id`."""
+
+    @property
+    def floor(self) -> int:
+        """The length of ledger that stands in for the payloads that the log no longer has."""
 
     @property
     def status(self) -> RaftStatus | None:
@@ -44,6 +48,15 @@ class Raft(Protocol):
     def set_reachable(self, voter_ids: Set[str]) -> None:
         """Name the nodes that messages can reach. A node that cannot reach a majority does not campaign."""
 
+    def set_eligible(self, eligible: bool) -> None:
+        """A node that is not eligible votes and keeps the log, but does not lead."""
+
+    def set_stored(self, length: int) -> None:
+        """Give the length of the ledger on disk. The node takes no log whose floor is above that."""
+
+    def compact(self) -> None:
+        """Allow the node to drop every payload returned so far, since the stored ledger has them."""
+
     def receive(self, sender: str, message: bytes) -> None:
         """Take a message that may be late, repeated or malformed."""
 
@@ -58,7 +71,7 @@ class Raft(Protocol):
         """Ask another voter to lead."""
 
     def tick(self, now: float) -> tuple[list[tuple[str, bytes]], list[bytes]]:
-        """Return (recipient, message) pairs to send, and newly committed payloads: all of them after a start."""
+        """Return (recipient, message) pairs to send, and newly committed payloads: after a start, all it has."""
 
 
 def chassis_of(voter_id: str) -> str:

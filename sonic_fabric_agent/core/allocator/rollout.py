@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from ..model.addressing import ASN_BASE, asn_of
 from ..model.ledger import Ledger
-from ..model.records import Lease, PortState, Settings, SwitchRecord, SwitchState
+from ..model.records import Lease, PortState, SwitchRecord, SwitchState
+from ..model.settings import Settings
 from ..topology.redundancy import cut_off_without
 from .pools import Allocator
 
@@ -48,7 +49,7 @@ def next_roll(ledger: Ledger, members: list[SwitchRecord]) -> list[Lease]:
             return []
     pending = to_roll(ledger, members)
     harmless = [lease for record, lease in pending if not _resets_sessions(record, lease)]
-    return harmless or next(([lease] for record, lease in pending if _may_go(record, members)), [])
+    return harmless or next(([lease] for record, lease in pending if _may_go(record, members, ledger.level)), [])
 
 
 def _resets_sessions(record: SwitchRecord, lease: Lease) -> bool:
@@ -57,9 +58,9 @@ def _resets_sessions(record: SwitchRecord, lease: Lease) -> bool:
     return owns_session or record.lease is None or record.lease.asn != lease.asn
 
 
-def _may_go(record: SwitchRecord, members: list[SwitchRecord]) -> bool:
-    # A neighbour whose agent is stopped or paused would not follow, and its working link would stay down.
-    following = {other.chassis_id for other in members if other.configuration.managed}
+def _may_go(record: SwitchRecord, members: list[SwitchRecord], level: int) -> bool:
+    # A neighbour whose agent is stopped, paused or too old would not follow, and its working link would stay down.
+    following = {other.chassis_id for other in members if other.configuration.managed and other.level >= level}
     for port in record.ports:
         link = port.link if port.state is PortState.UP else None
         if link and link.to_switch and not (port.live and following >= {record.chassis_id, link.peer.chassis_id}):

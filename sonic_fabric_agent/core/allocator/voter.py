@@ -1,14 +1,17 @@
 """This switch's part in the allocator: running its Raft node and, while it leads, granting leases."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections import deque
 from math import inf
 
 from ..gossip.protocol import Gossip
 from ..gossip.relay import Relay
-from ..model.ledger import Ledger, LedgerEntry
+from ..model.entries import LedgerEntry
+from ..model.ledger import Ledger
 from ..model.messages import Packet, RaftPacket
+from ..model.objects import put
+from ..model.reasons import ReasonCode
 from ..model.records import Lease, RaftStatus, SwitchRecord
+from ..model.storage import Codec
 from ..topology.graph import Graph
 from .membership import Move, find_leader, next_move
 from .pools import Allocator, LeaseRequest
@@ -16,25 +19,26 @@ from .raft import Raft, chassis_of
 from .rollout import ROLL_GAP, ipv6_changes, next_roll, to_roll
 
 VOTER_TIMEOUT = 60.0  # how long a voter may be away before another takes its seat
-MAX_GRANTS = 2000  # in one change, to stay within Raft's payload
-
-
-@dataclass(frozen=True)
-class Codec:
-    encode: Callable[[LedgerEntry], bytes]
-    decode: Callable[[bytes], LedgerEntry]
+MAX_GRANTS = 2000  # in one entry, to stay within Raft's payload
+COMPACTION_LEVEL = 2  # release 0.1 can take neither a journal nor a leader with a compacted log
 
 
 class Voter:
-    def __init__(self, raft: Raft, codec: Codec, gossip: Gossip, relay: Relay) -> None:
+    def __init__(self, raft: Raft, codec: Codec, gossip: Gossip, relay: Relay, level: int) -> None:
         self.raft = raft
         self.unserved: tuple[str, ...] = ()
         self.error: OSError | None = None
+        self.corrupt: str | None = None  # what is wrong with the committed entry that it is stuck at
         self.next_tick = -inf
         self._codec = codec
         self._gossip = gossip
         self._relay = relay
+        self._level = level
         self._graph: Graph | None = None  # set while the node may run
+        self._stored = 0
+        self._outdated = False
+        self._committed: deque[bytes] = deque()  # payloads that the ledger has yet to take
+        self._committed_in: tuple[str, str | None] | None = None  # under which voter id, and in which group
         self._away_since: dict[str, float] = {}
         self._senders: dict[str, str] = {}  # a new voter must answer a leader that its log does not name yet
         self._planned: object = None
@@ -46,9 +50,16 @@ class Voter:
         position = self._gossip.position
         return self.raft.status if self._graph and position and self.raft.group == position.group else None
 
-    def resume(self, graph: Graph | None) -> None:
-        """Run on this graph from now on. None stops the node, while its switch is not sure of its identity or epoch."""
-        self._graph, self.next_tick = graph, -inf
+    @property
+    def may_propose(self) -> bool:
+        return self.raft.idle_leader and self._is_eligible()
+
+    def resume(self, graph: Graph | None, stored: int, outdated: bool) -> None:
+        """Run on this graph from now on. None stops the node, while its switch is not sure of its identity or epoch.
+
+        `stored` is the length of the ledger on disk.
+        """
+        self._graph, self._stored, self._outdated, self.next_tick = graph, stored, outdated, -inf
 
     def propose(self, entry: LedgerEntry) -> None:
         self.raft.propose(self._codec.encode(entry))
@@ -59,6 +70,8 @@ class Voter:
         packets, self._relay.raft_packets = self._relay.raft_packets, []
         packets = [packet for packet in packets if packet.recipient == raft.voter_id]
         self.next_tick = inf
+        if self._committed_in != (current := (raft.voter_id, ledger.position.group if ledger else None)):
+            self._committed_in, self._committed, self.corrupt = current, deque(), None
         try:
             if ledger is None or graph is None:
                 if raft.group is None:
@@ -81,24 +94,47 @@ class Voter:
         if not (raft.status and raft.status.leader):
             self.unserved, self._away_since, self._planned, self._replan_at = (), {}, None, inf
             self._next_roll = now + ROLL_GAP  # the last leader may have just taken a step
-        elif raft.idle_leader and self._lead(ledger, graph, raft.status, now):
+        elif self.may_propose and self._lead(ledger, graph, raft.status, now):
             self._exchange(ledger, graph, now)
-        self.next_tick = min(raft.next_tick, self._replan_at if raft.idle_leader else inf)
+        self.next_tick = min(raft.next_tick, self._replan_at if self.may_propose else inf)
 
     def _exchange(self, ledger: Ledger, graph: Graph, now: float) -> None:
         raft = self.raft
         if raft.status:
             raft.set_reachable(self._reachable(ledger, graph, raft.status))
+        self._apply_committed(ledger)
+        raft.set_stored(self._stored)
+        raft.set_eligible(self._is_eligible())
+        if ledger.level >= COMPACTION_LEVEL and self._stored == ledger.position.length and self._is_eligible():
+            raft.compact()
         messages, committed = raft.tick(now)
-        for payload in committed:
-            try:
-                ledger.extend([self._codec.decode(payload)])
-            except ValueError:
-                continue  # every voter passes over the same entry
+        self._committed += committed
+        self._apply_committed(ledger)
+        raft.set_eligible(self._is_eligible())
         for recipient, message in messages:
             if (boot := self._boot_of(recipient, graph)) is not None:
                 packet = RaftPacket(ledger.position.group, raft.voter_id, recipient, message)
                 self._relay.route(Packet(graph.path(boot), packet))
+
+    def _apply_committed(self, ledger: Ledger) -> None:
+        """No entry is ever skipped. The voter waits at one that is corrupt, or whose forerunners gossip must bring."""
+        while self._committed and not self.corrupt:
+            try:
+                entry = self._codec.decode(LedgerEntry, self._committed[0])
+                if entry.group == ledger.position.group and entry.index > ledger.position.length:
+                    return
+                ledger.extend([entry])
+            except ValueError as error:
+                self.corrupt = str(error)
+            else:
+                self._committed.popleft()
+
+    def _is_eligible(self) -> bool:
+        """Only a voter that has, and understands, all that was committed may lead."""
+        ledger = self._gossip.ledger
+        if ledger is None or self._outdated or self._committed or ledger.position.length < self.raft.floor:
+            return False
+        return not ledger.is_beyond(self._level)
 
     def _boot_of(self, voter_id: str, graph: Graph) -> int | None:
         record = self._gossip.table.records.get(chassis_of(voter_id))
@@ -131,8 +167,10 @@ class Voter:
         self._replan_at = min((moment for moment in deadlines.values() if moment > now), default=inf)
 
         members = [r for r in table.by_boot.values() if r.boot in graph and ledger.position.includes(r.fabric_id)]
+        if any(record.reason and record.reason.code == ReasonCode.LEDGER_FORK.code for record in members):
+            return False  # what is free here may be leased there
         if leases := self._grants(ledger, graph, members) or ipv6_changes(ledger) or self._roll(ledger, members, now):
-            self.propose(replace(ledger.next_entry(), leases=tuple(leases[:MAX_GRANTS])))
+            self.propose(ledger.next_entry(*map(put, leases[:MAX_GRANTS])))
         elif move := next_move(
             self.raft.voter_id,
             raft_status.voters,
@@ -172,7 +210,7 @@ class Voter:
         requests = [
             LeaseRequest(record.chassis_id, record.name, record.subnet_length, record.top_spine, record.lease)
             for record in waiting
-            if record.subnet_length and record.subnet_length in range(16, 31)
+            if record.subnet_length and record.subnet_length in range(16, 31) and record.level >= ledger.level
         ]
         if not requests:
             self.unserved = ()

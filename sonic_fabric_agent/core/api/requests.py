@@ -1,9 +1,16 @@
-"""What operators ask of an agent, and what agents ask of each other on their behalf."""
+"""What operators ask of an agent, and what agents ask of each other on their behalf.
+
+`make stubs` writes `proto/admin.proto` from these. Fields are numbered in order, so add a new one last.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..model.records import Configuration, Lease, Reason, Settings, Tombstone
+from ..model.entries import LedgerObject
+from ..model.levels import since
+from ..model.records import Configuration, Lease, Reason, Tombstone
+from ..model.settings import Settings
+from ..model.types import Counter
 from .events import Event
 
 
@@ -27,10 +34,12 @@ class Backup:
     """All that is needed to bring a fabric's addresses back."""
 
     fabric_id: str
-    epoch: int
+    epoch: Counter
     settings: Settings
     leases: tuple[Lease, ...]
     removed: tuple[Tombstone, ...] = ()
+    level: int = since(2, 1)
+    objects: tuple[LedgerObject, ...] = since(2, ())  # those of every other kind
 
 
 # Commands for the whole fabric
@@ -65,6 +74,11 @@ class RotateKey(Command):
 class ChangeSettings(Command):
     values: Mapping[str, str]
     append: bool = False  # add to the lists of pools instead of replacing them
+
+
+@dataclass(frozen=True)
+class FinalizeUpgrade(Command):
+    """Raise the fabric's feature level to the highest that all its switches support."""
 
 
 # Commands for one switch, named by hostname or chassis id. An empty name means the one that is asked.
@@ -157,7 +171,7 @@ class Forget(Command):
 class AddEdge(Command):
     switch: str
     port: str
-    address: str
+    address: str  # with its prefix length
     peer: str
     asn: int
 
@@ -252,23 +266,27 @@ class SetKeys:
     alone: bool = False
 
 
-# What one agent may pass to another.
-Request = (
+# What release 0.1 passes between agents. These lists are closed: any later request goes by its name.
+Level1Request = (
     (Join | ChangeSettings | Replace | Remove | Admit | Purge | Pin)
     | (Drain | Undrain | Pause | Resume | Unconfigure)
     | (ExcludePort | IncludePort | ReleasePort | Forget | AddEdge | RemoveEdge)
     | (Explain | GetDiff | GetEvents | GetConfiguration | Absorb | SetKeys)
 )
-Result = Report | Configuration | Explanation | Diff | Events
+Level1Result = Report | Configuration | Explanation | Diff | Events
 
 
 @dataclass(frozen=True)
 class RelayedRequest:
-    request: Request | None  # None if it is of a kind that this version does not know
+    request: Level1Request | None
+    name: str = ""
+    body: bytes = b""
 
 
 @dataclass(frozen=True)
 class RelayedResponse:
-    result: Result | None
+    result: Level1Result | None
     refusal: str | None = None
     bad_input: bool = False
+    body: bytes | None = None
+    failed: bool = False

@@ -1,8 +1,13 @@
-"""The fabric as operators see it. These classes are the JSON of fabricctl, and `proto/admin.proto` mirrors them."""
+"""The fabric as operators see it. These classes are the JSON of fabricctl, and `proto/admin.proto` mirrors them.
+
+Its fields are numbered in order, so add a new one last.
+"""
 
 from dataclasses import dataclass
 
-from ..model.records import Configuration, Lease, Peer, PortState, Reason, Settings, SwitchState, Tombstone
+from ..model.records import Configuration, Lease, Peer, PortState, Reason, SwitchState, Tombstone
+from ..model.settings import Settings
+from ..model.types import Counter, Signed
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +40,8 @@ class SwitchView:
     configuration: Configuration
     ports: tuple[PortView, ...]
     drained: bool
+    agent_version: str | None = None
+    sonic_version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,14 +73,36 @@ class Finding:
 class StatusView:
     healthy: bool
     fabric_id: str | None
-    epoch: int | None
+    epoch: Counter | None
     switches: int
     switches_ready: int
     leader: str | None
     voters: tuple[VoterView, ...]
-    quorum_margin: int | None  # how many more voters may fail; negative without a quorum
+    quorum_margin: Signed | None  # how many more voters may fail; negative without a quorum
     problems: tuple[Finding, ...]
     warnings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class SwitchRelease:
+    name: str
+    chassis_id: str
+    reachable: bool  # if not, the rest is what was last heard
+    agent_version: str | None
+    sonic_version: str | None
+    level: int | None  # the highest feature level that it supports
+
+
+@dataclass(frozen=True)
+class UpgradeStatus:
+    level: int | None  # the fabric's, once it is founded
+    supported_level: int | None  # the highest that all its switches support, if all can be reached
+    switches: tuple[SwitchRelease, ...]
+
+
+@dataclass(frozen=True)
+class GetUpgradeStatus:
+    pass
 
 
 @dataclass(frozen=True)

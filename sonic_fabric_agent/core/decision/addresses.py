@@ -6,7 +6,7 @@ upper end hands the link over with a higher generation. Both keep the greater cl
 
 from dataclasses import replace
 
-from ..model.addressing import link_addresses, pool_holding
+from ..model.addressing import link_addresses
 from ..model.reasons import ReasonCode
 from ..model.records import Lease, Link, PeerType, SwitchRecord
 from .cycle import Cycle, PortContext
@@ -15,6 +15,11 @@ FLIP_HOLD_DOWN = 3.0  # layers must stand this long before a working link is ren
 
 
 def port_addresses(cycle: Cycle) -> str:
+    if cycle.outdated:
+        stored = {link.port: link for link in cycle.local_state.links}
+        for port in cycle.ports:
+            port.link = stored.get(port.name)
+        return "The links stay as they are until the agent is upgraded."
     for port in cycle.ports:
         if port.link is None or not cycle.owns_identity:
             continue
@@ -59,14 +64,14 @@ def _address_server(cycle: Cycle, link: Link) -> Link:
     if lease is None:
         return link
     v4, v6 = link_addresses(lease, link.port, upper_end=True)
-    asn = cycle.ledger.settings.server_asn if cycle.ledger else None
+    asn = cycle.ledger.settings.server_asn if cycle.ledger else link.peer_asn
     return _with(link, upper=lease.chassis_id, address_v4=v4, address_v6=v6, peer_asn=asn, **_timers(lease))
 
 
 def _address_edge(cycle: Cycle, port: PortContext, link: Link) -> Link:
-    if cycle.local_state.lease is None or cycle.ledger is None:
+    if cycle.local_state.lease is None:
         return Link(link.port, link.peer)
-    if pool := pool_holding(cycle.ledger.settings, link.addresses):
+    if pool := cycle.ledger and cycle.ledger.settings.pool_holding(link.addresses):
         cycle.flag(port, ReasonCode.EDGE_IN_POOL, held=True, pool=pool)
         return Link(link.port, link.peer)
     return _with(link, upper=cycle.local_state.chassis_id, **_timers(cycle.local_state.lease))

@@ -5,11 +5,12 @@ from math import inf
 from random import Random
 from typing import Any
 
-from ..gossip.protocol import Neighbour
+from ..gossip.neighbour import Neighbour
 from ..gossip.table import Table
 from ..model.addressing import bgp_peers
 from ..model.config import LocalConfig
 from ..model.ledger import Ledger
+from ..model.levels import Release
 from ..model.local_state import LocalState
 from ..model.observation import Observation, Port
 from ..model.reasons import ReasonCode, Waiting
@@ -46,6 +47,8 @@ class Cycle:
     has_key: bool
     observed: Observation
     local_state: LocalState
+    end_drain: bool
+    release: Release
     boot: int
     voter_id: str
     table: Table
@@ -66,14 +69,19 @@ class Cycle:
 
     @property
     def excluded(self) -> frozenset[str]:
-        return self.local_config.exclude_ports.union(entry.port for entry in self.local_state.released)
+        return self.local_config.exclude_ports.union(each.port for each in self.local_state.released)
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the ledger or the stored state is of a later release, so that the lease and links must stand."""
+        return self.local_state.partial or (self.ledger is not None and self.ledger.is_beyond(self.release.level))
 
     def is_removed(self, chassis_id: str | None) -> bool:
         return self.ledger is not None and chassis_id in self.ledger.removed
 
-    def remember(self, **entries: Any) -> None:
-        if any(getattr(self.local_state, name) != value for name, value in entries.items()):
-            self.local_state = replace(self.local_state, **entries)
+    def remember(self, **values: Any) -> None:
+        if any(getattr(self.local_state, name) != value for name, value in values.items()):
+            self.local_state = replace(self.local_state, **values)
 
     def passed(self, moment: float) -> bool:
         """Whether `moment` has come. If not, a cycle is taken when it does."""

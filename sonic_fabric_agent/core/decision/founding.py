@@ -9,9 +9,10 @@ from random import Random
 
 from ..allocator.raft import chassis_of
 from ..model.addressing import draw_pool_v6
-from ..model.ledger import LedgerEntry, Origin
+from ..model.entries import LedgerEntry, Origin
 from ..model.reasons import ReasonCode, Waiting
-from ..model.records import Ballot, Settings
+from ..model.records import Ballot
+from ..model.settings import Settings
 from .cycle import Cycle
 
 
@@ -19,9 +20,15 @@ def random_id(rng: Random) -> str:
     return f"{rng.getrandbits(64):016x}"
 
 
-def first_entry(settings: Settings, founder: str, rng: Random) -> LedgerEntry:
+def first_entry(settings: Settings, founder: str, level: int, rng: Random) -> LedgerEntry:
     settings = replace(settings, pool_v6=settings.pool_v6 or draw_pool_v6(rng))
-    return LedgerEntry(random_id(rng), 0, Origin(random_id(rng), 1, founder), settings)
+    return LedgerEntry(random_id(rng), 0, Origin(random_id(rng), 1, founder), settings, level=level)
+
+
+def founding_level(cycle: Cycle) -> int:
+    """The highest level that this switch, and every one that it can see, supports."""
+    greeted = (neighbour.hello.level for port in cycle.ports for neighbour in port.streams)
+    return min([cycle.release.level, *greeted, *(record.level for record in cycle.others())])
 
 
 def take_part_in_founding(cycle: Cycle) -> str:
@@ -38,7 +45,9 @@ def take_part_in_founding(cycle: Cycle) -> str:
     mine = Ballot(cycle.voter_id, cycle.local_state.round)
     endorsed = cycle.local_state.endorses == mine and 1 + sum(record.endorses == mine for record in spines) >= needed
     if endorsed and _looked_around(cycle) and not any(record.fabric_id for record in others):
-        cycle.remember(entries=(first_entry(cycle.local_config.fabric, cycle.voter_id, cycle.rng),))
+        cycle.remember(
+            entries=(first_entry(cycle.local_config.fabric, cycle.voter_id, founding_level(cycle), cycle.rng),)
+        )
     if len(counts) < needed:
         raise Waiting(ReasonCode.NOT_FOUNDED(needed=needed, count=max(counts), seen=len(counts)))
     raise Waiting(ReasonCode.NO_LEASE() if others else ReasonCode.NO_NEIGHBOURS())

@@ -31,4 +31,12 @@ def identity(cycle: Cycle) -> str:
         raise Waiting(ReasonCode.NO_KEY(), held=True)
     if not cycle.owns_identity:
         raise Waiting(ReasonCode.DUPLICATE_CHASSIS(chassis_id=local_state.chassis_id), held=True)
+    if cycle.outdated:
+        raise Waiting(ReasonCode.UPGRADE_REQUIRED(what=_too_new(cycle)), held=True)
     return f"The chassis id is {local_state.chassis_id}."
+
+
+def _too_new(cycle: Cycle) -> str:
+    if cycle.ledger and cycle.ledger.level > cycle.release.level:
+        return f"the fabric is at level {cycle.ledger.level} and it supports level {cycle.release.level}"
+    return f"a later release wrote part of {'its state' if cycle.local_state.partial else 'the ledger'}"

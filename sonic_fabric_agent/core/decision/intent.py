@@ -1,23 +1,50 @@
 """What to configure."""
 
-from ..model.intent import DesiredState
+from collections.abc import Iterable
+
+from ..model.addressing import bgp_peers, loopback_v6
+from ..model.intent import BgpSession, DesiredState, Router
+from ..model.records import Lease, Link
 from .cycle import Cycle
 
 
 def desired_state(cycle: Cycle) -> DesiredState:
-    """It follows from the stored memory and the ports alone, so a switch can restore itself with nobody's help."""
-    if cycle.local_config.unconfigured:
+    """It follows from the stored state and the ports alone, so a switch can restore itself with nobody's help."""
+    config, state, excluded = cycle.local_config, cycle.local_state, cycle.excluded
+    if config.unconfigured:
         return DesiredState()
-    local_state, excluded = cycle.local_state, cycle.excluded
     ports = {port.name: port for port in cycle.observed.ports if port.name not in excluded}
+    links = [link for link in state.links if link.port in ports and state.lease]
     return DesiredState(
         has_key=cycle.has_key,
-        take_over=cycle.local_config.take_over,
-        drained=cycle.local_config.drained,
-        lease=local_state.lease,
-        links=tuple(link for link in local_state.links if link.addresses and link.port in ports),
-        link_local=tuple(name for name in local_state.link_local if name in ports),
+        frozen=cycle.outdated,
+        take_over=config.take_over,
+        drained=config.drained,
+        end_drain=cycle.end_drain and cycle.observed.drained,
+        router=router_of(state.lease) if state.lease else None,
+        addresses=addresses_of(links),
+        sessions=sessions_of(links),
+        link_local=tuple(name for name in state.link_local if name in ports),
         raise_ports=tuple(name for name, port in ports.items() if port.admin_up is None and cycle.has_key),
         shut_ports=frozenset(name for name, port in ports.items() if port.admin_up is False),
         excluded_ports=excluded,
+    )
+
+
+def router_of(lease: Lease) -> Router:
+    return Router(lease.asn, lease.loopback_v4, lease.subnet_v4, loopback_v6(lease), lease.subnet_v6, lease.late_ipv6)
+
+
+def addresses_of(links: Iterable[Link]) -> tuple[tuple[str, str], ...]:
+    return tuple((link.port, address) for link in links for address in link.addresses)
+
+
+def sessions_of(links: Iterable[Link]) -> tuple[BgpSession, ...]:
+    return tuple(
+        BgpSession(
+            link.port, *ends, link.peer_asn, link.peer.type, link.peer.name, link.bgp_keepalive, link.bgp_holdtime
+        )
+        for link in links
+        if link.peer_asn
+        for ends in bgp_peers(link)
     )

@@ -3,7 +3,7 @@
 from ..allocator.membership import find_leader
 from ..allocator.pools import conflict
 from ..model.reasons import ReasonCode, Waiting
-from ..model.records import Settings
+from ..model.settings import Settings
 from .cycle import Cycle
 from .founding import take_part_in_founding
 
@@ -21,9 +21,14 @@ def lease(cycle: Cycle) -> str:
     ledger = cycle.ledger
     if not cycle.owns_identity:
         raise Waiting(ReasonCode.DUPLICATE_CHASSIS(chassis_id=cycle.local_state.chassis_id), held=True)
+    if ledger:
+        cycle.remember(entries=ledger.entries)
+    if cycle.outdated:
+        return "The lease stays as it is until the agent is upgraded."
+    if ledger is None and cycle.local_state.lease:
+        return "The lease stays as it is until a neighbour has sent the ledger again."
     if ledger is None:
         return take_part_in_founding(cycle)
-    cycle.remember(entries=ledger.entries)
     _warn(cycle, ledger.settings)
 
     if cycle.is_removed(cycle.local_state.chassis_id):

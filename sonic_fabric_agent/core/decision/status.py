@@ -17,19 +17,8 @@ def port_records(cycle: Cycle, result: ApplyResult) -> tuple[PortRecord, ...]:
         link = stored.get(port.name)  # not port.link: nothing is told before it is stored
         state, reason = (PortState.EXCLUDED, None) if port.name in excluded else _port_state(cycle, port, link, result)
         live = port.far is not None and link == port.link
-        records.append(
-            PortRecord(
-                port.name,
-                port.observed.lanes,
-                state,
-                reason,
-                link,
-                live,
-                port.unlinked_peer,
-                port.observed.alias,
-                port.observed.mtu,
-            )
-        )
+        lanes, alias, mtu = port.observed.lanes, port.observed.alias, port.observed.mtu
+        records.append(PortRecord(port.name, lanes, state, reason, link, live, port.unlinked_peer, alias, mtu))
     if quiet := [
         port.name for port in cycle.ports if port.far and _lldp_quiet(cycle, port) and not port.observed.lldp_incomplete
     ]:
@@ -86,14 +75,16 @@ def _held_there(port: PortContext) -> bool:
 
 
 def switch_state(
-    cycle: Cycle, ports: tuple[PortRecord, ...], result: ApplyResult, was_ready: bool
+    cycle: Cycle, ports: tuple[PortRecord, ...], result: ApplyResult, ledger_trouble: Reason | None, was_ready: bool
 ) -> tuple[SwitchState, Reason | None]:
-    waits = [result for result in cycle.results.values() if isinstance(result, Waiting)]
+    waits = [step for step in cycle.results.values() if isinstance(step, Waiting)]
     not_ready = SwitchState.DEGRADED if was_ready else SwitchState.WAITING
     if held := next((wait for wait in waits if wait.held), None):
         return SwitchState.HELD, held.reason
     if result.configuration.state is RowsState.CONFLICT or (result.obstacle and result.obstacle.code in _BY_ORDER):
         return SwitchState.HELD, result.obstacle
+    if ledger_trouble:
+        return not_ready, ledger_trouble
     if result.obstacle and (cycle.local_state.lease or result.obstacle.code == ReasonCode.DISK_ERROR.code):
         return not_ready, result.obstacle
     if cycle.local_state.lease is None:

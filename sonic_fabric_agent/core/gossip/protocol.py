@@ -7,14 +7,19 @@ all tell their new parent what their old one said. Keepalives carry the table's 
 a pull.
 """
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate, takewhile
 from math import inf
 
-from ..model.ledger import Ledger, LedgerEntry, LedgerPosition, foreign
-from ..model.messages import Body, Hello, Keepalive, PeerMessage, Pull, Update
+from ..model.entries import LedgerEntry, LedgerPosition, foreign
+from ..model.ledger import Ledger
+from ..model.messages import Body, Keepalive, PeerMessage, Pull, Update
 from ..model.records import SwitchRecord
+from ..model.storage import Codec
 from ..model.types import MAX_SWITCHES
 from ..topology.graph import Graph
+from .neighbour import Event, Neighbour, Standing, Sync
 from .table import Table
 
 KEEPALIVE = 20.0
@@ -22,39 +27,20 @@ LONGEST_LULL_WAIT = 10.0
 PULL_TIMEOUT = 10.0  # streams lose nothing, so a late answer means a busy switch, and asking again would add to that
 PACE_PER_SWITCH, SLOWEST_PACE = 0.001, 1.0
 MAX_PULLS = 4  # at once, from new streams; more would fetch the same records many times
-MAX_UPDATE = 2000  # records in a message; a later pull fetches the rest
-
-
-@dataclass
-class Neighbour:
-    """The far end of one stream that has said hello."""
-
-    session: int
-    port: str
-    hello: Hello
-    position: LedgerPosition | None = None  # its ledger, as last heard or sent
-    heard: Keepalive | None = None
-    told: tuple[Keepalive, LedgerPosition | None] | None = None
-    keepalive_at: float = -inf
-    on_tree: bool = False
-    above: bool = False  # it is our parent, or was and has not become our child
-    has_my_version: int = -1
-    asks: Pull | None = None
-    pull_at: float = -inf  # when to pull from it
-    pulling_until: float = -inf
-    caught_up: bool = False  # we have had all that it had, at least once
-    answered: bool = False  # one of its pulls
+MAX_UPDATE = 4 << 20  # bytes in a message, well within a stream's limit; further pulls fetch the rest
+LEVEL_1_UPDATE = 2000  # release 0.1 cuts an answer at this many records, and still calls it whole
 
 
 class Gossip:
-    def __init__(self, chassis_id: str, entries: tuple[LedgerEntry, ...]) -> None:
+    def __init__(self, chassis_id: str, entries: tuple[LedgerEntry, ...], codec: Codec) -> None:
         self.table = Table()
-        self.ledger = Ledger(entries) if entries else None
+        self.ledger = Ledger(entries, codec) if entries else None
         self.neighbours: dict[int, Neighbour] = {}
         self.outbox: list[tuple[int, PeerMessage]] = []
         self.synced = False  # a neighbour has shown its table, with any record of our earlier runs
         self.next_flush = inf
         self._chassis_id = chassis_id
+        self._codec = codec
         self._news: dict[str, Neighbour | None] = {}  # chassis id of a changed record -> where it came from
         self._rested: tuple[object, float] = (None, 0.0)
 
@@ -72,8 +58,14 @@ class Gossip:
         """How long a table must rest before its hash is worth comparing: until news has crossed the fabric."""
         return max(1.0, 6 * self.pace)
 
+    def standing(self, neighbour: Neighbour) -> Standing:
+        return neighbour.standing(self._chassis_id, self.position)
+
     def is_member(self, neighbour: Neighbour) -> bool:
-        return neighbour.hello.chassis_id != self._chassis_id and not foreign(self.position, neighbour.position)
+        return self.standing(neighbour) is Standing.MEMBER
+
+    def is_forked(self, neighbour: Neighbour) -> bool:
+        return self.ledger is not None and self.ledger.forks_from(neighbour.position)
 
     def members(self) -> list[Neighbour]:
         return [neighbour for neighbour in self.neighbours.values() if self.is_member(neighbour)]
@@ -92,33 +84,28 @@ class Gossip:
         if isinstance(body, Keepalive):
             resubscribed = body.subscribe != bool(neighbour.heard and neighbour.heard.subscribe)
             neighbour.heard = body
-            neighbour.above &= not body.subscribe
+            if body.subscribe:
+                neighbour.note(Event.SUBSCRIBES)
             if self._agrees(neighbour):
                 # Nothing is left to pull, except from a new parent: it may not have had our subscription yet.
                 if self.synced and not (neighbour.pull_at == -inf and neighbour.on_tree and not body.subscribe):
-                    neighbour.pull_at, neighbour.caught_up = inf, True
+                    neighbour.pull_at, neighbour.pull_start = inf, 0
+                    neighbour.note(Event.AGREED)
                 return resubscribed
             neighbour.pull_at = min(neighbour.pull_at, now + self._settling)
         elif isinstance(body, Pull):
             neighbour.asks = body
         else:
-            self.adopt(body.entries)
-            position = self.position
-            for record in body.records:
-                if (position is None or position.includes(record.fabric_id)) and self.table.put(record):
-                    self._news[record.chassis_id] = neighbour
-            if body.answers_pull:
-                neighbour.pulling_until = -inf
-                self.synced = neighbour.caught_up = True
+            self._take_update(neighbour, body)
         return True
 
     def adopt(self, entries: tuple[LedgerEntry, ...]) -> None:
-        """Extend the ledger, or give it up for one that supersedes it."""
+        """Extend the ledger, or give it up for one that supersedes it. Raises ValueError at a corrupt entry."""
         if not entries:
             return
         if self.ledger and entries[0].group == self.ledger.position.group:
             self.ledger.extend(entries)
-        elif entries[0].index == 0 and (offered := Ledger(entries)).position.supersedes(self.position):
+        elif entries[0].origin and (offered := Ledger(entries, self._codec)).position.supersedes(self.position):
             self.ledger = offered
             # Forget what was heard of other fabrics before this switch had one.
             self.table.keep(lambda record: offered.position.includes(record.fabric_id))
@@ -148,16 +135,32 @@ class Gossip:
         mine = self.table.by_boot.get(boot)
         for neighbour in members:
             child = bool(neighbour.heard and neighbour.heard.subscribe)
-            on_tree = child or neighbour is parent
-            if on_tree and not neighbour.on_tree:
+            if (child or neighbour is parent) and not neighbour.on_tree:
                 neighbour.pull_at = -inf
-            neighbour.on_tree = on_tree
-            neighbour.above |= on_tree and not child
+            neighbour.note(Event.IS_CHILD if child else Event.IS_PARENT if neighbour is parent else Event.IS_NEITHER)
             self._update(neighbour, news if child else rising, mine, neighbour.hello.boot in graph.neighbours)
         self.next_flush = inf
         for neighbour in self.neighbours.values():
             self._keep_alive(neighbour, neighbour is parent, now)
         self._pull(members, now)
+
+    def _take_update(self, sender: Neighbour, update: Update) -> None:
+        if not self.is_forked(sender):
+            with suppress(ValueError):  # a corrupt entry holds up the ledger until a sound copy comes, and nothing else
+                self.adopt(update.entries)
+        position, has_news = self.position, False
+        for record in update.records:
+            if (position is None or position.includes(record.fabric_id)) and self.table.put(record):
+                self._news[record.chassis_id], has_news = sender, True
+        cut_short = (
+            update.answers_pull and has_news and sender.hello.level == 1 and len(update.records) >= LEVEL_1_UPDATE
+        )
+        if update.resume_at is not None or cut_short:
+            sender.pull_at, sender.pull_start = -inf, update.resume_at or 0
+            sender.note(Event.UNANSWERED)
+        elif update.answers_pull:
+            self.synced, sender.pull_start = True, 0
+            sender.note(Event.ANSWERED)
 
     def _agrees(self, neighbour: Neighbour) -> bool:
         heard = neighbour.heard
@@ -167,29 +170,42 @@ class Gossip:
         self, to: Neighbour, news: list[tuple[SwitchRecord, Neighbour | None]], mine: SwitchRecord | None, linked: bool
     ) -> None:
         records: list[SwitchRecord] = []
+        resume_at = None
+        entries = self._entries_for(to) if to.asks or to.on_tree else ()
+        room = MAX_UPDATE - sum(len(self._codec.encode(entry)) for entry in entries)
         if to.asks:
             has = dict(zip(to.asks.boots, to.asks.versions, strict=False))
             if mine and not to.answered:  # its first pull and our first record cross on the cable
                 has[mine.boot] = max(has.get(mine.boot, -1), to.has_my_version)
             to.answered = True
-            records = [record for boot, record in self.table.by_boot.items() if has.get(boot, -1) < record.version]
+            wanted = (record for boot, record in self.table.by_boot.items() if has.get(boot, -1) < record.version)
+            records = [record for record in wanted if record.boot >= to.asks.start]
+            if self._fitting(records, room) < len(records):
+                records.sort(key=lambda record: record.boot)
+                count = self._fitting(records, room)
+                records, resume_at = records[:count], records[count].boot if count < len(records) else None
         elif to.on_tree:
             records = [record for record, source in news if not source or source.hello.boot != to.hello.boot]
+            del records[self._fitting(records, room) :]  # keepalives will show that the rest is missing
         # A new stream is in nobody's graph until its ends have each other's records.
         if mine and to.has_my_version < mine.version and (not linked or to.has_my_version < 0):
             to.has_my_version = mine.version
             records = [mine, *(record for record in records if record is not mine)]
-        entries = self._entries_for(to) if to.asks or to.on_tree else ()
         if records or entries or to.asks:
-            self.send(to.session, Update(tuple(records[:MAX_UPDATE]), entries, to.asks is not None))
+            self.send(to.session, Update(tuple(records), entries, to.asks is not None and resume_at is None, resume_at))
         to.asks = None
 
+    def _fitting(self, records: list[SwitchRecord], room: int) -> int:
+        """How many of the first records fit in `room` bytes. The very first always goes."""
+        sizes = accumulate(len(self._codec.encode(record)) for record in records)
+        return len(records) if len(records) <= 1 else max(1, sum(1 for _ in takewhile(room.__ge__, sizes)))
+
     def _entries_for(self, neighbour: Neighbour) -> tuple[LedgerEntry, ...]:
-        if self.ledger is None:
+        if self.ledger is None or self.is_forked(neighbour):
             return ()
         ours, theirs = self.ledger.position, neighbour.position
         if theirs and theirs.group == ours.group:
-            entries = self.ledger.entries[theirs.length :]
+            entries = self.ledger.entries_from(theirs.length)
         else:
             entries = self.ledger.entries if ours.supersedes(theirs) else ()
         if entries:
@@ -209,12 +225,16 @@ class Gossip:
         self.next_flush = min(self.next_flush, due)
 
     def _pull(self, members: list[Neighbour], now: float) -> None:
-        pulling = [neighbour.pulling_until for neighbour in members if neighbour.pulling_until > now]
+        pulling = [each.pull_deadline for each in members if each.pulling and each.pull_deadline > now]
         request = None
         for neighbour in sorted(members, key=lambda neighbour: (neighbour.pull_at, not neighbour.on_tree)):
-            if -inf < neighbour.pulling_until <= now:  # no answer came
-                neighbour.pulling_until, neighbour.pull_at = -inf, now - LONGEST_LULL_WAIT
-            due, at_once = neighbour.pull_at, MAX_PULLS if self.synced and not neighbour.caught_up else 1
+            if neighbour.pulling and neighbour.pull_deadline <= now:
+                neighbour.pull_at = now - LONGEST_LULL_WAIT
+                neighbour.note(Event.UNANSWERED)
+            due, at_once = (
+                neighbour.pull_at,
+                MAX_PULLS if self.synced and neighbour.sync in (Sync.NEW, Sync.FIRST_PULL) else 1,
+            )
             if -inf < due < inf and self.synced:
                 # A mismatch is mostly news still on its way. So wait for a lull, and let one answer settle it for all.
                 due, at_once = min(max(due, self._rested[1] + self._settling / 2), due + LONGEST_LULL_WAIT), 1
@@ -222,10 +242,11 @@ class Gossip:
                     due = neighbour.pull_at = inf
             if due > now:
                 self.next_flush = min(self.next_flush, due)
-            elif neighbour.pulling_until == -inf and len(pulling) < at_once:
+            elif not neighbour.pulling and len(pulling) < at_once:
                 known = self.table.by_boot
                 request = request or Pull(tuple(known), tuple(record.version for record in known.values()))
-                self.send(neighbour.session, request)
-                neighbour.pull_at, neighbour.pulling_until = inf, now + PULL_TIMEOUT
-                pulling.append(neighbour.pulling_until)
+                self.send(neighbour.session, replace(request, start=neighbour.pull_start))
+                neighbour.pull_at, neighbour.pull_deadline = inf, now + PULL_TIMEOUT
+                neighbour.note(Event.PULLED)
+                pulling.append(neighbour.pull_deadline)
         self.next_flush = min([self.next_flush, *pulling])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..model.records import SwitchRecord
-from ..model.types import MAX_SWITCHES
+from ..model.types import MAX_PORTS, MAX_SWITCHES
 from ..topology.graph import Graph
 
 _MASK = 2**64 - 1
@@ -23,6 +23,8 @@ class Table:
     def put(self, record: SwitchRecord) -> bool:
         """Keep a record if it is news. Versions need no clock; the boot id only breaks ties."""
         old = self.records.get(record.chassis_id)
+        if len(record.ports) > MAX_PORTS:
+            return False
         if old is None and len(self.records) >= MAX_SWITCHES:
             return False
         if old and (record is old or (record.version, record.boot) <= (old.version, old.boot)):

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import product
 from random import Random
 
 from netaddr import IPAddress, IPNetwork
 
-from .records import Lease, Link, Settings
+from .records import Lease, Link
 from .types import slot_of
 
 # Also the ASN that top spines share. No loopback whose low 24 bits are zero is ever leased.
@@ -71,12 +70,6 @@ def span(prefix: str) -> tuple[int, int]:
 def overlap(one: str, other: str) -> bool:
     (first, last), (other_first, other_last) = span(one), span(other)
     return (":" in one) == (":" in other) and first <= other_last and other_first <= last
-
-
-def pool_holding(settings: Settings, addresses: Iterable[str]) -> str | None:
-    """A pool that one of these overlaps."""
-    pools = filter(None, (*settings.pools_v4, *settings.loopback_pools, settings.pool_v6))
-    return next((pool for pool, address in product(pools, addresses) if overlap(pool, address)), None)
 
 
 def draw_pool_v6(rng: Random) -> str:

@@ -7,3 +7,18 @@ class BadInput(Exception):
 
 class Refused(Exception):
     """A sound request that cannot be carried out now. Exit status 1."""
+
+
+class Failed(Refused):
+    """An operation met an error that nobody foresaw. It cost that operation only."""
+
+
+class TooNew(ValueError):
+    """Data that a later release wrote. Unlike any other ValueError in decoding, it does not mean corruption."""
+
+
+class NeedsLevel(Exception):
+    """A change that the fabric's feature level cannot hold."""
+
+    def __init__(self, level: int) -> None:
+        self.level = level

@@ -3,18 +3,45 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .records import Configuration, Lease, Link, Reason
+from .records import Configuration, PeerType, Reason
+
+
+@dataclass(frozen=True)
+class Router:
+    """Who the switch is in BGP, and the subnets that it announces beside its loopbacks."""
+
+    asn: int
+    loopback_v4: str
+    subnet_v4: str
+    loopback_v6: str | None = None
+    subnet_v6: str | None = None
+    late_ipv6: bool = False  # IPv6 came while BGP ran, and must not cost the IPv4 sessions
+
+
+@dataclass(frozen=True, slots=True)
+class BgpSession:
+    port: str
+    local_address: str
+    peer_address: str
+    peer_asn: int
+    peer_type: PeerType
+    peer_name: str | None  # from LLDP or a neighbour, so any text
+    keepalive: int
+    holdtime: int
 
 
 @dataclass(frozen=True)
 class DesiredState:
-    """How the switch should be configured, in no renderer's terms."""
+    """How the switch should be configured, in the terms of no table and no BGP manager."""
 
     has_key: bool = False  # without one, the agent takes nothing on
+    frozen: bool = False  # a later release made the rows, so they stay as they were stored
     take_over: bool = False
     drained: bool = False
-    lease: Lease | None = None
-    links: tuple[Link, ...] = ()
+    end_drain: bool = False  # even one that the agent did not begin
+    router: Router | None = None
+    addresses: tuple[tuple[str, str], ...] = ()  # each a port, and an address with its length
+    sessions: tuple[BgpSession, ...] = ()
     link_local: tuple[str, ...] = ()
     raise_ports: tuple[str, ...] = ()
     shut_ports: frozenset[str] = frozenset()  # their rows are neither written nor removed
@@ -23,7 +50,7 @@ class DesiredState:
 
 @dataclass(frozen=True)
 class ApplyResult:
-    """What became of the intent."""
+    """What became of the desired state."""
 
     configuration: Configuration
     obstacle: Reason | None = None  # why the switch is not running as intended

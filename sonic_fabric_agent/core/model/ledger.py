@@ -1,107 +1,232 @@
-"""The ledger: the committed changes of one epoch, and the settings and leases that they add up to.
+"""The ledger: the committed entries of one epoch, and the objects that they add up to.
 
-Raft orders the changes among the voters; gossip copies them to every switch. A change states its results and its own
+Raft orders the entries among the voters; gossip copies them to every switch. An entry states its results and its own
 index, so any prefix of the list is consistent, and replaying it never depends on the allocator's code.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from hashlib import blake2b
+from typing import Any
 
-from .records import Lease, Settings, Tombstone
-from .types import ChassisId, Counter
+from .entries import LedgerEntry, LedgerObject, LedgerPosition, LedgerWrite
+from .errors import NeedsLevel, Refused, TooNew
+from .levels import LEVEL
+from .objects import KINDS, LEASE, OBJECTS_LEVEL, SETTINGS, TOMBSTONE, Edit, Kind, delete, put
+from .records import Lease, Tombstone
+from .settings import Settings
+from .storage import Codec
 
-
-@dataclass(frozen=True, slots=True)
-class Origin:
-    """How an epoch began, by founding or by recovery."""
-
-    fabric_id: str
-    epoch: Counter
-    founder: str  # the voter id with which its Raft group starts
-
-
-@dataclass(frozen=True)
-class LedgerEntry:
-    group: str  # the epoch's Raft group: random, since two recoveries may pick the same epoch number
-    index: int
-    origin: Origin | None = None  # on the first change only
-    settings: Settings | None = None
-    leases: tuple[Lease, ...] = ()
-    absorbed: tuple[str, ...] = ()  # fabrics whose switches now belong to this one
-    removed: tuple[Tombstone, ...] = ()
-    purged: tuple[ChassisId, ...] = ()  # tombstones that go; so does that of a switch that gets a lease
-
-
-@dataclass(frozen=True, slots=True)
-class LedgerPosition:
-    """Which ledger a switch holds, and how much of it."""
-
-    fabric_id: str
-    epoch: int
-    group: str
-    length: int
-    absorbed: tuple[str, ...]
-
-    def supersedes(self, other: "LedgerPosition | None") -> bool:
-        """Whether the holder of `other` must give it up for this ledger."""
-        if other is None:
-            return True
-        if other.fabric_id == self.fabric_id:
-            return (self.epoch, self.group) > (other.epoch, other.group)
-        if self.fabric_id in other.absorbed and other.fabric_id in self.absorbed:  # each was told to join the other
-            return (self.epoch, self.fabric_id) > (other.epoch, other.fabric_id)
-        return other.fabric_id in self.absorbed
-
-    def includes(self, fabric_id: str | None) -> bool:
-        return fabric_id is None or fabric_id == self.fabric_id or fabric_id in self.absorbed
-
-
-def foreign(one: LedgerPosition | None, other: LedgerPosition | None) -> bool:
-    """Whether two switches are in fabrics that must not mix."""
-    return bool(one and other and not one.includes(other.fabric_id) and not other.includes(one.fabric_id))
+# Entries give way to a snapshot once they outweigh both this and the last one, so each byte is rewritten about once.
+SNAPSHOT_AFTER = 64 << 10
 
 
 class Ledger:
-    def __init__(self, entries: tuple[LedgerEntry, ...]) -> None:
-        first = entries[0]
-        if first.origin is None or first.settings is None or first.index != 0:
-            raise ValueError("a ledger must begin with its origin and settings")
-        self.origin = first.origin
-        self.settings = first.settings
-        self.entries: tuple[LedgerEntry, ...] = ()
-        self.leases: dict[str, Lease] = {}
-        self.removed: dict[str, Tombstone] = {}
-        self.position = LedgerPosition(self.origin.fabric_id, self.origin.epoch, first.group, 0, ())
-        self.extend(entries)
+    def __init__(self, entries: tuple[LedgerEntry, ...], codec: Codec) -> None:
+        """Raises ValueError if the entries are corrupt."""
+        self._codec = codec
+        self._start(entries[0])
+        self.extend(entries[1:])
 
-    def extend(self, entries: Iterable[LedgerEntry]) -> None:
-        """Append each change that is next in line. One worked out from any other state is passed over."""
-        position = self.position
-        taken: list[LedgerEntry] = []
-        absorbed = position.absorbed
-        for entry in entries:
-            if (entry.group, entry.index) == (position.group, position.length + len(taken)):
-                taken.append(entry)
-                self._apply(entry)
-                absorbed += entry.absorbed
-        if taken:
-            self.entries += tuple(taken)
-            self.position = LedgerPosition(
-                position.fabric_id, position.epoch, position.group, len(self.entries), absorbed
-            )
+    @property
+    def level(self) -> int:
+        return self.position.level
 
-    def next_entry(self) -> LedgerEntry:
-        return LedgerEntry(self.position.group, self.position.length)
+    @property
+    def settings(self) -> Settings:
+        return self.values(SETTINGS).get("") or Settings()
+
+    @property
+    def leases(self) -> Mapping[str, Lease]:
+        return self.values(LEASE)
+
+    @property
+    def removed(self) -> Mapping[str, Tombstone]:
+        return self.values(TOMBSTONE)
+
+    def is_beyond(self, level: int) -> bool:
+        """Whether an agent of that level must not act on it."""
+        return self.partial or self.level > level
 
     def taken(self) -> list[Lease]:
         """The leases whose addresses nobody else may get."""
         return [*self.leases.values(), *(stone.lease for stone in self.removed.values() if stone.lease)]
 
-    def _apply(self, entry: LedgerEntry) -> None:
-        self.settings = entry.settings or self.settings
-        for stone in entry.removed:
-            self.leases.pop(stone.chassis_id, None)
-            self.removed[stone.chassis_id] = stone
-        for chassis_id in (*entry.purged, *(lease.chassis_id for lease in entry.leases)):
-            self.removed.pop(chassis_id, None)
-        self.leases.update((lease.chassis_id, lease) for lease in entry.leases)
+    def values(self, kind: Kind) -> Mapping[str, Any]:
+        return self._values[kind.name]
+
+    def revision(self, kind: str, key: str) -> int:
+        return self._revisions[kind].get(key, 0)
+
+    def objects(self) -> Iterator[LedgerObject]:
+        for kind, stored in self._data.items():
+            yield from (LedgerObject(kind, key, data, self._revisions[kind][key]) for key, data in stored.items())
+
+    def next_entry(self, *edits: Edit, absorbed: tuple[str, ...] = (), level: int | None = None) -> LedgerEntry:
+        """The entry that makes these edits, in the form of the fabric's level, or of the one that it is raised to."""
+        entry = LedgerEntry(self.position.group, self.position.length, absorbed=absorbed, level=level or self.level)
+        if (needed := max((edit.level for edit in edits), default=1)) > entry.level:
+            raise NeedsLevel(needed)
+        writes = tuple(map(self._write_for, edits))
+        if not self._as_expected(writes):
+            raise Refused("Another change came first, and this one was not made. Try again.")
+        return replace(entry, writes=writes) if entry.level >= OBJECTS_LEVEL else _with_level_1_edits(entry, edits)
+
+    def after(self, entry: LedgerEntry) -> "Ledger":
+        """A copy that has taken `entry`."""
+        return Ledger((*self.entries, entry), self._codec)
+
+    def extend(self, entries: Iterable[LedgerEntry]) -> None:
+        """Take each entry that is next in line, and any snapshot that is ahead. Raises ValueError at a corrupt one.
+
+        An entry that was worked out from any other state has another index or level, and is passed over.
+        """
+        for entry in entries:
+            position = self.position
+            if entry.group != position.group or entry.level < position.level or entry.index < position.length:
+                continue
+            if entry.origin:
+                self._start(entry)
+            elif entry.index == position.length:
+                self._take_snapshot_if_due()  # first, so that neighbours can still be sent the entry alone
+                self._append(entry)
+
+    def entries_from(self, index: int) -> tuple[LedgerEntry, ...]:
+        """What the holder of the first `index` entries lacks."""
+        return self.entries[max(0, index - self.entries[0].index) :]
+
+    def hash_at(self, length: int) -> int | None:
+        """None if the ledger is shorter, or a snapshot has replaced that part."""
+        offset = length - 1 - self.entries[0].index
+        return self._hashes[offset] if 0 <= offset < len(self._hashes) else None
+
+    def hash_after(self, entry: LedgerEntry) -> int:
+        return _chain(self._hashes[-1], self._codec.encode(entry))
+
+    def forks_from(self, other: LedgerPosition | None) -> bool:
+        """Whether the two are known to have different entries at one index."""
+        if other is None or other.group != self.position.group or other.hash is None:
+            return False
+        return self.hash_at(other.length) not in (None, other.hash)
+
+    def _start(self, first: LedgerEntry) -> None:
+        has_settings = first.settings or any(stored.kind == SETTINGS.name for stored in first.objects)
+        is_placed = first.index == 0 or first.hash is not None
+        if first.origin is None or not is_placed or not (has_settings or first.level > LEVEL):
+            raise ValueError("a ledger must begin with its origin and settings")
+        changes = self._read(first)
+        self.origin = origin = first.origin
+        self.partial = False  # something in it is from a later release, so its values cannot be acted on
+        self._data: dict[str, dict[str, bytes]] = defaultdict(dict)
+        self._revisions: dict[str, dict[str, int]] = defaultdict(dict)
+        self._values: dict[str, dict[str, Any]] = defaultdict(dict)
+        self._apply(first, changes)
+        self._rebase(first, _chain(0, self._codec.encode(first)) if first.hash is None else first.hash)
+        self.position = LedgerPosition(
+            origin.fabric_id, origin.epoch, first.group, first.index + 1, first.absorbed, first.level, self._hashes[0]
+        )
+
+    def _rebase(self, first: LedgerEntry, hash_: int) -> None:
+        self.entries: tuple[LedgerEntry, ...] = (first,)
+        self._hashes = [hash_]  # after each entry
+        self._room = max(SNAPSHOT_AFTER, len(self._codec.encode(first)))  # bytes until the next snapshot
+
+    def _append(self, entry: LedgerEntry) -> None:
+        changes = self._read(entry)
+        self._apply(entry, changes if self._as_expected(entry.writes) else [])
+        self.entries += (entry,)
+        self._hashes.append(self.hash_after(entry))
+        self._room -= len(self._codec.encode(entry))
+        absorbed = self.position.absorbed + entry.absorbed
+        self.position = replace(
+            self.position, length=entry.index + 1, absorbed=absorbed, level=entry.level, hash=self._hashes[-1]
+        )
+
+    def _take_snapshot_if_due(self) -> None:
+        position = self.position
+        if self._room < 0 and OBJECTS_LEVEL <= position.level <= LEVEL and not self.partial:
+            snapshot = LedgerEntry(
+                position.group,
+                position.length - 1,
+                self.origin,
+                absorbed=position.absorbed,
+                level=position.level,
+                objects=tuple(self.objects()),
+                hash=position.hash,
+            )
+            self._rebase(snapshot, self._hashes[-1])
+
+    def _read(self, entry: LedgerEntry) -> list["_Change"]:
+        """Everything is decoded before anything is changed, so that a corrupt entry leaves no trace."""
+        revision = entry.index + 1
+        return [
+            *((edit.kind, edit.key, self._bytes(edit.value), revision, edit.value) for edit in _level_1_edits(entry)),
+            *((each.kind, each.key, each.data, each.revision, self._value(each, entry)) for each in entry.objects),
+            *((each.kind, each.key, each.data, revision, self._value(each, entry)) for each in entry.writes),
+        ]
+
+    def _value(self, stored: LedgerObject | LedgerWrite, entry: LedgerEntry) -> Any:
+        """None if it is deleted, of an unknown kind, or too new."""
+        kind = KINDS.get(stored.kind)
+        if kind is None or stored.data is None:
+            return None
+        try:
+            value: Any = self._codec.decode(kind.cls, stored.data)
+        except ValueError as error:
+            if isinstance(error, TooNew) or entry.level > LEVEL:
+                return None
+            raise
+        if kind.key(value) != stored.key:
+            raise ValueError(f"a {kind.name} is stored under another's key")
+        return None if value.partial else value
+
+    def _apply(self, entry: LedgerEntry, changes: list["_Change"]) -> None:
+        self.partial |= bool(entry.unknown)
+        for kind, key, data, revision, value in changes:
+            if data is None:
+                self._data[kind].pop(key, None)
+                self._revisions[kind].pop(key, None)
+            else:
+                self._data[kind][key], self._revisions[kind][key] = data, revision
+            if value is None:
+                self._values[kind].pop(key, None)
+                self.partial |= data is not None and kind in KINDS
+            else:
+                self._values[kind][key] = value
+
+    def _as_expected(self, writes: Iterable[LedgerWrite]) -> bool:
+        return all(write.expected == self.revision(write.kind, write.key) for write in writes)
+
+    def _write_for(self, edit: Edit) -> LedgerWrite:
+        expected = self.revision(edit.kind, edit.key) if edit.expected is None else edit.expected
+        return LedgerWrite(edit.kind, edit.key, self._bytes(edit.value), expected)
+
+    def _bytes(self, value: object) -> bytes | None:
+        return value if value is None or isinstance(value, bytes) else self._codec.encode(value)
+
+
+_Change = tuple[str, str, bytes | None, int, Any]  # an object's kind, key, bytes, revision and value
+
+
+def _chain(previous: int, entry: bytes) -> int:
+    return int.from_bytes(blake2b(previous.to_bytes(8) + entry, digest_size=8).digest())
+
+
+def _level_1_edits(entry: LedgerEntry) -> Iterator[Edit]:
+    if entry.settings:
+        yield put(entry.settings)
+    for stone in entry.removed:
+        yield from (delete(LEASE, stone.chassis_id), put(stone))
+    yield from (delete(TOMBSTONE, chassis_id) for chassis_id in entry.purged)
+    for lease in entry.leases:
+        yield from (delete(TOMBSTONE, lease.chassis_id), put(lease))
+
+
+def _with_level_1_edits(entry: LedgerEntry, edits: tuple[Edit, ...]) -> LedgerEntry:
+    def values(kind: Kind) -> tuple[Any, ...]:
+        return tuple(edit.value for edit in edits if edit.kind == kind.name and edit.value)
+
+    purged = tuple(edit.key for edit in edits if edit.kind == TOMBSTONE.name and edit.value is None)
+    settings = next(iter(values(SETTINGS)), None)
+    return replace(entry, settings=settings, leases=values(LEASE), removed=values(TOMBSTONE), purged=purged)

@@ -1,8 +1,9 @@
-"""What a switch keeps on its disk."""
+"""What a switch keeps on its disk, and the amendments that an operator's commands make to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from .ledger import LedgerEntry
+from .entries import LedgerEntry
+from .levels import Extensible
 from .records import Ballot, Lease, Link
 from .types import ChassisId, PortName
 
@@ -16,7 +17,7 @@ class Released:
 
 
 @dataclass(frozen=True)
-class LocalState:
+class LocalState(Extensible):
     """What a switch stores before it acts on it or tells anyone."""
 
     chassis_id: ChassisId
@@ -30,3 +31,45 @@ class LocalState:
     links: tuple[Link, ...] = ()
     link_local: tuple[PortName, ...] = ()  # stays on once enabled: turning it off disturbs other ports
     released: tuple[Released, ...] = ()
+
+
+@dataclass(frozen=True)
+class ForgetLink:
+    port: str
+
+
+@dataclass(frozen=True)
+class ReleasePorts:
+    ports: tuple[Released, ...]
+
+
+@dataclass(frozen=True)
+class ReclaimPorts:
+    """Calls a release off."""
+
+    ports: frozenset[str]
+
+
+@dataclass(frozen=True)
+class BeginEpoch:
+    entry: LedgerEntry
+
+
+@dataclass(frozen=True)
+class EndDrain:
+    """Ends a drain whoever began it. This one is carried out at once, and is not stored."""
+
+
+Amendment = ForgetLink | ReleasePorts | ReclaimPorts | BeginEpoch | EndDrain
+
+
+def amended(state: LocalState, amendment: Amendment) -> LocalState:
+    match amendment:
+        case ForgetLink(port):
+            return replace(state, links=tuple(link for link in state.links if link.port != port))
+        case ReleasePorts(ports):
+            return replace(state, released=tuple(dict.fromkeys((*state.released, *ports))))
+        case ReclaimPorts(names):
+            return replace(state, released=tuple(each for each in state.released if each.port not in names))
+        case _:
+            return state

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .ledger import LedgerEntry, LedgerPosition
+from .entries import LedgerEntry, LedgerPosition
 from .records import SwitchRecord
 from .types import ChassisId, PortName
 
@@ -13,6 +13,7 @@ class Hello:
     boot: int
     name: str
     port: PortName
+    level: int = 1  # the highest feature level that the sender supports
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,13 +28,15 @@ class Pull:
 
     boots: tuple[int, ...]
     versions: tuple[int, ...]
+    start: int = 0  # the lowest boot id to answer with
 
 
 @dataclass(frozen=True, slots=True)
 class Update:
     records: tuple[SwitchRecord, ...]
     entries: tuple[LedgerEntry, ...]
-    answers_pull: bool
+    answers_pull: bool  # in full
+    resume_at: int | None = None  # on part of an answer: the `start` of the pull that fetches the rest
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +50,13 @@ class RaftPacket:
 @dataclass(frozen=True, slots=True)
 class Call:
     id: int
-    question: bytes  # bytes, so that a switch on the way need not be new enough to understand it
+    request: bytes  # bytes, so that a switch on the way need not be new enough to understand it
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     id: int
-    answer: bytes
+    response: bytes
 
 
 @dataclass(frozen=True, slots=True)

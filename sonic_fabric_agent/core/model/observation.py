@@ -46,3 +46,4 @@ class Observation:
     drained: bool = False
     unsupported: str | None = None
     busy: str | None = None
+    sonic_version: str | None = None

@@ -28,6 +28,9 @@ class ReasonCode(Enum):
     PAUSED = "The agent is paused, with rows unwritten; see `fabricctl diff`, then run `fabricctl resume`."
     UNCONFIGURED = "An operator has removed the agent's rows; `fabricctl resume` brings them back."
     REMOVED = "This switch was removed from the fabric; `fabricctl admit` lets it back in."
+    UPGRADE_REQUIRED = "This agent keeps its rows and takes on nothing new, since {what}; upgrade it."
+    LEDGER_FORK = "This switch and {there} hold different ledgers, so no lease is granted; run `fabricctl recover`."
+    LEDGER_CORRUPT = "This voter cannot lead, since a committed entry is corrupt ({error}); run `fabricctl recover`."
     BGP_NOT_RUNNING = "The rows are written, but the bgp service {what}."
     SESSIONS_DOWN = "BGP is not established on {ports}."
     UNREACHABLE = "No chain of running agents leads to this switch."
@@ -41,6 +44,9 @@ class ReasonCode(Enum):
     KEY_MISMATCH = "{here} and {there} hold different fabric keys."
     FOREIGN_SWITCH = "{here} is cabled to {there}, a switch that is not SONiC."
     FOREIGN_FABRIC = "{here} is cabled to {there} in another fabric, {fabric_id}; `fabricctl join` merges them."
+    NEIGHBOUR_TOO_OLD = (
+        "{here} is cabled to {there}, whose agent is too old for this fabric's level {level}; upgrade it."
+    )
     DUPLICATE_NEIGHBOUR = "{here} is cabled to {there}, a second switch with chassis id {chassis_id}."
     LOOP = "{here} is cabled to {there}, on the same switch or one with the same MAC address."
     SHARED_SEGMENT = "{here} reaches several switches: {there}."
@@ -63,8 +69,9 @@ class ReasonCode(Enum):
     NOT_MANAGED = "The agent is paused, and repairs nothing; `fabricctl resume` ends that."
     ROLLING = "This switch waits its turn for changed BGP settings, which goes on while the fabric is calm."
     NOT_PURGED = "Chassis {chassis_id} was removed, and stays reserved until `fabricctl purge` or `fabricctl admit`."
+    NEWER_RECORD = "Part of what this switch reports is from a later release; ask a switch that runs it for the rest."
     BAD_FILE = "A file was not reloaded, and its last good content stands: {error}"
-    STATE_DAMAGED = "The state file was damaged and is kept as {name}; the agent relearns it from its neighbours."
+    STATE_DAMAGED = "A state file was damaged and is kept as {name}; the agent relearns it from its neighbours."
 
     @property
     def code(self) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
+from .levels import Extensible
 from .types import AddressV4, AddressV6, Asn, ChassisId, Counter, Layer, PortName, PrefixV4, PrefixV6
 
 
@@ -43,22 +44,8 @@ class Reason:
     message: str
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
-    """Fabric-wide choices."""
-
-    pools_v4: tuple[PrefixV4, ...] = ("100.64.0.0/10",)
-    loopback_pools: tuple[PrefixV4, ...] = ("100.127.0.0/16",)
-    ipv6: bool = True
-    pool_v6: PrefixV6 | None = None  # drawn at founding unless set
-    shared_top_asn: bool = False
-    bgp_keepalive: int = 3
-    bgp_holdtime: int = 10
-    server_asn: Asn | None = None  # if set, every server port gets BGP peers with this ASN
-
-
 @dataclass(frozen=True, slots=True, weakref_slot=True)
-class Lease:
+class Lease(Extensible):
     chassis_id: ChassisId
     name: str  # the hostname when granted, to name a switch that cannot be asked
     loopback_v4: AddressV4
@@ -71,7 +58,7 @@ class Lease:
 
 
 @dataclass(frozen=True, slots=True)
-class Tombstone:
+class Tombstone(Extensible):
     """A removed switch. Its lease stays reserved until it is purged."""
 
     chassis_id: ChassisId
@@ -164,7 +151,7 @@ class PortRecord:
 
 
 @dataclass(frozen=True)
-class SwitchRecord:
+class SwitchRecord(Extensible):
     """All that one switch tells the others. Only that switch changes it."""
 
     chassis_id: ChassisId
@@ -193,6 +180,9 @@ class SwitchRecord:
     round: Counter = 0
     endorses: Ballot | None = None
     drained: bool = False
+    level: int = 1  # the highest feature level that its agent supports
+    agent_version: str | None = None
+    sonic_version: str | None = None
 
     @cached_property
     def port(self) -> dict[str, PortRecord]:

@@ -1,6 +1,8 @@
-"""The agent's folder, as the daemon and the simulator each provide it."""
+"""What the core needs in order to store things, and leaves to others to provide."""
 
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
 
 
 class Disk(Protocol):
@@ -14,3 +16,12 @@ class Disk(Protocol):
 
     def append(self, name: str, data: bytes) -> None:
         """Extend a file. A power cut or an error may leave part of `data` behind."""
+
+
+class Codec(Protocol):
+    """The model as bytes. `wire/convert.py` provides it."""
+
+    def encode(self, value: object) -> bytes: ...
+
+    def decode(self, cls: type[T], data: bytes) -> T:
+        """Raises ValueError, or its subclass TooNew."""

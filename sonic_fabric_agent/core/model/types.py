@@ -43,3 +43,4 @@ PrefixV6 = Annotated[str, lambda text: _is_canonical(text, 6)]
 Asn = Annotated[int, lambda number: 0 < number < 2**32 - 1]
 Layer = Annotated[int, lambda number: number <= MAX_SWITCHES]
 Counter = Annotated[int, lambda number: number < 2**62]  # leaves room to count on
+Signed = Annotated[int, lambda number: True]  # may be negative

@@ -1,5 +1,8 @@
 """What `fabric-lab chaos` does and prints, in the simulator and in the namespace lab."""
 
+import shlex
+from pathlib import Path
+
 import click
 
 from ...cabling.model import leaf_spine
@@ -11,13 +14,14 @@ from ..sim.soak import run_seed, soak
 from .namespaces import LabChaos
 
 
-def in_simulator(seeds: range, jobs: int | None) -> None:
+def in_simulator(seeds: range, jobs: int | None, earlier: Path | None) -> None:
     ticker, failed = Ticker(), []
-    results = [(seeds[0], run_seed(seeds[0], click.echo))] if len(seeds) == 1 else soak(seeds, jobs)
+    option = f" --from {shlex.quote(str(earlier))}" if earlier else ""
+    results = [(seeds[0], run_seed(seeds[0], click.echo, earlier))] if len(seeds) == 1 else soak(seeds, jobs, earlier)
     for done, (seed, verdict) in enumerate(results, 1):
         if verdict:
             failed.append(seed)
-            click.echo(f"seed {seed}: {verdict}\n  Replay it: fabric-lab chaos --simulate --seed {seed}")
+            click.echo(f"seed {seed}: {verdict}\n  Replay it: fabric-lab chaos --simulate --seed {seed}{option}")
         if done % 100 == 0:
             ticker.say(f"{done} of {len(seeds)} seeds, {len(failed)} failed")
     if failed:

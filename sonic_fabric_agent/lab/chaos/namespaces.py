@@ -23,7 +23,7 @@ class LabChaos:
         self.faults: Counter[str] = Counter()
         self.spared_pings = 0  # sent, and all answered, in the rounds that struck only agents and their quorum
         self._lab, self._rng, self._tell = lab, Random(seed), tell
-        self._switches = [name for name in lab.running() if not lab.nodes[name].server]
+        self._switches = [name for name in lab.taking_part() if not lab.nodes[name].server]
         self._rows = self._read_rows()
 
     def run(self, count: int) -> None:

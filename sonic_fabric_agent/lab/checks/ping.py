@@ -92,7 +92,7 @@ class _Policy:
 
 
 def ping_all(lab: Lab) -> Report:
-    nodes, running = lab.nodes, lab.running()
+    nodes, running = lab.nodes, lab.taking_part()
     cables = [cable for cable in lab.cables() if cable.a.node in running and cable.b.node in running]
     # A server that is cabled to no switch is no part of the fabric.
     cables = [cable for cable in cables if not all(nodes[end.node].server for end in cable.ends)]

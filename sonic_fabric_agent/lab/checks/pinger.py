@@ -1,6 +1,7 @@
 """Counting lost pings while something is done to a lab."""
 
 import threading
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 
 from ..background import in_background
@@ -9,25 +10,31 @@ from .echo import echo
 
 
 class Pinger:
-    """Pings from every switch to every other's loopbacks, without pause and without retries."""
+    """Pings from every switch to every other's loopbacks, without pause and without retries.
 
-    def __init__(self, lab: Lab, switches: list[str]) -> None:
+    `more` gives other nodes to ping from, each with its targets.
+    """
+
+    def __init__(self, lab: Lab, switches: list[str], more: Mapping[str, list[str]] | None = None) -> None:
         self.sent = self.lost = 0
-        self._pids = {name: pid for name, pid in lab.running().items() if name in switches}
-        self._loopbacks = {name: lab.kernel(name).addresses["Loopback0"] for name in switches}
+        self._pids = lab.running()
+        loopbacks = {name: [str(each.ip) for each in lab.kernel(name).addresses["Loopback0"]] for name in switches}
+        self._targets = {
+            source: [address for name in switches if name != source for address in loopbacks[name]]
+            for source in switches
+        } | dict(more or {})
 
     def running(self) -> AbstractContextManager[None]:
         return in_background(self._run)
 
     def _run(self, stop: threading.Event) -> None:
         while not stop.wait(0.05):
-            for source, pid in self._pids.items():
+            for source, addresses in self._targets.items():
                 for version in (4, 6):
-                    others = (address for name, own in self._loopbacks.items() if name != source for address in own)
-                    targets = [(str(address.ip), None) for address in others if address.version == version]
+                    targets = [(address, None) for address in addresses if (":" in address) == (version == 6)]
                     answers = [False] * len(targets)
                     with suppress(OSError):  # the source is off
-                        answers = echo(pid, version, targets)
+                        answers = echo(self._pids[source], version, targets)
                     self.sent += len(answers)
                     self.lost += answers.count(False)
                     if stop.is_set():

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..linux import system_call
+from ..packages import ABSENT, PACKAGE
 from .environment import COMMANDS
 
 MS_BIND, MS_MOVE, MS_REC = 0x1000, 0x2000, 0x4000
@@ -21,9 +22,11 @@ FILES = {"etc/hosts": "127.0.0.1 localhost\n::1 localhost\n", "etc/resolv.conf":
 
 ENTRY_POINTS = {
     "fabricctl": ("sonic_fabric_agent.cli.main", "main"),
+    "sonic-fabric-agent": ("sonic_fabric_agent.daemon.main", "main"),
     "systemctl": (f"{__package__}.commands", "systemctl"),
     "config": (f"{__package__}.commands", "config"),
 }
+_UNLESS_ABSENT = f'[ -e /{ABSENT} ] && echo "${{0##*/}}: command not found" >&2 && exit 127\n'
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,13 @@ def install_commands() -> None:
     """Commands that work wherever the package is installed, and whether or not that is on PATH."""
     Path(COMMANDS).mkdir(parents=True)
     for name, (module, function) in ENTRY_POINTS.items():
-        code = f"import sys; sys.argv[0] = {name!r}; from {module} import {function}; sys.exit({function}())"
-        Path(COMMANDS, name).write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", "-c", code])} "$@"\n')
+        code = f"sys.argv[0] = {name!r}; from {module} import {function}; sys.exit({function}())"
+        # Not by PYTHONPATH, which the lab's own commands would inherit from the agent.
+        packaged = not module.startswith(str(__package__))
+        code = f"import sys; sys.path.insert(0, '/{PACKAGE}'); {code}" if packaged else f"import sys; {code}"
+        preamble = _UNLESS_ABSENT if packaged else ""
+        command = shlex.join([sys.executable, "-P", "-c", code])
+        Path(COMMANDS, name).write_text(f'#!/bin/sh\n{preamble}exec {command} "$@"\n')
         Path(COMMANDS, name).chmod(0o755)
 
 

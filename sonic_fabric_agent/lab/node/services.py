@@ -4,17 +4,18 @@ import asyncio
 import json
 import os
 import socket
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 from .. import linux
+from ..packages import is_installed
 from ..serving import Handler
 from ..timing import Timing
 from . import database
 from .breakout import breakout
 from .daemons import Originals, StandIns
 from .database import APPL_DB, CONFIG_DB, STATE_DB
+from .environment import COMMANDS
 from .frr import start_frr
 from .intfmgrd import LOOPBACK
 from .lldpd import lldpmgrd, start_lldpd
@@ -48,7 +49,7 @@ class Switch:
             Unit("bgp", daemons.bgp, requires=self._swss),
             Unit("lldp", self._lldp, requires=self._swss),
             # It requires nothing, so it has to cope with whatever happens to the others.
-            Unit("sonic-fabric-agent", self._agent, limited=False),
+            Unit("sonic-fabric-agent", self._agent, limited=False, wanted=is_installed(Path("/"))),
         )
         self.handlers: list[Handler] = [self.systemd.systemctl, self.save, self.reload, breakout]
 
@@ -102,4 +103,4 @@ class Switch:
         await self._daemons.lldp_syncd(parts)
 
     async def _agent(self, parts: Parts) -> None:
-        await parts.program("sonic-fabric-agent", sys.executable, "-m", "sonic_fabric_agent.daemon.main")
+        await parts.program("sonic-fabric-agent", f"{COMMANDS}/sonic-fabric-agent")

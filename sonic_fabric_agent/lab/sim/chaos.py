@@ -1,23 +1,29 @@
 """One seeded run of faults against the real Agent and Raft. The seed alone decides all that happens."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from random import Random
+from unittest.mock import patch
 
-from ...admin.status import ViewBuilder
 from ...cabling.model import End, Topology
 from ...config.keys import format_keys
 from ...config.paths import KEY_FILE
+from ...consensus import journal
 from ...core.agent import Agent
-from ...core.api.requests import Join, Recover
-from ...core.model.errors import Refused
+from ...core.api.requests import ChangeSettings, Command, FinalizeUpgrade, Join, Recover
+from ...core.api.views import GetStatus, StatusView
+from ...core.model import ledger
+from ...core.model.errors import BadInput, Failed, Refused
 from ...core.model.records import PortState, SwitchState
 from ...sonic.db.interface import Db
 from .invariants import Broken, Invariants, check_addresses_unique
+from .releases import PREVIOUS, SimRelease
 from .shapes import three_tiers, two_tiers
 from .streams import Impairment
 from .switch import SimSwitch
+from .upgrades import Upgrades
 from .world import World
 
 FAULTS = 12
@@ -25,7 +31,9 @@ _OPERATOR_ROW = "STATIC_ROUTE", "default|192.0.2.0/24"
 
 
 class Chaos:
-    def __init__(self, seed: int, tell: Callable[[str], None] = lambda line: None) -> None:
+    def __init__(
+        self, seed: int, tell: Callable[[str], None] = lambda line: None, earlier: SimRelease = PREVIOUS
+    ) -> None:
         self.rng = rng = Random(seed)
         self.topology = _pick_topology(rng)
         self.world = World(self.topology, rng.getrandbits(64))
@@ -34,12 +42,23 @@ class Chaos:
         self._repairs: list[Callable[[], None]] = []
         self._wiped = False
         self._wrong_cable: tuple[End, End] | None = None
+        self._upgrades = Upgrades(self.invariants, earlier, rng, self._say, self._ask)
+        self._pools_added = 0
+        self.world.streams.as_bytes = rng.random() < 0.25
         for switch in self.world.switches.values():
             switch.saved = {**switch.saved, _OPERATOR_ROW[0]: {_OPERATOR_ROW[1]: {"blackhole": "true"}}}
             self.invariants.operator_rows[switch.name] = {_OPERATOR_ROW}
 
     def run(self) -> None:
         """Raises Broken."""
+        with ExitStack() as limits:
+            if self.rng.random() < 0.5:  # or no run would be long enough for a snapshot
+                limits.enter_context(patch.object(ledger, "SNAPSHOT_AFTER", 0))
+                limits.enter_context(patch.object(journal, "COMPACT_AFTER", 0))
+            self._storm()
+            self._calm()
+
+    def _storm(self) -> None:
         world, rng = self.world, self.rng
         # Half the runs meet their faults while founding. The rest start calm, and a leaf joins in the storm.
         latecomer = None
@@ -50,17 +69,18 @@ class Chaos:
             world.power_on(spread=0.2)
             self._require_convergence()
             self.invariants.may_flip = False
+        faults: list[Callable[[], None]] = [partial(fault, self) for fault in _FAULTS]
+        faults += self._upgrades.faults
         latecomer_at = rng.randrange(FAULTS)
         for count in range(FAULTS):
             self.invariants.note_working_links()
             if latecomer and count == latecomer_at:
                 self._say(f"{latecomer.name} is switched on for the first time")
                 latecomer.power_on()
-            rng.choice(_FAULTS)(self)
+            rng.choice(faults)()
             world.clock.run(rng.choice((0.02, 0.1, 0.3, 1, 2.5)))
             if self._repairs and rng.random() < 0.5:
                 self._repairs.pop(rng.randrange(len(self._repairs)))()
-        self._calm()
 
     def _hold_back(self) -> SimSwitch:
         leaf = self.rng.choice([switch for switch in self.world.switches.values() if switch.name.startswith("leaf")])
@@ -83,10 +103,14 @@ class Chaos:
         world.clock.run(1)
         for switch in world.switches.values():
             self.invariants.check_restored(switch)
+        if not self._wiped and self._upgrades.all_can_take_part:
+            self._require_health()  # whatever mixture of releases there is
+        self._upgrades.upgrade_all()
         if self._wiped:
             self._call_operator()
         self._require_health()
         self._require_convergence()
+        self._upgrades.finish(list(self._agents()))
         check_addresses_unique(world)
         writes = [len(switch.database.agent_writes) for switch in world.switches.values()]
         world.clock.run(3)
@@ -95,45 +119,45 @@ class Chaos:
 
     def _call_operator(self) -> None:
         """Wipes alone can cost the quorum or found a second fabric, and only an operator may mend those."""
-        world = self.world
         for _ in range(8):
-            if (
-                self._has_leader(wait=6)
-                and not world.settle(20)
-                and not any(s.record.adjacent_fabrics for s in self._agents())
-            ):
+            if self._has_leader(wait=6) and not self.world.settle(20) and not self._borders():
                 return
-            for name, switch in world.switches.items():
-                if name in self.invariants.outsiders or not (switch.runtime and switch.runtime.agent):
-                    continue
-                margin = ViewBuilder(switch.runtime.agent).status().quorum_margin
-                if margin is not None and margin < 0:
-                    self._ask(name, Recover())
-                    break
-            else:
-                for agent in self._agents():
-                    if agent.record.adjacent_fabrics:
-                        self.invariants.may_renumber = True
-                        self._ask(agent.record.name, Join(agent.record.adjacent_fabrics[0]))
-                        break
+            margins = ((name, self._status(name).quorum_margin) for name in self._agents())
+            if name := next((name for name, margin in margins if margin is not None and margin < 0), None):
+                self._ask(name, Recover())
+            elif borders := self._borders():
+                self.invariants.may_renumber = True
+                for name in {agent.record.fabric_id: name for name, agent in self._agents().items()}.values():
+                    self._ask(name, FinalizeUpgrade())  # a fabric cannot join one of a higher level
+                self._ask(borders[0][0], Join(borders[0][1]))
 
-    def _agents(self) -> list[Agent]:
-        switches = (switch for name, switch in self.world.switches.items() if name not in self.invariants.outsiders)
-        return [switch.runtime.agent for switch in switches if switch.runtime and switch.runtime.agent]
+    def _borders(self) -> list[tuple[str, str]]:
+        """Each switch that is cabled to another fabric, with that fabric's id."""
+        return [(name, other) for name, agent in self._agents().items() for other in agent.record.adjacent_fabrics]
+
+    def _status(self, name: str) -> StatusView:
+        status: StatusView = self.world.ask(name, GetStatus())
+        return status
+
+    def _agents(self) -> dict[str, Agent]:
+        return {name: agent for name, agent in self.world.agents().items() if name not in self.invariants.outsiders}
 
     def _has_leader(self, wait: float) -> bool:
         deadline = self.world.clock.now + wait
-        while (
-            not (led := all(ViewBuilder(agent).status().leader for agent in self._agents()))
-            and self.world.clock.now < deadline
-        ):
+        while not all(self._status(name).leader for name in self._agents()):
+            if self.world.clock.now >= deadline:
+                return False
             self.world.clock.run(1)
-        return led
+        return True
 
-    def _ask(self, name: str, request: Recover | Join) -> None:
-        self._say(f"the operator runs {type(request).__name__.lower()} on {name}")
-        with suppress(Refused):
+    def _ask(self, name: str, request: Command) -> None:
+        self._say(f"the operator runs {type(request).__name__} on {name}")
+        try:
             self.world.ask(name, request)
+        except Failed:
+            raise
+        except (BadInput, Refused) as refusal:
+            self._say(f"  {refusal}")
 
     def _require_convergence(self) -> None:
         if problems := self.world.settle(90):
@@ -148,9 +172,9 @@ class Chaos:
 
     def _ailments(self) -> Iterator[Broken]:
         """Nothing may be amiss but the wrong cable and the cables to a switch without the key."""
-        for agent in self._agents():
+        for name, agent in self._agents().items():
             record = agent.record
-            if record.state is not SwitchState.READY or not ViewBuilder(agent).status().leader:
+            if record.state is not SwitchState.READY or not self._status(name).leader:
                 yield Broken(7, f"no convergence: {record.name} is {record.state}, or sees no leader")
             for port in record.ports:
                 end = End(record.name, port.name)
@@ -270,6 +294,13 @@ class Chaos:
             self._say(f"a wrong cable is laid from {a} to {b}")
             self.world.plug(a, b)
 
+    def add_pools(self) -> None:
+        """Entries for the ledger that change no lease."""
+        name = self._any_switch().name
+        for _ in range(self.rng.choice((1, 6))):
+            self._pools_added += 1
+            self._ask(name, ChangeSettings({"pools_v4": f"10.{self._pools_added}.0.0/16"}, append=True))
+
     def _any_cable(self) -> tuple[End, End] | None:
         cables = self.world.cables()
         return self.rng.choice(cables) if cables else None
@@ -277,7 +308,7 @@ class Chaos:
 
 _FAULTS: list[Callable[[Chaos], None]] = [
     *[Chaos.impair_streams, Chaos.partition, Chaos.power_loss, Chaos.kill_agent, Chaos.pull_cable] * 3,
-    *[Chaos.damage_config, Chaos.swap_cables, Chaos.fill_disk, Chaos.miscable, Chaos.wipe],
+    *[Chaos.damage_config, Chaos.swap_cables, Chaos.fill_disk, Chaos.miscable, Chaos.wipe, Chaos.add_pools],
 ]
 
 

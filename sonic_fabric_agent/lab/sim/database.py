@@ -28,7 +28,7 @@ class MemoryDatabase:
 
     def write(self, db: Db, writes: Sequence[Write]) -> None:
         self._check()
-        self.agent_writes += writes if db is Db.CONFIG else ()
+        self.agent_writes += writes if db == Db.CONFIG else ()
         for write in writes:
             old = self.tables[db][write.table].get(write.key, {})
             kept = {name: value for name, value in old.items() if name not in write.unset}

@@ -1,20 +1,28 @@
-"""The seven promises as checks on a simulated fabric. They judge by disks, rows and cables."""
+"""The promises as checks on a simulated fabric. They judge by disks, rows and cables."""
 
 from dataclasses import dataclass, field
 from itertools import combinations
+from math import inf
 
 from ...cabling.model import End
+from ...consensus import journal
 from ...core.model.addressing import ASN_BASE, overlap
+from ...core.model.ledger import Ledger
 from ...core.model.reasons import ReasonCode
 from ...core.model.records import Lease, PortState, SwitchState
-from ...runtime.state_file import STATE_FILE, State, load_state
+from ...runtime.ledger_file import LEDGER_FILE
+from ...runtime.state_file import STATE_FILE, State, StateFile
 from ...sonic.db.interface import Db, Write
 from ...sonic.presets import sample_rows
 from ...sonic.rows import RowId
+from ...wire import framing
+from ...wire.convert import Protobuf
+from .disk import MemoryDisk
 from .switch import SimSwitch
 from .world import World
 
 _CODES = {why.code for why in ReasonCode}
+_FORMAT_1 = b"sonic-fabric-agent state 1\n"
 
 
 class Broken(AssertionError):
@@ -36,20 +44,25 @@ class Invariants:
 
     def __post_init__(self) -> None:
         self.stored: dict[str, State | None] = {}
-        self._files: dict[str, bytes | None] = {}
+        self._files: dict[str, dict[str, bytes]] = {}
+        self._ledgers: dict[tuple[str, int], object] = {}  # by Raft group and length
         self._granted: dict[str, dict[str, Lease]] = {}  # Raft group -> every lease that anybody ever stored from it
         self._writes_seen = {
             name: (s.database, len(s.database.agent_writes)) for name, s in self.world.switches.items()
         }
+        self.highest_level = 1  # of any ledger that was ever stored
+        self._ran: dict[str, int] = {}  # by chassis id: the highest level that the switch has ever supported
         self._records: dict[str, object] = {}
         self._working: dict[End, set[RowId]] = {}
         self.world.after_step = self.check
 
     def check(self, switch: SimSwitch) -> None:
-        data = switch.disk.read(STATE_FILE)
-        if data is not self._files.get(switch.name):
-            self._files[switch.name] = data
-            before, self.stored[switch.name] = self.stored.get(switch.name), load_state(switch.disk)[0]
+        if switch.release:
+            self._ran[switch.node.mac] = max(self._ran.get(switch.node.mac, 1), switch.release.level)
+        files = {name: data for name in (STATE_FILE, LEDGER_FILE) if (data := switch.disk.read(name)) is not None}
+        if files != self._files.get(switch.name, {}):
+            self._files[switch.name] = files
+            before, self.stored[switch.name] = self.stored.get(switch.name), StateFile(MemoryDisk(files)).load()
             self._check_stored(switch, before, self.stored[switch.name])
         database, seen = self._writes_seen.get(switch.name, (None, 0))
         writes = switch.database.agent_writes[seen if database is switch.database else 0 :]
@@ -59,7 +72,7 @@ class Invariants:
         agent = switch.runtime.agent if switch.runtime else None
         if agent and agent.record is not self._records.get(switch.name):
             record = self._records[switch.name] = agent.record
-            reasons = [record.reason] if record.state is not SwitchState.READY and agent.last_cycle else []
+            reasons = [record.reason] if record.state is not SwitchState.READY and agent.view.cycle else []
             reasons += [port.reason for port in record.ports if port.state in (PortState.WAITING, PortState.HELD)]
             if any(reason is None or reason.code not in _CODES for reason in reasons):
                 raise Broken(7, f"{switch.name} or a port of it is not ready and does not say why")
@@ -93,18 +106,26 @@ class Invariants:
         had = before.local_state if before else None
         if had and had.lease and had.lease != local_state.lease and not self.may_renumber:
             raise Broken(2, f"{switch.name} went from {had.lease} to {local_state.lease}")
-        if had and had.entries == local_state.entries:
-            return
-        for entry in local_state.entries:
-            granted = self._granted.setdefault(entry.group, {})
-            for lease in entry.leases:
-                if granted.setdefault(lease.chassis_id, lease) != lease:
-                    raise Broken(1, f"{lease.name} was granted both {granted[lease.chassis_id]} and {lease}")
-        for one, other in combinations(
-            self._granted[local_state.entries[0].group].values() if local_state.entries else (), 2
-        ):
+        if local_state.entries and not (had and had.entries == local_state.entries):
+            self._check_ledger(switch, Ledger(local_state.entries, Protobuf))
+
+    def _check_ledger(self, switch: SimSwitch, ledger: Ledger) -> None:
+        position = ledger.position
+        content = position.hash, position.level, set(ledger.objects())
+        if self._ledgers.setdefault((position.group, position.length), content) != content:
+            raise Broken(1, f"{switch.name} holds another ledger than the others had at length {position.length}")
+        self.highest_level = max(self.highest_level, ledger.level)
+        if behind := [lease.name for id_, lease in ledger.leases.items() if self._ran.get(id_, inf) < ledger.level]:
+            raise Broken(11, f"the fabric is at level {ledger.level}, which {behind[0]} has never supported")
+        granted = self._granted.setdefault(position.group, {})
+        for lease in ledger.leases.values():
+            if granted.setdefault(lease.chassis_id, lease) != lease:
+                raise Broken(1, f"{lease.name} was granted both {granted[lease.chassis_id]} and {lease}")
+        for one, other in combinations(granted.values(), 2):
             if _clash(one, other):
                 raise Broken(1, f"{one} overlaps {other}")
+        if ledger.level == 1 and not self._files[switch.name][STATE_FILE].startswith(_FORMAT_1):
+            raise Broken(11, f"{switch.name} has stored a state that release 0.1 cannot read, at level 1")
 
     def _check_writes(self, switch: SimSwitch, writes: list[Write]) -> None:
         state = self.stored.get(switch.name)
@@ -125,6 +146,12 @@ class Invariants:
                 if not (self.may_flip or self.may_renumber or end in self.recabled):
                     raise Broken(2, f"{end} lost {'|'.join(row)}, though no operator or new cable touched it")
                 del self._working[end]
+
+
+def has_only_format_1(switch: SimSwitch) -> bool:
+    """Whether release 0.1 would start from this disk."""
+    first = {STATE_FILE: _FORMAT_1, journal.FILE: framing.header(journal.MAGIC, 1)}
+    return all((switch.disk.read(name) or header).startswith(header) for name, header in first.items())
 
 
 def check_addresses_unique(world: World) -> None:

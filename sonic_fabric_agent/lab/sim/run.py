@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ...admin.status import ViewBuilder
 from ...cabling.model import Topology
-from ...core.api.views import FabricView
+from ...core.api.views import FabricView, GetFabric
 from ...core.model.errors import BadInput
 from .world import World
 
@@ -28,11 +27,12 @@ def simulate(topology: Topology, seed: int) -> tuple[FabricView, list[str]]:
     world = World(topology, seed)
     world.power_on(spread=1.0)
     problems = world.settle()
-    agents = [switch.runtime.agent for switch in world.switches.values() if switch.runtime and switch.runtime.agent]
-    if not agents:
-        raise BadInput("the topology has no switch that is powered on.")
-    fabric = ViewBuilder(max(agents, key=lambda agent: len(agent.graph.boot_of))).fabric()
+    if not (agents := world.agents()):
+        raise BadInput("the topology has no switch that is powered on and has an agent.")
+    fabric: FabricView = world.ask(max(agents, key=lambda name: len(agents[name].view.graph.boot_of)), GetFabric())
     # Switches that are cut off from the rest speak for themselves.
     known = {view.chassis_id for view in fabric.switches}
-    apart = tuple(ViewBuilder(agent).switch(agent.record) for agent in agents if agent.record.chassis_id not in known)
-    return replace(fabric, switches=fabric.switches + apart), problems
+    apart = [name for name, agent in agents.items() if agent.record.chassis_id not in known]
+    return replace(
+        fabric, switches=(*fabric.switches, *(world.ask(name, GetFabric()).local for name in apart))
+    ), problems

@@ -3,17 +3,21 @@
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
 
 from .chaos import Chaos
 from .invariants import Broken
+from .releases import PREVIOUS, release_in
 from .run import quiet_agents
 
 
-def run_seed(seed: int, tell: Callable[[str], None] = lambda line: None) -> str | None:
-    """What went wrong under this seed, if anything."""
+def run_seed(seed: int, tell: Callable[[str], None] = lambda line: None, earlier: Path | None = None) -> str | None:
+    """What went wrong under this seed, if anything. `earlier` is a checkout of release 0.1 to upgrade from."""
+    release = release_in(earlier) if earlier else PREVIOUS
     try:
         with quiet_agents():
-            Chaos(seed, tell).run()
+            Chaos(seed, tell, release).run()
     except Broken as broken:
         return str(broken)
     except Exception:
@@ -21,9 +25,9 @@ def run_seed(seed: int, tell: Callable[[str], None] = lambda line: None) -> str 
     return None
 
 
-def soak(seeds: range, jobs: int | None) -> Iterator[tuple[int, str | None]]:
+def soak(seeds: range, jobs: int | None, earlier: Path | None) -> Iterator[tuple[int, str | None]]:
     with ProcessPoolExecutor(jobs) as pool:
         try:
-            yield from zip(seeds, pool.map(run_seed, seeds, chunksize=5), strict=True)
+            yield from zip(seeds, pool.map(partial(run_seed, earlier=earlier), seeds, chunksize=5), strict=True)
         finally:
             pool.shutdown(cancel_futures=True)

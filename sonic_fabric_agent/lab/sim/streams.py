@@ -79,7 +79,7 @@ class SimStreams:
             self._world.clock.after(0.001, lambda s=side, g=gone: self._tell(s, lambda: s.runtime.closed(g)))  # type: ignore[misc]
             self._dial_soon(side.end, 0.1)
 
-    def send(self, session: int, message: PeerMessage) -> None:
+    def send(self, session: int, message: PeerMessage | bytes) -> None:
         half, impairment, rng, clock = self.halves.get(session), self.impairment, self._world.rng, self._world.clock
         if half is None:
             return
@@ -95,12 +95,13 @@ class SimStreams:
                 arrival = half.clear_at = max(half.clear_at, clock.now + rng.uniform(0.0005, 0.002))
             clock.at(arrival, lambda: self._deliver(half.far_session, message))
 
-    def _deliver(self, session: int, message: PeerMessage) -> None:
+    def _deliver(self, session: int, message: PeerMessage | bytes) -> None:
         if half := self.halves.get(session):
-            self.delivered[type(message.body).__name__] += 1
-            if self.tap:
-                self.tap(half.end, message)
-            sent = encode(message) if self.as_bytes else message
+            if isinstance(message, PeerMessage):
+                self.delivered[type(message.body).__name__] += 1
+                if self.tap:
+                    self.tap(half.end, message)
+            sent = encode(message) if self.as_bytes and isinstance(message, PeerMessage) else message
             self._tell(half, lambda: half.runtime.received(session, sent, self._world.clock.now))
 
     def _tell(self, half: Half, event: Callable[[], None]) -> None:

@@ -7,16 +7,17 @@ from math import inf
 from random import Random
 from typing import TYPE_CHECKING
 
-from ...admin.dispatcher import Dispatcher
 from ...cabling.model import Node
 from ...config.paths import KEY_FILE, SETTINGS_FILE
 from ...core.model.messages import PeerMessage
-from ...runtime.runtime import Platform, Runtime
+from ...runtime.platform import Platform
+from ...runtime.runtime import Runtime
 from ...sonic.db.interface import Db, Row, Tables
 from ...sonic.observe import TABLES
 from ..factory import factory_config
 from .database import MemoryDatabase
 from .disk import MemoryDisk, PowerCut
+from .releases import OWN, SimRelease
 
 if TYPE_CHECKING:
     from .world import World
@@ -71,6 +72,7 @@ class SimSwitch:
         self.database = MemoryDatabase(self._changed)
         self.bgp = SimBgp(self)
         self.powered = False
+        self.release: SimRelease | None = OWN
         self.runtime: Runtime | None = None
         self.keys: Sequence[bytes] = ()
         self.accept: Set[str] = frozenset()
@@ -137,15 +139,20 @@ class SimSwitch:
         return self._peers.get(port, {})
 
     def start_agent(self) -> None:
-        if self.powered and self.runtime is None:
-            rng = Random(self.world.rng.getrandbits(64))
+        if self.powered and self.runtime is None and self.release:
+            rng, clock = Random(self.world.rng.getrandbits(64)), self.time_of_day
+            platform = Platform(self.disk, self.database, self, self.bgp, _at_once, clock, rng, self.release, "sim")
             try:
-                self.runtime = Runtime(
-                    Platform(self.disk, self.database, self, self.bgp, _at_once, self.time_of_day, rng), Dispatcher
-                )
+                self.runtime = self.release.start(platform)
             except PowerCut:
                 self.power_off()
             self.wake()
+
+    def install(self, release: SimRelease) -> None:
+        """As a package upgrade does, in either direction."""
+        self.stop_agent()
+        self.release = release
+        self.start_agent()
 
     def stop_agent(self) -> None:
         self.runtime = None
@@ -161,7 +168,7 @@ class SimSwitch:
             self.accept, self.dial = accept, dial
             self.world.streams.review(self)
 
-    def send(self, session: int, message: PeerMessage) -> None:
+    def send(self, session: int, message: PeerMessage | bytes) -> None:
         self.world.streams.send(session, message)
 
     def drop(self, session: int) -> None:
@@ -190,7 +197,7 @@ class SimSwitch:
         if self.runtime and table in TABLES[db]:
             self.runtime.cache.changed(db, table)
             self.wake()
-        if db is Db.CONFIG and table in _CABLING_TABLES:
+        if db == Db.CONFIG and table in _CABLING_TABLES:
             self._peers = None
             self.world.touch(self)
 

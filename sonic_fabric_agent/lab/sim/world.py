@@ -1,17 +1,20 @@
 """A simulated fabric: switches, cables, and what SONiC's daemons would make of them."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from random import Random
 from typing import Any
 
-from ...cabling.model import End, Node, Topology
+from ...cabling.model import NO_AGENT, End, Node, Topology
 from ...config.keys import format_keys
 from ...config.paths import KEY_FILE, SETTINGS_FILE
+from ...core.agent import Agent
 from ...core.model.errors import BadInput, Refused
 from ...core.model.records import PortState, SwitchState
 from ...core.model.types import slot_of
 from ...sonic.db.interface import Db, Row
 from .clock import Clock
+from .releases import release_in
 from .streams import SimStreams
 from .switch import SimSwitch
 
@@ -41,6 +44,8 @@ class World:
         self.nodes[node.name], self._segments[node.name] = node, {}
         if not node.server:
             switch = self.switches[node.name] = SimSwitch(self, node)
+            if node.agent:
+                switch.release = None if node.agent == NO_AGENT else release_in(Path(node.agent))
             switch.disk.files[KEY_FILE] = format_keys([self.key]).encode()
             if node.top_spine:
                 switch.disk.files[SETTINGS_FILE] = b"top_spine = true\ntop_spine_count = %d\n" % self._spine_count
@@ -104,6 +109,11 @@ class World:
                 ]
         return found
 
+    def agents(self) -> dict[str, Agent]:
+        """Those that are running, by their switches' names."""
+        runtimes = ((name, switch.runtime) for name, switch in self.switches.items())
+        return {name: agent for name, runtime in runtimes if runtime and (agent := runtime.agent)}
+
     def ask(self, name: str, request: object) -> Any:
         """Do on a switch what fabricctl would, letting time pass until the answer comes."""
         switch, answers = self.switches[name], list[Any]()
@@ -129,7 +139,7 @@ class World:
 
     def problems(self) -> Iterator[str]:
         for switch in self.switches.values():
-            if not switch.powered:
+            if not (switch.powered and switch.release):
                 continue
             if not (switch.runtime and switch.runtime.agent):
                 yield f"{switch.name}: the agent is not running"
@@ -151,8 +161,11 @@ class World:
         """Any switch answers for the whole fabric, so gossip must have arrived as well."""
         for half in self.streams.halves.values():
             near, far = half.runtime.agent, self.streams.halves[half.far_session].runtime.agent
-            linked = near and far and far.boot in near.graph.neighbours and near.boot in far.graph.neighbours
-            if near and far and linked and near.gossip.table.hash != far.gossip.table.hash:
+            if not (near and far):
+                continue
+            ours, theirs = near.view, far.view
+            linked = far.record.boot in ours.graph.neighbours and near.record.boot in theirs.graph.neighbours
+            if linked and ours.table.hash != theirs.table.hash:
                 yield f"{half.end.node} and {half.far_end.node} have not heard the same news"
 
     def _lit(self, end: End) -> bool:

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import combinations
 
 from hypothesis import given
@@ -7,8 +6,7 @@ from netaddr import IPAddress, IPNetwork, IPSet
 
 from sonic_fabric_agent.core.allocator.pools import Allocator, LeaseRequest
 from sonic_fabric_agent.core.model.addressing import asn_of
-from sonic_fabric_agent.core.model.ledger import Ledger, LedgerEntry, Origin
-from sonic_fabric_agent.core.model.records import Settings
+from sonic_fabric_agent.core.model.settings import Settings
 
 SMALL = Settings(("10.0.0.0/21", "10.1.0.0/24"), ("10.0.1.0/29", "11.0.1.0/28"), pool_v6="fd00::/59")
 batches = st.lists(st.lists(st.integers(22, 28), max_size=5), max_size=6)
@@ -64,12 +62,3 @@ def test_a_merge_keeps_whatever_is_free_and_overlaps_nothing(ours, theirs):
         for part in ("subnet_v4", "loopback_v4"):
             was = getattr(old[lease.chassis_id], part)
             assert (getattr(lease, part) == was) == taken.isdisjoint(IPSet([was]))
-
-
-def test_a_change_worked_out_from_another_state_is_passed_over():
-    ledger = Ledger((LedgerEntry("g", 0, Origin("f", 1, "v"), SMALL),))
-    one, other = (grant_all(SMALL, [[24]], prefix)[0] for prefix in "ab")
-    change = ledger.next_entry()
-    ledger.extend([replace(change, group="old", leases=(other,)), replace(change, leases=(one,))])
-    ledger.extend([replace(change, leases=(other,)), replace(change, index=5, leases=(other,))])
-    assert list(ledger.leases.values()) == [one]

@@ -1,21 +1,14 @@
-"""The journal file's header and checksummed records. docs/consensus.md has the layout."""
+"""A file that grows by checksummed records: the Raft journal, and the ledger file. docs/consensus.md has the layout."""
 
 import zlib
 
-from .entries import Malformed
+from ..core.model.errors import TooNew
 
-FORMAT = 1
-MAGIC = b"SFA-RAFT"
 _WORD = 4  # a version, a length or a checksum
 
 
-class NewerFormat(Exception):
-    def __init__(self, version: int) -> None:
-        self.version = version
-
-
-def header(version: int = FORMAT) -> bytes:
-    return _seal(MAGIC + version.to_bytes(_WORD))
+def header(magic: bytes, version: int) -> bytes:
+    return _seal(magic + version.to_bytes(_WORD))
 
 
 def frame(record: bytes) -> bytes:
@@ -23,18 +16,18 @@ def frame(record: bytes) -> bytes:
     return _seal(len(record).to_bytes(_WORD)) + _seal(record)
 
 
-def split(data: bytes) -> tuple[list[bytes], int]:
-    """Return the whole records, and the offset at which they end.
+def split(data: bytes, magic: bytes, newest: int) -> tuple[list[bytes], int]:
+    """Return the whole records, and the offset at which they end. Raises ValueError.
 
     Only a record that the file ends within is torn. One that is all there but fails its checksum may have been
     acknowledged, so it is damage even if it is the last.
     """
-    start = _unseal(data, 0, len(MAGIC) + _WORD)
-    if start is None or not start.startswith(MAGIC):
-        raise Malformed("it has no header")
-    version = int.from_bytes(start[len(MAGIC) :])
-    if version > FORMAT:
-        raise NewerFormat(version)
+    start = _unseal(data, 0, len(magic) + _WORD)
+    if start is None or not start.startswith(magic):
+        raise ValueError("it has no header")
+    version = int.from_bytes(start[len(magic) :])
+    if version > newest:
+        raise TooNew(f"it has format {version}, and this agent reads up to {newest}")
     records, end = [], len(start) + _WORD
     while (length := _unseal(data, end, _WORD)) is not None:
         record = _unseal(data, end + 2 * _WORD, int.from_bytes(length))
@@ -55,5 +48,5 @@ def _unseal(data: bytes, offset: int, size: int) -> bytes | None:
     if len(sealed) < size + _WORD:
         return None
     if _seal(sealed[:size]) != sealed:
-        raise Malformed(f"the checksum at byte {offset + size} is wrong")
+        raise ValueError(f"the checksum at byte {offset + size} is wrong")
     return sealed[:size]

@@ -1,0 +1,50 @@
+"""Feature levels, by which neighbouring releases work together.
+
+A release supports every level up to its own. A fabric has one level, and nothing above it is sent or stored.
+"""
+
+from dataclasses import Field, dataclass, field, fields, is_dataclass
+from functools import cache
+from typing import Any
+
+LEVEL = 2
+FIRST_RELEASE = "0.1.0"  # the only one that publishes no version
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    level: int = LEVEL
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Extensible:
+    """Keeps what a later release has put in it, through any change and back to the wire or the disk."""
+
+    unknown: bytes = field(default=b"", repr=False)
+    partial: bool = field(
+        default=False, repr=False
+    )  # some of that is in fields that we know, with values that we don't
+
+
+@cache
+def own_fields(cls: type) -> tuple[Field[Any], ...]:
+    """The fields of a dataclass that its message and its JSON have."""
+    inherited = {each.name for each in fields(Extensible)} if issubclass(cls, Extensible) else set()
+    return tuple(each for each in fields(cls) if each.name not in inherited)
+
+
+def since(level: int, default: Any) -> Any:
+    """A field that an agent below `level` would silently drop. Its default must mean what that agent does."""
+    return field(default=default, metadata={"level": level})
+
+
+def level_of(value: object) -> int:
+    """The lowest level at which nothing of `value` is lost."""
+    if isinstance(value, tuple):
+        return max(map(level_of, value), default=1)
+    if not is_dataclass(value):
+        return 1
+    cls: type = type(value)
+    given = ((each, item) for each in own_fields(cls) if (item := getattr(value, each.name)) != each.default)
+    return max((max(each.metadata.get("level", 1), level_of(item)) for each, item in given), default=1)

@@ -1,0 +1,54 @@
+"""The kinds of object in the ledger, and edits to them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .entries import LedgerObject
+from .levels import level_of
+from .records import Lease, Tombstone
+from .settings import Settings
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    cls: type
+    key: Callable[[Any], str]
+    level: int
+
+
+SETTINGS = Kind("settings", Settings, lambda settings: "", 1)
+LEASE = Kind("lease", Lease, lambda lease: lease.chassis_id, 1)
+TOMBSTONE = Kind("tombstone", Tombstone, lambda tombstone: tombstone.chassis_id, 1)
+KINDS = {kind.name: kind for kind in (SETTINGS, LEASE, TOMBSTONE)}
+OBJECTS_LEVEL = 2  # from which a ledger holds objects of any kind
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    kind: str
+    key: str
+    value: Any  # a dataclass of that kind, the bytes of one, or None to delete it
+    expected: int | None = None  # the revision that the edit was worked out from, if not the current one
+
+    @property
+    def level(self) -> int:
+        return max(kind_level(self.kind), level_of(self.value))
+
+
+def kind_level(name: str) -> int:
+    return KINDS[name].level if name in KINDS else OBJECTS_LEVEL
+
+
+def put(value: object, expected: int | None = None) -> Edit:
+    kind = next(kind for kind in KINDS.values() if isinstance(value, kind.cls))
+    return Edit(kind.name, kind.key(value), value, expected)
+
+
+def delete(kind: Kind, key: str, expected: int | None = None) -> Edit:
+    return Edit(kind.name, key, None, expected)
+
+
+def copy(stored: LedgerObject) -> Edit:
+    return Edit(stored.kind, stored.key, stored.data)

@@ -1,0 +1,39 @@
+"""What an agent runs on: a real switch, or a simulated one."""
+
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from random import Random
+from typing import Protocol
+
+from ..core.model.levels import Release
+from ..core.model.messages import PeerMessage
+from ..core.model.storage import Disk
+from ..sonic.bgp import Submit
+from ..sonic.db.interface import Database
+from ..sonic.frr import BgpService
+
+
+class Network(Protocol):
+    def set_keys(self, keys: Sequence[bytes]) -> None: ...
+
+    def set_ports(self, accept: Set[str], dial: Mapping[str, str | None]) -> None: ...
+
+    def send(self, session: int, message: PeerMessage) -> None: ...
+
+    def drop(self, session: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class Platform:
+    """All that an agent needs from the switch it runs on."""
+
+    disk: Disk
+    database: Database
+    network: Network
+    bgp: BgpService
+    submit: Submit
+    clock: Callable[[], str]  # the time of day, only ever shown
+    rng: Random
+    release: Release
+    sonic_version: str | None = None
+    multi_asic: bool = False

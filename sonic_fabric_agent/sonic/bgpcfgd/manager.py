@@ -1,0 +1,80 @@
+"""bgpcfgd's tables and habits."""
+
+from collections.abc import Collection, Iterator
+from typing import ClassVar
+
+from ...core.model.intent import DesiredState
+from ..bgp import BgpManager, Submit, Supervisor
+from ..conflicts import FOR_IDENTITY, FOR_SWITCH, fix_for
+from ..db.interface import Row, Tables, Write
+from ..frr import BgpService
+from ..presets import SAMPLE_ASN
+from ..rows import METADATA, Conflict, DesiredRows, RowId, wrong_fields
+from .render import TRAFFIC_SHIFT, render
+from .restart import BgpSupervisor
+
+# These rows are SONiC's, and only a field of each is ours.
+_LETTING_GO = {
+    METADATA: Write(*METADATA, {}, unset=("bgp_asn",)),
+    TRAFFIC_SHIFT: Write(*TRAFFIC_SHIFT, {"tsa_enabled": "false"}),
+}
+# bgpcfgd ignores any other edit to a peer. It ignores a new name too, but that is not worth a session.
+_EDITABLE = {"admin_status", "name"}
+
+
+class Bgpcfgd(BgpManager):
+    ranks: ClassVar = {"DEVICE_METADATA": 0, "BGP_DEVICE_GLOBAL": 0, "STATIC_ROUTE": 3, "BGP_NEIGHBOR": 4}
+    reads = ("BGP_PEER_RANGE",)
+    state_tables = ("NEIGH_STATE_TABLE",)
+
+    def runs_on(self, metadata: Row) -> bool:
+        return metadata.get("frr_mgmt_framework_config", "").lower() != "true"
+
+    def established(self, tables: Tables) -> frozenset[str]:
+        return frozenset(peer for peer, row in tables["NEIGH_STATE_TABLE"].items() if row.get("state") == "Established")
+
+    def is_drained(self, config: Tables) -> bool:
+        return config[TRAFFIC_SHIFT[0]].get(TRAFFIC_SHIFT[1], {}).get("tsa_enabled") == "true"
+
+    def supervisor(self, service: BgpService, submit: Submit) -> Supervisor:
+        return BgpSupervisor(service, submit)
+
+    def rows(self, desired: DesiredState, config: Tables) -> DesiredRows:
+        return render(desired)
+
+    def claims(self, desired: DesiredState, config: Tables) -> dict[RowId, None]:
+        claimed = {METADATA: desired.take_over and desired.router, TRAFFIC_SHIFT: desired.end_drain}
+        return dict.fromkeys(row for row, ours in claimed.items() if ours)
+
+    def conflicts(self, wanted: DesiredRows, config: Tables, theirs: list[RowId]) -> Iterator[Conflict]:
+        for table, key in theirs:
+            if table in ("BGP_NEIGHBOR", "STATIC_ROUTE"):
+                for spelling in {key.lower(), key.lower().removeprefix("default|"), f"default|{key}"}:
+                    if ours := wanted.get((table, spelling)):
+                        yield Conflict(ours.port, (table, key), fix_for(ours.port))
+        if METADATA not in wanted:
+            return
+        # The ASN is the whole switch's, so it changes only if nothing of an operator's depends on it.
+        metadata = config[METADATA[0]].get(METADATA[1], {})
+        if METADATA in theirs:
+            if metadata.get("bgp_asn", SAMPLE_ASN) != SAMPLE_ASN:
+                yield Conflict(None, ("DEVICE_METADATA", "localhost|bgp_asn"), FOR_IDENTITY)
+            yield from (
+                Conflict(None, row, FOR_IDENTITY) for row in theirs if row[0] in ("BGP_NEIGHBOR", "BGP_PEER_RANGE")
+            )
+        router_id = metadata.get("bgp_router_id")
+        if router_id and ("LOOPBACK_INTERFACE", f"Loopback0|{router_id}/32") not in wanted:
+            yield Conflict(None, ("DEVICE_METADATA", "localhost|bgp_router_id"), FOR_SWITCH)
+
+    def is_distinctive(self, row: RowId) -> bool:
+        return row[0] == "BGP_NEIGHBOR" or super().is_distinctive(row)
+
+    def upsert(self, row: RowId, fields: Row, actual: Row | None) -> list[Write]:
+        if row == METADATA and "type" not in (actual or {}):
+            fields = {**fields, "type": "LeafRouter"}  # bgpcfgd creates no peer without a type; any other is left alone
+        if row[0] == "BGP_NEIGHBOR" and actual is not None and wrong_fields(fields, actual).keys() - _EDITABLE:
+            return [Write(*row, None), Write(*row, fields)]
+        return super().upsert(row, fields, actual)
+
+    def remove(self, row: RowId, config: Tables, stale: Collection[RowId]) -> list[Write]:
+        return [_LETTING_GO.get(row) or Write(*row, None)]
