@@ -18,7 +18,7 @@ from sonic_fabric_agent.sonic import host
 AGENT = "from sonic_fabric_agent.daemon.main import main; main()"
 IMPATIENT = "from sonic_fabric_agent.daemon import loop; loop.RESTORE_TIMEOUT = 0\n"
 FAILS_ONCE = """
-from sonic_fabric_agent.daemon.runtime import Runtime
+from sonic_fabric_agent.runtime.runtime import Runtime
 step = Runtime.step
 def fail(*_):
     Runtime.step = step
