@@ -5,6 +5,13 @@
 groups:
   - name: sonic-fabric
     rules:
+      - alert: FabricOutage
+        expr: max by (job, code, switch, port) (sonic_fabric_outage) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Traffic is lost at {{ $labels.switch }} ({{ $labels.code }}). `fabricctl status` says more."
+
       - alert: FabricQuorumLost
         expr: max by (job) (sonic_fabric_problems{code="no-quorum"}) > 0
         for: 2m

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import is_dataclass
 from enum import Enum
+from itertools import count
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
@@ -44,7 +45,9 @@ def message(cls: type, used: list[type]) -> Iterator[str]:
     if summary := re.search(r'"""(.*?)(?:"""|\n)', source):
         yield f"// {summary[1]}"
     yield f"message {cls.__name__} {{"
-    for number, field in enumerate(own_fields(cls), 1):
+    numbers = count(1)
+    for field in own_fields(cls):
+        number = field.metadata.get("number") or next(numbers)
         kind, values = field_type(hints[field.name], used)
         if "level" in field.metadata and field.default and kind in SCALARS.values():
             kind, values = f"optional {kind}", f"{field.default} if absent"

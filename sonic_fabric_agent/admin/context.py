@@ -1,15 +1,18 @@
 """What an operation may use."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from ..core.agent import Agent
+from ..core.api.requests import Command
 from ..core.decision.cycle import Cycle, PortContext
 from ..core.decision.view import AgentView
 from ..core.model.errors import BadInput, Refused
 from ..core.model.ledger import Ledger
 from ..core.model.levels import level_of
 from ..core.model.local_state import Amendment
+from ..core.model.messages import Hello
 from ..core.model.observation import Port
 from ..core.model.records import SwitchRecord
 from ..runtime.runtime import Runtime
@@ -18,16 +21,28 @@ from .calls import Calls
 from .operations import OPERATIONS, Task
 from .status import ViewBuilder
 
+CALL_TIMEOUT = 10.0
+COMMAND_TIMEOUT = 240.0  # it may wait its turn, and then for its effect
+
+
+@dataclass
+class Lock:
+    """This switch's part in the fabric's lock. See `admin/lock.py`."""
+
+    is_taken: bool = False  # by a command of this switch, which may still be waiting for the others
+    claim: str | None = None  # the command that others are told of
+
 
 class Context:
-    def __init__(self, runtime: Runtime, agent: Agent, calls: Calls) -> None:
+    def __init__(self, runtime: Runtime, agent: Agent, calls: Calls, lock: Lock) -> None:
+        self.lock = lock
         self.agent = agent
         self.reconciler = runtime.reconciler
         self.cache = runtime.cache
         self.files = runtime.files
         self.events = runtime.events
         self.rng = runtime.platform.rng
-        self._disk = runtime.platform.disk
+        self._platform = runtime.platform
         self._calls = calls
 
     @property
@@ -53,6 +68,10 @@ class Context:
     def views(self) -> ViewBuilder:
         return ViewBuilder(self.view)
 
+    def require_member(self) -> None:
+        if (cycle := self.view.cycle) and cycle.is_removed(self.view.record.chassis_id):
+            raise Refused("This switch was removed from the fabric, and has no say in it. Run this on a member.")
+
     def require_current(self) -> None:
         """For whatever an agent must not do with a ledger or a state that it does not understand."""
         if self.cycle.outdated:
@@ -73,15 +92,15 @@ class Context:
 
     def read_file(self, name: str) -> bytes | None:
         try:
-            return self._disk.read(name)
+            return self._platform.disk.read(name)
         except OSError as error:
             raise Refused(f"{name} cannot be read on {self.view.record.name}: {error.strerror}.") from None
 
     def replace_file(self, name: str, data: bytes) -> None:
         try:
-            self._disk.replace(name, data)
+            self._platform.disk.replace(name, data)
         except OSError as error:
-            raise Refused(f"{name} cannot be written: {error.strerror}.") from None
+            raise Refused(f"{name} cannot be written on {self.view.record.name}: {error.strerror}.") from None
         self.files.reload()
         self.agent.wake()
 
@@ -94,19 +113,39 @@ class Context:
         yield from self.wait(lambda: self.view.cycle is not before, 5, "The agent did not act on it.")
 
     def call(self, switch: SwitchRecord, request: object) -> Task[Any]:
-        return self.call_along(switch.name, switch.level, self.view.graph.path(switch.boot), request)
+        return self._call(switch.name, switch.level, lambda: self.view.graph.path(switch.boot), request)
 
-    def call_along(self, name: str, level: int, path: tuple[int, ...], request: object) -> Task[Any]:
-        """`level` is that of the agent at the end of the path. Release 0.1 would drop a field and go on without it."""
+    def call_neighbour(self, hello: Hello, request: object) -> Task[Any]:
+        """It need not be in this fabric."""
+        return self._call(hello.name, hello.level, lambda: (self.view.record.boot, hello.boot), request)
+
+    def _call(self, name: str, level: int, find_path: Callable[[], tuple[int, ...]], request: object) -> Task[Any]:
         operation = OPERATIONS[type(request)]
-        if path and level < (needed := max(operation.level, level_of(request))):
+        # Release 0.1 would drop a field, and go on without it.
+        if find_path() and level < (needed := max(operation.level, level_of(request))):
             others = f" Upgrade these switches first: {old}." if (old := self.views().below(needed)) else " Upgrade it."
             raise Refused(f"The agent on {name} is too old for this request.{others}")
-        response = yield from self._calls.call(self.agent, name, path, encode_request(request))
+        timeout = COMMAND_TIMEOUT if isinstance(request, Command) and level > 1 else CALL_TIMEOUT
+        data = encode_request(request)
+        response = yield from self._calls.call(self.agent, name, find_path, data, timeout, again=level > 1)
         try:
             return decode_response(response, operation.reply)
         except ValueError as error:
             raise Refused(f"The answer of {name} cannot be read here: {error}. Ask on that switch.") from None
+
+    def ask_frr(self) -> Task[str]:
+        """Its summary of the sessions."""
+        job = self._platform.submit(self._platform.bgp.summary)
+        yield from self.wait(job.done, CALL_TIMEOUT, f"FRR on {self.view.record.name} does not answer.")
+        try:
+            return job.result() or ""
+        except OSError as error:
+            raise Refused(f"FRR on {self.view.record.name} cannot be asked: {error}.") from None
+
+    def sleep(self, seconds: float) -> Task[None]:
+        end = self.now + seconds
+        while self.now < end:
+            yield
 
     def wait(self, condition: Callable[[], object], seconds: float, otherwise: str) -> Task[None]:
         deadline = self.now + seconds

@@ -2,17 +2,16 @@
 
 import logging
 from collections.abc import Sequence
-from functools import partial
 
 from ..core.agent import Agent
 from ..core.api.requests import Command, Report
-from ..core.model.errors import BadInput, Failed, Refused, TooNew
+from ..core.model.errors import BadInput, Failed, Pending, Refused, TooNew
 from ..core.model.messages import Call, Packet, Reply
 from ..core.model.text import printable
 from ..runtime.runtime import Done, Runtime
 from ..wire.admin import decode_request, encode_response
 from .calls import Calls
-from .context import Context
+from .context import Context, Lock
 from .forwarding import perform
 from .operations import OPERATIONS, Task
 
@@ -23,6 +22,7 @@ class Dispatcher:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._calls = Calls(runtime.platform.rng)
+        self._lock = Lock()
         self._tasks: list[tuple[Task[object], Done]] = []
 
     def ask(self, request: object, done: Done) -> None:
@@ -37,8 +37,8 @@ class Dispatcher:
         for packet in packets:
             if isinstance(packet.payload, Reply):
                 self._calls.replied(packet.payload)
-            elif isinstance(call := packet.payload, Call) and agent:
-                self._tasks.append((self._for_agent(call.request, agent), partial(_reply, agent, packet.path, call.id)))
+            elif isinstance(call := packet.payload, Call) and agent and self._calls.is_new(agent, packet.path, call):
+                self._tasks.append((self._for_agent(call, packet.path[0], agent), lambda _: None))
         tasks, self._tasks = self._tasks, []
         for task, done in tasks:
             try:
@@ -55,18 +55,41 @@ class Dispatcher:
 
     def _for_operator(self, request: object, agent: Agent) -> Task[object]:
         """A command that is carried out is recorded here, where it was given."""
-        result = yield from perform(request, Context(self._runtime, agent, self._calls))
-        if isinstance(request, Command) and not request.dry_run and isinstance(result, Report):
-            self._runtime.events.add_command(request.by or "an unnamed client", result.lines[0])
-            agent.wake()
+
+        def record(line: str) -> None:
+            if isinstance(request, Command) and not request.dry_run:
+                self._runtime.events.add_command(request.by or "an unnamed client", line)
+                agent.wake()
+
+        try:
+            result = yield from perform(request, Context(self._runtime, agent, self._calls, self._lock))
+        except Pending as pending:
+            record(f"{type(request).__name__}: {pending}")
+            raise
+        if isinstance(result, Report):
+            record(result.lines[0])
         return result
 
-    def _for_agent(self, data: bytes, agent: Agent) -> Task[object]:
+    def _for_agent(self, call: Call, source: int, agent: Agent) -> Task[None]:
+        view, changes = agent.view, False
         try:
-            request = decode_request(data, {cls.__name__: cls for cls in OPERATIONS})
-        except ValueError as error:
-            raise unreadable(error, f"The agent on {agent.record.name}") from None
-        return (yield from perform(request, Context(self._runtime, agent, self._calls)))
+            try:
+                request = decode_request(call.request, {cls.__name__: cls for cls in OPERATIONS})
+            except ValueError as error:
+                raise unreadable(error, f"The agent on {view.record.name}") from None
+            # A neighbour on release 0.1 still relays for it.
+            caller = view.table.by_boot.get(source) if source != view.record.boot else None
+            if caller and view.ledger and caller.chassis_id in view.ledger.removed:
+                raise Refused(f"{caller.name} was removed from the fabric, and has no say in it.")
+            changes = OPERATIONS[type(request)].changes
+            response = encode_response(
+                (yield from perform(request, Context(self._runtime, agent, self._calls, self._lock)))
+            )
+        except (BadInput, Refused) as error:
+            response = encode_response(error)
+        except Exception as error:
+            response = encode_response(failure(error))
+        self._calls.answer(agent, call, response, remember=changes)
 
 
 def unreadable(error: ValueError, who: str) -> Exception:
@@ -80,11 +103,3 @@ def failure(error: Exception) -> Failed:
     log.error("A request failed unexpectedly.", exc_info=error)
     cause = printable(f"{type(error).__name__}: {error}")
     return Failed(f"The request failed unexpectedly ({cause}). The agent goes on, and its log has the details.")
-
-
-def _reply(agent: Agent, path: tuple[int, ...], call_id: int, result: object) -> None:
-    try:
-        response = encode_response(result)
-    except Exception as error:
-        response = encode_response(failure(error))
-    agent.send(Packet(path[::-1], Reply(call_id, response)))

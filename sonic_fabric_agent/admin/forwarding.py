@@ -1,73 +1,53 @@
 """Carrying a request to the switch that can act on it, so that any switch can be asked."""
 
-from collections.abc import Generator
 from dataclasses import replace
 from typing import Any
 
-from ..core.api.requests import Report
+from ..core.api.requests import Command
 from ..core.model.errors import NeedsLevel, Refused
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import SwitchRecord
+from .commands import carry_out
 from .context import Context
-from .operations import OPERATIONS, Operation, Proposal, RunsOn, Task
+from .operations import OPERATIONS, Operation, RunsOn, Task, run
 
 ELECTION = 8.0
 
 
 def perform(request: Any, context: Context) -> Task[Any]:
     operation = OPERATIONS[type(request)]
-    run = {RunsOn.ASKED: _here, RunsOn.NAMED: _on_named_switch, RunsOn.LEADER: _on_leader}[operation.runs_on]
     try:
-        return (yield from run(operation, request, context))
+        switch = yield from _where(operation, request, context)
+        if switch.boot == context.view.record.boot:
+            return (yield from (carry_out if isinstance(request, Command) else run)(operation, request, context))
+        context.require_member()
+        if context.cycle.is_removed(switch.chassis_id) and operation.runs_on is not RunsOn.LEADER:
+            raise Refused(f"{switch.name} was removed from the fabric, and takes no requests from it. Run this there.")
+        return (
+            yield from context.call(
+                switch, replace(request, switch="") if operation.runs_on is RunsOn.NAMED else request
+            )
+        )
     except NeedsLevel as needs:
         old = context.views().below(needs.level)
         fix = f"Upgrade {old}, and then run" if old else "Run"
         raise Refused(f"That needs the fabric at level {needs.level}. {fix} `fabricctl upgrade finalize`.") from None
 
 
-def _here(operation: Operation, request: Any, context: Context) -> Task[Any]:
-    result = operation.handler(request, context)
-    return (yield from result) if isinstance(result, Generator) else result
-
-
-def _on_named_switch(operation: Operation, request: Any, context: Context) -> Task[Any]:
-    record = context.views().find(request.switch) if request.switch else context.view.record
-    if record.boot == context.view.record.boot:
-        return (yield from _here(operation, request, context))
-    return (yield from _call_by_any_path(record, replace(request, switch=""), context))
-
-
-def _call_by_any_path(record: SwitchRecord, request: object, context: Context) -> Task[Any]:
-    """A command may close the very port that its answer should leave by. Giving it again does no harm."""
-    path = context.view.graph.path(record.boot)
-    try:
-        return (yield from context.call(record, request))
-    except Refused:
-        if context.view.graph.path(record.boot) == path:
-            raise
-    if record.boot not in context.view.graph:
-        raise Refused(f"{record.name} went out of reach before it answered. It may have done what was asked.")
-    return (yield from context.call(record, request))
-
-
-def _on_leader(operation: Operation, request: Any, context: Context) -> Task[Any]:
-    no_quorum = ReasonCode.NO_QUORUM().message
-    # An operator often asks just after a spine has died. An election is no reason to be told to recover.
-    yield from context.wait(lambda: context.ledger and context.view.leader, ELECTION, no_quorum)
-    leader = context.view.leader
-    assert leader
-    if leader.boot != context.view.record.boot:
-        return (yield from context.call(leader, request))
-    yield from context.wait(lambda: context.view.may_propose, 3, no_quorum)
-    ledger = context.ledger
-    proposal: Proposal = operation.handler(request, context)
-    if (entry := proposal.entry) and not request.dry_run:
-        expected = ledger.hash_after(entry)
-        context.agent.propose(entry)
-        unsure = "The change was not committed in time, though it may be yet. Look before you try again."
-        yield from context.wait(lambda: ledger.position.length > entry.index, 5, unsure)
-        if (found := ledger.hash_at(entry.index + 1)) != expected:
-            raise Refused(
-                unsure if found is None else "Another change came first, and this one was not made. Try again."
+def _where(operation: Operation, request: Any, context: Context) -> Task[SwitchRecord]:
+    match operation.runs_on:
+        case RunsOn.ASKED:
+            return context.view.record
+        case RunsOn.NAMED:
+            return context.views().find(request.switch) if request.switch else context.view.record
+        case RunsOn.LEADER:
+            context.require_member()
+            # An operator often asks just after a spine has died. An election is no reason to be refused.
+            yield from context.wait(
+                lambda: context.ledger and context.view.leader, ELECTION, ReasonCode.NO_QUORUM().message
             )
-    return Report(tuple(proposal.lines))
+            leader = context.view.leader
+            assert leader
+            return leader
+        case find:
+            return find(request, context)

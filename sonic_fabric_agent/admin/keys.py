@@ -1,52 +1,122 @@
-"""Rotating the fabric key. No switch presents the new key until all trust it, so no phase parts two neighbours."""
+"""Rotating the fabric key. No switch presents the new key until all trust it, so no phase parts two neighbours.
 
-from ..config.keys import KEY_BYTES, fingerprint, format_keys, new_key
+A rotation that was cut off is finished by another, from any switch. Each is entered in the ledger, and a switch takes
+the phases only of the one that is there, so an earlier one that is still running can do no more. Without a quorum, or
+at level 1, the fabric's lock alone keeps two apart.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from ..config.keys import KEY_BYTES, fingerprint, format_keys
 from ..config.paths import KEY_FILE
-from ..core.api.requests import Report, RotateKey, SetKeys
-from ..core.model.errors import BadInput, Refused
+from ..core.api.requests import Report, RotateKey, SetKeys, SetLongOperation
+from ..core.model.errors import BadInput, Pending, Refused
+from ..core.model.objects import LONG_OPERATION, delete, put
+from ..core.model.records import LongOperation, SwitchRecord
 from ..core.model.text import some
 from .context import Context
-from .operations import RunsOn, Task, operation
+from .forwarding import perform
+from .ledger_changes import propose
+from .operations import Change, RunsOn, Task, operation
+
+TRIES = 3
 
 
-@operation(RunsOn.ASKED)
-def rotate(request: RotateKey, context: Context) -> Task[Report]:
-    views, graph = context.views(), context.view.graph
-    switches = [record for record in views.records.values() if record.boot in graph]
-    lines = [f"Give {len(switches)} switches a new fabric key, and retire the old one. Links stay up."]
+@operation(RunsOn.ASKED, exclusive=True)
+def rotate(request: RotateKey, context: Context) -> Change:
+    context.require_member()
+    views, cycle = context.views(), context.cycle
+    if not context.files.keys:
+        raise Refused("This switch has no fabric key to replace. Run `fabricctl key install`.")
+    switches = [record for record in views.reachable() if not cycle.is_removed(record.chassis_id)]
+    old = fingerprint(context.files.keys[0])
+    lines = [f"Give {len(switches)} switches a new fabric key, and retire key {old}. Links stay up."]
+    if unfinished := _long_operation(context):
+        lines.append(f"This takes over from the {unfinished.command} that began on {unfinished.switch}.")
     if missing := some([record.name for record in views.unreachable()]):
         if not request.force:
             raise Refused(f"These switches would miss the new key: {missing}. Bring them back, or give --force.")
         lines.append(f"These switches miss it, and need `fabricctl key install` when they return: {missing}.")
-    if not request.dry_run:
-        key = new_key()
-        try:
-            for phase in (SetKeys(key), SetKeys(key, present=True), SetKeys(key, present=True, alone=True)):
-                # The last phase reopens streams, so the farthest go first, and a cut path is waited for.
-                for record in sorted(switches, key=lambda record: -len(context.view.graph.path(record.boot))):
-                    yield from _tell(context, record.chassis_id, record.name, phase)
-        except Refused as error:
-            raise Refused(f"{error} Every switch still trusts its neighbours; run the command again.") from None
-        lines.append(
-            f"The new key's fingerprint is {fingerprint(key)}. Copy {KEY_FILE} from any switch to add another."
-        )
-    return Report(tuple(lines))
+    if removed := some([stone.name for stone in cycle.ledger.removed.values()] if cycle.ledger else []):
+        lines.append(f"Removed switches do not get it, and need `fabricctl key install` if admitted: {removed}.")
+    return Change(lines, partial(_rotate, context, switches))
 
 
-def _tell(context: Context, chassis_id: str, name: str, phase: SetKeys, tries: int = 3) -> Task[None]:
-    yield from context.wait(lambda: chassis_id in context.view.graph.boot_of, 20, f"{name} cannot be reached.")
+def _rotate(context: Context, switches: list[SwitchRecord]) -> Task[Sequence[str]]:
+    key, view, token = context.rng.randbytes(KEY_BYTES), context.view, 0
+    if view.ledger and view.ledger.level >= LONG_OPERATION.level and view.leader:
+        token = context.rng.randrange(1, 2**32)
+        yield from _enter(context, LongOperation("key rotate", view.record.name, token))
+    trust = SetKeys(key, token=token)
     try:
-        yield from context.call(context.views().records[chassis_id], phase)
-    except Refused:
-        if tries == 1:
-            raise
-        yield from _tell(context, chassis_id, name, phase, tries - 1)
+        for phase in (trust, replace(trust, present=True), replace(trust, present=True, alone=True)):
+            # The last phase reopens streams, so the farthest go first, and a cut path is waited for.
+            for record in sorted(switches, key=lambda record: -len(context.view.graph.path(record.boot))):
+                yield from _persist(context, partial(_tell, context, record, phase))
+    except Refused as error:
+        raise Pending(
+            f"{error} Every switch still trusts its neighbours; run the command again, on any switch."
+        ) from None
+    if token:
+        with suppress(Refused):  # `status` then warns, and does no more than that
+            yield from _persist(context, partial(_leave, context, token))
+    return [f"The new key's fingerprint is {fingerprint(key)}. Copy {KEY_FILE} from any switch to add another."]
+
+
+def _persist(context: Context, step: Callable[[], Task[None]]) -> Task[None]:
+    for _ in range(TRIES - 1):
+        with suppress(Refused):
+            return (yield from step())
+        yield from context.sleep(0.5)
+    return (yield from step())
+
+
+def _tell(context: Context, switch: SwitchRecord, phase: SetKeys) -> Task[None]:
+    yield from context.wait(
+        lambda: switch.chassis_id in context.view.graph.boot_of, 20, f"{switch.name} cannot be reached."
+    )
+    yield from context.call(context.views().records[switch.chassis_id], phase)
+
+
+def _long_operation(context: Context) -> LongOperation | None:
+    ledger = context.view.ledger
+    return ledger.values(LONG_OPERATION).get("") if ledger else None
+
+
+def _enter(context: Context, entered: LongOperation | None) -> Task[None]:
+    yield from perform(SetLongOperation(entered, context.ledger.revision(LONG_OPERATION.name, "")), context)
+    yield from context.wait(lambda: _long_operation(context) == entered, 5, "The ledger has not come here in time.")
+
+
+def _leave(context: Context, token: int) -> Task[None]:
+    if (current := _long_operation(context)) and current.token == token:
+        yield from _enter(context, None)
+
+
+@operation(RunsOn.LEADER, public=False, level=2)
+def set_long_operation(request: SetLongOperation, context: Context) -> Change:
+    edit = (
+        put(request.operation, request.revision) if request.operation else delete(LONG_OPERATION, "", request.revision)
+    )
+    return propose(context, context.ledger.next_entry(edit), [])
 
 
 @operation(RunsOn.ASKED, changes=True, public=False)
-def set_keys(request: SetKeys, context: Context) -> Report:
+def set_keys(request: SetKeys, context: Context) -> Task[Report]:
     if len(request.key) != KEY_BYTES:
         raise BadInput("That is not a fabric key.")
+
+    def is_current() -> bool:
+        return not request.token or (
+            (current := _long_operation(context)) is not None and current.token == request.token
+        )
+
+    yield from context.wait(is_current, 5, "Another rotation has taken over from this one.")
+    if request.present and request.key not in context.files.keys:
+        raise Refused("Another rotation has taken over from this one.")
     others = [] if request.alone else [key for key in context.files.keys if key != request.key]
     keys = [request.key, *others] if request.present else [*others, request.key]
     context.replace_file(KEY_FILE, format_keys(keys).encode())

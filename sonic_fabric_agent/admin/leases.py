@@ -2,19 +2,21 @@
 
 from dataclasses import replace
 
-from ..core.allocator.pools import conflict
+from ..core.allocator.reservations import reserved
 from ..core.api.requests import Admit, Pin, Purge, Remove, Replace
 from ..core.model.addressing import ASN_BASE, asn_of, prefix_length
+from ..core.model.checks import check_lease, conflict
+from ..core.model.entries import LedgerEntry
 from ..core.model.errors import BadInput, Refused
 from ..core.model.objects import LEASE, TOMBSTONE, delete, put
 from ..core.model.parsers import read_address, read_asn, read_prefix
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Lease, PeerType, PortState, SwitchRecord, SwitchState, Tombstone
 from ..core.model.text import parse_mac, some
-from ..core.topology.redundancy import cut_off_without
+from ..core.topology.service import Kind
 from .context import Context
-from .operations import Proposal, RunsOn, operation
-from .recovery import renumbering
+from .ledger_changes import propose
+from .operations import Change, RunsOn, operation
 
 
 def _leased(name: str, context: Context) -> tuple[SwitchRecord, Lease]:
@@ -33,49 +35,49 @@ def _tombstone(name: str, context: Context) -> Tombstone:
     return found[0]
 
 
-def _withdrawal(record: SwitchRecord, context: Context) -> list[str]:
-    if not record.configuration.managed and not (record.reason and record.reason.code == ReasonCode.UNCONFIGURED.code):
-        return [f"{record.name} is paused: it keeps its rows until `fabricctl resume`, but its neighbours drop it."]
+def _removing(record: SwitchRecord, context: Context, entry: LedgerEntry, lines: list[str]) -> Change:
     if record.state is SwitchState.UNREACHABLE:
-        return [f"If {record.name} returns, it withdraws its rows and is held until `fabricctl admit`."]
-    lines = [f"{record.name} is running. It withdraws its rows, stops forwarding, and is held until `fabricctl admit`."]
-    if racks := cut_off_without(record, context.views().reachable()):
-        lines.append(f"It is the last path of {some([rack.name for rack in racks])}.")
-    return lines
+        line = f"If {record.name} returns, it withdraws its rows and is held until `fabricctl admit`."
+    elif not record.configuration.managed and not record.says(ReasonCode.UNCONFIGURED.code):
+        line = f"{record.name} is paused: it keeps its rows until `fabricctl resume`, but its neighbours drop it."
+    else:
+        line = (
+            f"{record.name} is running. It withdraws its rows, stops forwarding, and is held until `fabricctl admit`."
+        )
+    change = propose(context, entry, [*lines, line])
+    return replace(change, intended=lambda client: client.kind is Kind.RACK and client.key == record.chassis_id)
 
 
-@operation(RunsOn.LEADER)
-def remove(request: Remove, context: Context) -> Proposal:
+@operation(RunsOn.LEADER, exclusive=True)
+def remove(request: Remove, context: Context) -> Change:
     record, lease = _leased(request.switch, context)
     lines = [f"Remove {record.name} ({record.chassis_id}). Its addresses stay reserved until `fabricctl purge`."]
     stone = Tombstone(record.chassis_id, record.name, lease)
-    entry = context.ledger.next_entry(delete(LEASE, record.chassis_id), put(stone))
-    return Proposal(entry, lines + _withdrawal(record, context))
+    return _removing(record, context, context.ledger.next_entry(delete(LEASE, record.chassis_id), put(stone)), lines)
 
 
 @operation(RunsOn.LEADER)
-def admit(request: Admit, context: Context) -> Proposal:
+def admit(request: Admit, context: Context) -> Change:
     stone = _tombstone(request.switch, context)
-    what = f"loopback {stone.lease.loopback_v4} and subnet {stone.lease.subnet_v4}" if stone.lease else "a new lease"
     entry = context.ledger.next_entry(delete(TOMBSTONE, stone.chassis_id), *([put(stone.lease)] if stone.lease else []))
-    return Proposal(entry, [f"Admit {stone.name} ({stone.chassis_id}) again, with {what}."])
+    return propose(context, entry, [f"Admit {stone.name} ({stone.chassis_id}) again."])
 
 
 @operation(RunsOn.LEADER)
-def purge(request: Purge, context: Context) -> Proposal:
+def purge(request: Purge, context: Context) -> Change:
     stone = _tombstone(request.switch, context)
-    if stone.chassis_id in context.view.graph.boot_of:
+    if stone.chassis_id in context.views().records:
         raise Refused(f"{stone.name} is still cabled and running, and would join afresh. Unplug it first.")
     freed = f", and free {stone.lease.loopback_v4} and {stone.lease.subnet_v4}" if stone.lease else ""
     lines = [
         f"Forget {stone.name} ({stone.chassis_id}){freed}.",
         "If it is ever cabled again, it joins as a new switch.",
     ]
-    return Proposal(context.ledger.next_entry(delete(TOMBSTONE, stone.chassis_id)), lines)
+    return propose(context, context.ledger.next_entry(delete(TOMBSTONE, stone.chassis_id)), lines)
 
 
-@operation(RunsOn.LEADER)
-def replace_switch(request: Replace, context: Context) -> Proposal:
+@operation(RunsOn.LEADER, exclusive=True)
+def replace_switch(request: Replace, context: Context) -> Change:
     ledger, views = context.ledger, context.views()
     old, lease = _leased(request.old, context)
     mac = parse_mac(request.new)
@@ -95,20 +97,20 @@ def replace_switch(request: Replace, context: Context) -> Proposal:
     lines = [
         f"Give {heir_name} ({new.chassis_id}) the lease of {old.name} ({old.chassis_id}): "
         f"loopback {lease.loopback_v4}, subnet {lease.subnet_v4}, ASN {lease.asn}.",
-        *renumbering([given_up] if given_up else [], [heir]),
         *([] if new.boot else ["No such chassis has been seen yet. It gets the lease when it is cabled."]),
-        *_withdrawal(old, context),
     ]
+    if old.state is SwitchState.UNREACHABLE:
+        lines.append(f"If {old.name} is only cut off, it goes on using these addresses too. Switch it off first.")
     if old.top_spine and not new.top_spine:
         lines.append(f"{old.name} is a top spine, and the flag stays behind: run `fabricctl spine on` on the new one.")
     if edges := [port.name for port in old.ports if port.link and port.link.peer.type is PeerType.EDGE]:
         lines.append(f"Its edges stay behind: run `fabricctl edge add` on the new one for {some(edges)}.")
     retire = delete(LEASE, old.chassis_id), put(Tombstone(old.chassis_id, old.name, kept))
-    return Proposal(ledger.next_entry(*retire, delete(TOMBSTONE, new.chassis_id), put(heir)), lines)
+    return _removing(old, context, ledger.next_entry(*retire, delete(TOMBSTONE, new.chassis_id), put(heir)), lines)
 
 
-@operation(RunsOn.LEADER)
-def pin(request: Pin, context: Context) -> Proposal:
+@operation(RunsOn.LEADER, exclusive=True)
+def pin(request: Pin, context: Context) -> Change:
     ledger = context.ledger
     record, old = _leased(request.switch, context)
     if record.state is SwitchState.UNREACHABLE:
@@ -118,14 +120,21 @@ def pin(request: Pin, context: Context) -> Proposal:
     new = _pinned(request, old)
     if record.subnet_length and prefix_length(new.subnet_v4) > record.subnet_length:
         raise Refused(f"The ports of {record.name} need a /{record.subnet_length} or more.")
-    if new.asn == ledger.settings.server_asn:
-        raise Refused(f"ASN {new.asn} is the servers' ASN.")
-    if why := conflict(new, (lease for lease in ledger.taken() if lease.chassis_id != new.chassis_id)):
-        raise Refused(f"That cannot be pinned: {why}.")
-    lines = list(renumbering([old], [new])) or [f"{record.name} has those already."]
-    if new != old and record.configuration.managed:
+    try:
+        check_lease(new, ledger.settings)
+    except ValueError as why:
+        raise Refused(f"That cannot be pinned. {why}") from None
+    others = (lease for lease in reserved(ledger, context.view.table.records) if lease.chassis_id != new.chassis_id)
+    if obstacle := conflict(new, others):
+        raise Refused(f"That cannot be pinned: {obstacle}.")
+    if new == old:
+        return Change([f"{record.name} has those already."])
+    lines = [f"Pin {record.name} to loopback {new.loopback_v4}, subnet {new.subnet_v4} and ASN {new.asn}."]
+    if record.configuration.managed:
         lines.append("Its BGP sessions are reset. Drain it first to lose no traffic.")
-    return Proposal(ledger.next_entry(put(new)), lines)
+    change = propose(context, ledger.next_entry(put(new)), lines)
+    assert change.forecast
+    return replace(change, forecast=replace(change.forecast, interrupts=record.chassis_id))
 
 
 def _pinned(request: Pin, old: Lease) -> Lease:
@@ -140,6 +149,6 @@ def _pinned(request: Pin, old: Lease) -> Lease:
         asn = read_asn(request.asn) if request.asn is not None else asn_of(loopback) if derived else old.asn
     except ValueError as fix:
         raise BadInput(f"That cannot be pinned. {fix}") from None
-    if ASN_BASE in (request.asn, asn_of(loopback)):
+    if request.asn == ASN_BASE:
         raise Refused(f"That would give ASN {ASN_BASE}, which is kept for top spines to share.")
     return replace(old, loopback_v4=loopback, subnet_v4=subnet, asn=asn)

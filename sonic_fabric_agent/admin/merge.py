@@ -1,59 +1,100 @@
 """Merging two fabrics. It is one change in the ledger of the one that stays, which the other's switches then follow."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
 
 from ..core.allocator.pools import Allocator, LeaseRequest
-from ..core.api.requests import Absorb, GetBackup, Join, Report
-from ..core.model.errors import BadInput, Refused
+from ..core.allocator.reservations import reserved
+from ..core.api.requests import Absorb, Backup, GetBackup, Join, Report
+from ..core.decision.forecast import renumbering
+from ..core.model.entries import LedgerEntry, Origin
+from ..core.model.errors import BadInput, Pending, Refused
+from ..core.model.ledger import Ledger
 from ..core.model.levels import level_of
 from ..core.model.objects import TOMBSTONE, copy, delete, put
+from ..core.model.records import Lease, SwitchRecord
+from ..wire.convert import Protobuf
 from .context import Context
-from .operations import Proposal, RunsOn, Task, operation
-from .recovery import backup, renumbering
+from .ledger_changes import ledger_change, propose
+from .operations import Change, RunsOn, Task, operation
+from .recovery import backup
 
 _FINALIZE = "Upgrade every switch and run `fabricctl upgrade finalize`"
 
 
-@operation(RunsOn.ASKED)
-def join(request: Join, context: Context) -> Task[Report]:
-    """Run on a switch of the fabric that moves. One with a cable to the other fabric asks that one to take it in."""
-    view, ours = context.view, backup(GetBackup(), context)
-    adjacent = {fabric_id: record for record in context.views().reachable() for fabric_id in record.adjacent_fabrics}
+def _border(request: Join, context: Context) -> SwitchRecord:
+    """A switch with a cable to the other fabric; this one, if it has."""
+    context.require_member()
+    me = context.view.record
+    adjacent = {other: record for record in (*context.views().reachable(), me) for other in record.adjacent_fabrics}
     if not adjacent:
         raise Refused("No other fabric is cabled to this one.")
     wanted = request.fabric_id or (next(iter(adjacent)) if len(adjacent) == 1 else None)
     if wanted not in adjacent:
         raise BadInput(f"Name the fabric to join, one of: {', '.join(sorted(adjacent))}.")
-    for across in view.neighbours:
-        if (theirs := across.position) and theirs.fabric_id == wanted:
-            context.require_current()
-            needed = max([level_of(ours.leases), *(copy(each).level for each in ours.objects)])
-            if theirs.level < needed:
-                raise Refused(f"Fabric {wanted} is at level {theirs.level}, too low for this one. {_FINALIZE} there.")
-            absorb = Absorb(replace(ours, level=min(ours.level, theirs.level)), dry_run=request.dry_run)
-            path = view.record.boot, across.hello.boot
-            return cast(Report, (yield from context.call_along(across.hello.name, across.hello.level, path, absorb)))
-    if adjacent[wanted].boot == view.record.boot:
+    return adjacent[wanted]
+
+
+@operation(_border, exclusive=True)
+def join(request: Join, context: Context) -> Task[Change]:
+    """Given in the fabric that moves, which asks the other to take it in."""
+    context.require_current()
+    ours, wanted = (
+        backup(GetBackup(), context),
+        request.fabric_id or next(iter(context.view.record.adjacent_fabrics), None),
+    )
+    across = next((n for n in context.view.neighbours if n.position and n.position.fabric_id == wanted), None)
+    if across is None or across.position is None:
         raise Refused("The cable to the other fabric has just gone down.")
-    return cast(Report, (yield from context.call(adjacent[wanted], replace(request, fabric_id=wanted))))
+    level = across.position.level
+    if level < max([level_of(ours.leases), *(copy(each).level for each in ours.objects)]):
+        raise Refused(f"Fabric {wanted} is at level {level}, too low for this one. {_FINALIZE} there.")
+    absorb = Absorb(replace(ours, level=min(ours.level, level)), by=request.by)
+    report: Report = yield from context.call_neighbour(across.hello, replace(absorb, dry_run=True))
+
+    def commit() -> Task[Sequence[str]]:
+        yield from context.call_neighbour(across.hello, replace(absorb, expect=report.digest))
+        deadline = context.now + 10
+        while context.ledger.origin.fabric_id != wanted:
+            if context.now >= deadline:
+                raise Pending(f"Fabric {wanted} has taken these switches in, but its ledger is pending here.")
+            yield
+        return ()
+
+    if across.hello.level == 1:  # it cannot be asked for its ledger
+        return Change([*report.lines, f"They take the settings of fabric {wanted}, in place of their own."], commit)
+    host: Backup = yield from context.call_neighbour(across.hello, GetBackup())
+    origin = Origin(host.fabric_id, host.epoch, "")
+    first = LedgerEntry(
+        "", 0, origin, host.settings, host.leases, (), host.removed, level=host.level, objects=host.objects
+    )
+    ledger = Ledger((first,), Protobuf)
+    entry, _ = _absorbing(ledger, absorb.fabric, ledger.taken())
+    return ledger_change(context, ledger.after(entry), report.lines, commit)
 
 
 @operation(RunsOn.LEADER, public=False)
-def absorb(request: Absorb, context: Context) -> Proposal:
+def absorb(request: Absorb, context: Context) -> Change:
     ledger, guests = context.ledger, request.fabric
-    ours = ledger.origin.fabric_id
     if guests.level < ledger.level:
         raise Refused(
-            f"Fabric {guests.fabric_id} is at level {guests.level}, and fabric {ours} at level {ledger.level}. "
-            f"{_FINALIZE} in the first."
+            f"Fabric {guests.fabric_id} is at level {guests.level}, and fabric {ledger.origin.fabric_id} at level "
+            f"{ledger.level}. {_FINALIZE} in the first."
         )
+    entry, lines = _absorbing(ledger, guests, reserved(ledger, context.view.table.records))
+    return replace(propose(context, entry, lines), lines=lines)
+
+
+def _absorbing(ledger: Ledger, guests: Backup, taken: list[Lease]) -> tuple[LedgerEntry, list[str]]:
+    host = ledger.origin.fabric_id
     newcomers = [LeaseRequest.holding(lease) for lease in guests.leases if lease.chassis_id not in ledger.leases]
-    leases, unserved = Allocator(ledger.settings, ledger.taken()).grant(newcomers)
+    leases, unserved = Allocator(ledger.settings, taken).grant(newcomers)
     if unserved:
-        raise Refused(f"The pools of fabric {ours} have no room for {len(unserved)} of the switches.")
-    lines = [f"Move the {len(guests.leases)} switches of fabric {guests.fabric_id} into fabric {ours}."]
-    lines += list(renumbering(guests.leases, [*ledger.leases.values(), *leases])) or ["Every switch keeps its lease."]
+        raise Refused(f"The pools of fabric {host} have no room for {len(unserved)} of the switches.")
+    after = {**ledger.leases, **{lease.chassis_id: lease for lease in leases}}
+    moves = [line for old in guests.leases if (line := renumbering(old, after[old.chassis_id], old.name))]
+    lines = [f"Move the {len(guests.leases)} switches of fabric {guests.fabric_id} into fabric {host}."]
+    lines += moves or ["Every switch keeps its lease."]
     edits = [put(replace(stone, lease=None)) for stone in guests.removed if stone.chassis_id not in ledger.leases]
     edits += [delete(TOMBSTONE, lease.chassis_id) for lease in leases if lease.chassis_id in ledger.removed]
     edits += map(put, leases)
@@ -62,5 +103,5 @@ def absorb(request: Absorb, context: Context) -> Proposal:
         if (each.kind, each.key) not in existing:
             edits.append(copy(each))
         elif existing[each.kind, each.key] != each.data:
-            lines.append(f"Both fabrics have the {each.kind} {each.key!r}. That of fabric {ours} stands.")
-    return Proposal(ledger.next_entry(*edits, absorbed=(guests.fabric_id,)), lines)
+            lines.append(f"Both fabrics have the {each.kind} {each.key!r}. That of fabric {host} stands.")
+    return ledger.next_entry(*edits, absorbed=(guests.fabric_id,)), lines

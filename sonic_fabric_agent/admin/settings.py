@@ -6,37 +6,35 @@ from ..config.parsers import plain_key
 from ..config.schema import FABRIC_KEYS
 from ..core.allocator.rollout import ROLL_GAP, to_roll
 from ..core.api.requests import ChangeSettings
+from ..core.decision.forecast import settings_moves
+from ..core.model.checks import check_settings
 from ..core.model.errors import BadInput, Refused
 from ..core.model.objects import put
 from ..core.model.settings import Settings
 from ..core.model.text import as_text, printable, some
 from ..core.topology.redundancy import cut_off_without
 from .context import Context
-from .operations import Proposal, RunsOn, operation
+from .ledger_changes import propose
+from .operations import Change, RunsOn, operation
 
 
-@operation(RunsOn.LEADER)
-def change_settings(request: ChangeSettings, context: Context) -> Proposal:
+@operation(RunsOn.LEADER, exclusive=True)
+def change_settings(request: ChangeSettings, context: Context) -> Change:
     ledger = context.ledger
     old, new = ledger.settings, _changed(ledger.settings, request)
     if holder := next((lease for lease in ledger.taken() if lease.asn == new.server_asn), None):
         raise Refused(f"ASN {new.server_asn} is leased to {holder.name}.")
-    moves = [
-        f"{key} from {as_text(getattr(old, key))} to {as_text(getattr(new, key))}"
-        for key in FABRIC_KEYS
-        if getattr(old, key) != getattr(new, key)
-    ]
-    lines = [f"Change {'; '.join(moves)}." if moves else "The settings are so already."]
+    if new == old:
+        return Change(["The settings are so already."])
+    lines = [f"Change {settings_moves(old, new)}."]
     if (old.pools_v4, old.loopback_pools, old.pool_v6) != (new.pools_v4, new.loopback_pools, new.pool_v6):
-        lines.append("Pools apply to new leases. No switch is renumbered.")
-
-    entry = ledger.next_entry(put(new))
-    members = context.views().reachable()
+        lines.append("Pools apply to new leases.")
+    entry, members = ledger.next_entry(put(new)), context.views().reachable()
     if rolling := [record for record, _ in to_roll(ledger.after(entry), members)]:
         lines.append(f"BGP sessions are reset on one switch at a time, {ROLL_GAP:g} s or more apart.")
         if racks := {rack.name for record in rolling for rack in cut_off_without(record, members, all_cables=True)}:
             lines.append(f"These racks have a single path, and lose it for a moment: {some(sorted(racks))}.")
-    return Proposal(entry, lines)
+    return propose(context, entry, lines)
 
 
 def _changed(settings: Settings, request: ChangeSettings) -> Settings:
@@ -50,7 +48,7 @@ def _changed(settings: Settings, request: ChangeSettings) -> Settings:
         except ValueError as fix:
             raise BadInput(f"{key} cannot be {printable(value, 200)!r}. {fix}") from None
     try:
-        settings.check_timers()
+        check_settings(settings)
     except ValueError as fix:
         raise BadInput(str(fix)) from None
     return settings

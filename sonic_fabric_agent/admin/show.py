@@ -1,7 +1,9 @@
 """The views."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate
 
 from ..core.api.events import Event
 from ..core.api.requests import Events, GetConfiguration, GetEvents
@@ -9,7 +11,7 @@ from ..core.api.views import FabricView, GetFabric, GetStatus, GetSwitch, Status
 from ..core.model.errors import Refused
 from ..core.model.records import Configuration
 from .context import Context
-from .operations import RunsOn, Task, operation
+from .operations import RunsOn, Task, gather, operation
 
 
 @operation(RunsOn.ASKED)
@@ -40,18 +42,21 @@ def configuration(request: GetConfiguration, context: Context) -> Configuration:
 @operation(RunsOn.ASKED)
 def events(request: GetEvents, context: Context) -> Task[Events]:
     """Each switch keeps its own, so all are asked at once."""
-    limit = request.limit or GetEvents.limit
-    found: list[Event] = context.events.latest(limit)
-    others = [] if request.this_switch_only else context.views().reachable()
-    calls = [
-        context.call(record, GetEvents(limit, True)) for record in others if record.boot != context.view.record.boot
-    ]
-    while calls:
-        yield
-        for call in list(calls):
-            try:
-                next(call)
-            except (StopIteration, Refused) as ended:
-                found += ended.value.events if isinstance(ended, StopIteration) else ()
-                calls.remove(call)
-    return Events(tuple(sorted(found, key=lambda event: (event.at, event.switch, event.serial))[-limit:]))
+    limit, views = request.limit or GetEvents.limit, context.views()
+    if request.this_switch_only:
+        return Events(tuple(_merged([context.events.latest(limit)], request.since)))
+    asked = [views.find(request.switch)] if request.switch else views.reachable()
+    answers = yield from gather({record.chassis_id: context.call(record, GetEvents(limit, True)) for record in asked})
+    if request.switch and isinstance(refusal := answers[asked[0].chassis_id], Refused):
+        raise refusal
+    logs = [answer.events for answer in answers.values() if isinstance(answer, Events)]
+    return Events(tuple(_merged(logs, request.since)[-limit:]))
+
+
+def _merged(logs: Iterable[Sequence[Event]], since: str) -> list[Event]:
+    """By time, but each switch's stay in their order: a clock that steps back counts as standing still."""
+    timed: list[tuple[str, Event]] = []
+    for log in (sorted(each, key=lambda event: event.serial) for each in logs):
+        timed += zip(accumulate((event.at for event in log), max), log, strict=True)
+    timed.sort(key=lambda pair: (pair[0], pair[1].switch, pair[1].serial))
+    return [event for time, event in timed if time >= since]

@@ -1,24 +1,36 @@
 """Building the views from one agent's table, so that any switch answers for the whole fabric."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import cached_property
 
 from ..core.allocator.membership import raft_members
 from ..core.allocator.raft import chassis_of
-from ..core.allocator.rollout import to_roll
+from ..core.allocator.rollout import ipv6_changes, to_roll
 from ..core.api.views import FabricView, Finding, PortView, StatusView, SwitchView, VoterView
 from ..core.decision.view import AgentView
 from ..core.model.addressing import link_addresses, loopback_v6
 from ..core.model.errors import BadInput, Refused
 from ..core.model.levels import FIRST_RELEASE
+from ..core.model.objects import LONG_OPERATION
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Lease, PeerType, PortRecord, PortState, Reason, SwitchRecord, SwitchState
 from ..core.model.text import natural, parse_mac, some
+from ..core.topology.service import Service
 
 # An operator's own choice, or a neighbour that is none of our business.
 _HARMLESS = {
     why.code
-    for why in (ReasonCode.PORT_SHUT, ReasonCode.SILENT_PORT, ReasonCode.FOREIGN_SWITCH, ReasonCode.LLDP_INCOMPLETE)
+    for why in (
+        ReasonCode.PORT_SHUT,
+        ReasonCode.SILENT_PORT,
+        ReasonCode.FOREIGN_SWITCH,
+        ReasonCode.LLDP_INCOMPLETE,
+        ReasonCode.LINK_DRAINED,
+    )
+}
+# These only show that something is wrong at the other end.
+_ECHOES = {
+    why.code for why in (ReasonCode.FAR_END_HELD, ReasonCode.BGP_DOWN, ReasonCode.LINK_DOWN, ReasonCode.NOT_ADDRESSED)
 }
 
 
@@ -27,13 +39,7 @@ class ViewBuilder:
         self._view = view
         self._ledger = view.ledger
         self._leases = self._ledger.leases if self._ledger else {}
-        table, graph = view.table, view.graph
-        self.records = {record.chassis_id: record for record in table.by_boot.values() if record.boot in graph}
-        self.records[view.record.chassis_id] = view.record
-        for chassis_id, lease in self._leases.items():
-            if chassis_id not in self.records:
-                last = table.records.get(chassis_id) or SwitchRecord(chassis_id, 0, 0, lease.name)
-                self.records[chassis_id] = replace(last, state=SwitchState.UNREACHABLE, reason=ReasonCode.UNREACHABLE())
+        self.records = view.records()
 
     def find(self, name: str) -> SwitchRecord:
         if record := self.records.get(parse_mac(name) or ""):
@@ -116,22 +122,55 @@ class ViewBuilder:
         return sorted(self.records.values(), key=lambda r: (r.layer is None, r.layer, natural(r.name), r.chassis_id))
 
     def _findings(self) -> tuple[list[Finding], list[Finding]]:
-        problems, warnings = [], []
+        outages = Service(self.records).outages()
+        problems = [Finding(o.switch.name, o.port, o.reason.code, o.reason.message) for o in outages]
+        warnings = []
         for record in self._sorted():
-            if record.reason:
+            if record.reason and not record.says(ReasonCode.SESSIONS_DOWN.code):  # its ports say that, each for itself
                 problems.append(_finding(record, None, record.reason))
             if record.state is SwitchState.UNREACHABLE:
                 continue
             warnings += [_finding(record, None, warning) for warning in (*record.warnings, *self._notes(record))]
+            if self._lacks_ipv6(record):
+                problems.append(_finding(record, None, ReasonCode.NO_IPV6()))
             for port in record.ports:
-                if port.reason:
+                if port.reason and self._speaks_for_cable(record, port):
                     (warnings if _harmless(port, port.reason) else problems).append(_finding(record, port, port.reason))
+        if self._ledger and (unfinished := self._ledger.values(LONG_OPERATION).get("")):
+            note = ReasonCode.UNFINISHED(command=unfinished.command, switch=unfinished.switch)
+            warnings.append(Finding(unfinished.switch, None, note.code, note.message))
         if self._ledger and 0 not in self._view.graph.layers.values():
             problems.append(_finding(self._view.record, None, ReasonCode.NO_TOP_SPINE()))
         for stone in self._ledger.removed.values() if self._ledger else ():
             note = ReasonCode.NOT_PURGED(chassis_id=stone.chassis_id)
             warnings.append(Finding(stone.name, None, note.code, note.message))
         return problems, warnings
+
+    def _speaks_for_cable(self, record: SwitchRecord, port: PortRecord) -> bool:
+        """A cable is one finding: that of the end which is nearer the cause, or else of the upper end."""
+        peer = port.unlinked_peer or (port.link.peer if port.link else None)
+        far = self.records.get(str(peer.chassis_id)) if peer else None
+        far_port = far.port.get(str(peer.port)) if far and peer and far.state is not SwitchState.UNREACHABLE else None
+        back = far_port and (far_port.unlinked_peer or (far_port.link.peer if far_port.link else None))
+        if not (
+            far
+            and far_port
+            and far_port.reason
+            and back
+            and (back.chassis_id, back.port) == (record.chassis_id, port.name)
+        ):
+            return True
+        return _rank(record, port) <= _rank(far, far_port)
+
+    def _lacks_ipv6(self, record: SwitchRecord) -> bool:
+        lease, ledger = self._leases.get(record.chassis_id), self._ledger
+        if not (ledger and ledger.settings.ipv6 and lease and not lease.subnet_v6):
+            return False
+        return record.chassis_id not in self._due_ipv6
+
+    @cached_property
+    def _due_ipv6(self) -> set[str]:
+        return {lease.chassis_id for lease in ipv6_changes(self._ledger, self.records)} if self._ledger else set()
 
     def _notes(self, record: SwitchRecord) -> Iterator[Reason]:
         """What an operator has begun and may forget, or cannot see from here."""
@@ -180,11 +219,20 @@ class ViewBuilder:
         if port.state is PortState.IDLE and lease:
             v4, v6 = link_addresses(lease, port.name, upper_end=True)
         peer = port.unlinked_peer or (link.peer if link else None)
-        return PortView(port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, port.alias, port.mtu)
+        drained = port.drained or port.says(ReasonCode.LINK_DRAINED.code)
+        return PortView(
+            port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, port.alias, port.mtu, drained
+        )
 
 
 def _finding(record: SwitchRecord, port: PortRecord | None, reason: Reason) -> Finding:
     return Finding(record.name, port.name if port else None, reason.code, reason.message)
+
+
+def _rank(record: SwitchRecord, port: PortRecord) -> tuple[object, ...]:
+    code = port.reason.code if port.reason else ""
+    cause = 0 if code == ReasonCode.PORT_SHUT.code or port.drained else 2 if code in _ECHOES else 1
+    return cause, record.layer is None, record.layer, record.chassis_id, port.name
 
 
 def _harmless(port: PortRecord, reason: Reason) -> bool:

@@ -7,7 +7,8 @@ from ..core.model.errors import Refused
 from ..core.model.records import SwitchRecord, SwitchState
 from ..core.model.text import natural, some
 from .context import Context
-from .operations import Proposal, RunsOn, operation
+from .ledger_changes import propose
+from .operations import Change, RunsOn, operation
 
 # What each level brings, for the preview.
 CHANGES = {
@@ -33,13 +34,11 @@ def upgrade_status(request: GetUpgradeStatus, context: Context) -> UpgradeStatus
 
 
 @operation(RunsOn.LEADER, level=2)
-def finalize(request: FinalizeUpgrade, context: Context) -> Proposal:
+def finalize(request: FinalizeUpgrade, context: Context) -> Change:
     ledger, deciding = context.ledger, _deciding(context)
     newest = max(record.level for record in deciding)
     if newest <= ledger.level:
-        return Proposal(
-            None, [f"The fabric is at level {ledger.level} already, the highest that its switches support."]
-        )
+        return Change([f"The fabric is at level {ledger.level} already, the highest that its switches support."])
     reachable = [record for record in deciding if record.state is not SwitchState.UNREACHABLE]
     level, obstacles = min(record.level for record in reachable), []
     if level <= ledger.level:
@@ -55,7 +54,7 @@ def finalize(request: FinalizeUpgrade, context: Context) -> Proposal:
     lines += [line for step in range(ledger.level + 1, level + 1) for line in CHANGES.get(step, ())]
     if held := [record for record in context.views().reachable() if record.level < level]:
         lines.append(f"These switches have no lease, and are held until they are upgraded: {_names(held)}.")
-    return Proposal(ledger.next_entry(level=level), [*lines, "No address, row or BGP session changes."])
+    return propose(context, ledger.next_entry(level=level), [*lines, "No address, row or BGP session changes."])
 
 
 def _deciding(context: Context) -> list[SwitchRecord]:

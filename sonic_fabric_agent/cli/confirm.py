@@ -25,6 +25,9 @@ def change_options(command: F) -> F:
     return click.option("-y", "--yes", is_flag=True, help="Do not ask before changing it.")(command)
 
 
+force_option = click.option("--force", is_flag=True, help="Go ahead although it takes away a last path.")
+
+
 def changes(request: type[Command]) -> Callable[[Callable[[], None]], Callable[..., None]]:
     """Make a command of a docstring and a request, whose fields are the command's arguments."""
 
@@ -41,14 +44,16 @@ def changes(request: type[Command]) -> Callable[[Callable[[], None]], Callable[.
 
 def change(target: Target, request: Command, yes: bool, dry_run: bool) -> None:
     with target.connect() as client:
-        preview = client.ask(replace(request, dry_run=True), Report).lines
-        click.echo("\n".join(preview))
+        preview = client.ask(replace(request, dry_run=True), Report, TIMEOUT)
+        click.echo("\n".join(preview.lines))
         if dry_run:
             return
         if not yes and not (sys.stdin.isatty() and click.confirm("Go ahead?")):
             raise Refused("Nothing was changed. Give --yes to go ahead without being asked.")
-        done = client.ask(replace(request, by=_who()), Report, TIMEOUT).lines
-    click.echo("\n".join([*(line for line in done if line not in preview), "Done."]))
+        report = client.ask(replace(request, by=_who(), expect=preview.digest), Report, TIMEOUT)
+    shown = set(preview.lines)
+    ending = [f"Pending: {line}" for line in report.pending] or ["Done."]
+    click.echo("\n".join([*(line for line in report.lines if line not in shown), *ending]))
 
 
 def _who() -> str:

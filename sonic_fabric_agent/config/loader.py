@@ -4,6 +4,7 @@ import logging
 
 from ..core.model.config import LocalConfig
 from ..core.model.errors import BadInput
+from ..core.model.levels import level_of
 from ..core.model.storage import Disk
 from ..core.model.text import decode_file
 from .directory import StateDirectory
@@ -33,14 +34,21 @@ def keys_in(folder: StateDirectory) -> tuple[bytes, ...]:
 class OperatorFiles:
     """A file with a mistake in it changes nothing: its last good content stands."""
 
-    def __init__(self, disk: Disk, last_good_settings: bytes) -> None:
+    def __init__(self, disk: Disk, last_good_settings: bytes, level: int | None) -> None:
         self.settings_data = last_good_settings
         self.settings = parse_known_settings(decode_file(last_good_settings, SETTINGS_FILE))
         self.keys: tuple[bytes, ...] = ()
         self.errors: dict[str, str] = {}
         self._disk = disk
+        self._level = level
         self._seen: dict[str, bytes | None] = {}
         self.reload()
+
+    def follow_level(self, level: int | None) -> None:
+        """The fabric's. A setting above it counts as a mistake, since an older release could not start from it."""
+        if level != self._level:
+            self._level = level
+            self._seen.pop(SETTINGS_FILE, None)
 
     def reload(self) -> bool:
         """Say whether either file has changed."""
@@ -55,7 +63,11 @@ class OperatorFiles:
             if name == KEY_FILE:
                 self.keys = read_keys(data)
             else:
-                self.settings, self.settings_data = read_settings(data or b""), data or b""
+                settings = read_settings(data or b"")
+                if self._level and level_of(settings) > self._level:
+                    fix = "Remove it, or run `fabricctl upgrade finalize`."
+                    raise BadInput(f"{name}: a setting needs the fabric at level {level_of(settings)}. {fix}")
+                self.settings, self.settings_data = settings, data or b""
             self.errors.pop(name, None)
         except (BadInput, OSError) as error:
             if self.errors.get(name) == str(error):

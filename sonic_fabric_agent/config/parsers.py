@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..core.model.addressing import host, overlap
+from ..core.model.addressing import overlap
+from ..core.model.checks import check_edge, check_settings
 from ..core.model.config import Edge, LocalConfig
 from ..core.model.errors import BadInput
 from ..core.model.settings import Declaration, Settings
@@ -25,9 +26,12 @@ def as_toml(text: str) -> str:
 
 
 def parse_settings(text: str, name: str) -> LocalConfig:
+    if endless := re.search(r"(?m)^[^#\n]*?\b[0-9][0-9A-Fa-fxo_]{100}", text):  # Python refuses to convert or print it
+        line = text.count("\n", 0, endless.start()) + 1
+        raise BadInput(f"{name}, line {line}: this number is far too long. No setting has more than 10 digits.")
     try:
         document = tomllib.loads(as_toml(text) + "\n")  # so that an error on the last line has a number too
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         fix = 'Write one `name = value` a line, each name once, and text in "straight quotes".'
         raise BadInput(f"{name}: {printable(str(error))}. {fix}") from None
     tables = [key for key, value in document.items() if key.lower() == "fabric" and isinstance(value, dict)]
@@ -36,7 +40,7 @@ def parse_settings(text: str, name: str) -> LocalConfig:
     local = _read_table(document, LOCAL_KEYS, text, name)
     settings = Settings(**fabric)
     try:
-        settings.check_timers()
+        check_settings(settings)
     except ValueError as fix:
         place = _place("bgp_holdtime" if "bgp_holdtime" in fabric else "bgp_keepalive", text, name)
         raise BadInput(f"{place}: {fix}") from None
@@ -75,8 +79,10 @@ def _read_edges(tables: object, text: str, name: str) -> tuple[Edge, ...]:
         if missing := [key for key in EDGE_KEYS if key not in fields]:
             raise BadInput(f"{place}: this edge has no {missing[0]}. Under [[edge]], give {', '.join(EDGE_KEYS)}.")
         edge = Edge(**fields)
-        if not overlap(edge.address, edge.peer) or host(edge.address) == edge.peer:
-            raise BadInput(f"{place}: peer {edge.peer} is not on this link. Give another address of {edge.address}.")
+        try:
+            check_edge(edge)
+        except ValueError as error:
+            raise BadInput(f"{place}: {error}") from None
         for other in edges:
             second_family = (":" in other.address) != (":" in edge.address) and other.asn == edge.asn
             if overlap(other.address, edge.address) or (other.port == edge.port and not second_family):

@@ -10,20 +10,21 @@ from functools import reduce
 from math import inf
 from random import Random
 
+from .allocator.membership import barred
 from .allocator.raft import Raft
 from .allocator.voter import Voter
 from .decision import STEPS
 from .decision.cycle import Cycle, PortContext
 from .decision.status import port_records, switch_state
 from .decision.view import AgentView
-from .gossip.neighbour import Neighbour, Standing
+from .gossip.neighbour import Neighbour
 from .gossip.protocol import Gossip
 from .gossip.relay import Relay
 from .model.config import LocalConfig
 from .model.entries import LedgerEntry
 from .model.intent import ApplyResult
 from .model.levels import Release
-from .model.local_state import Amendment, BeginEpoch, EndDrain, LocalState, amended
+from .model.local_state import Amendment, BeginEpoch, LocalState, amended
 from .model.messages import Hello, Packet, PeerMessage
 from .model.observation import Observation
 from .model.reasons import ReasonCode, Waiting
@@ -123,10 +124,10 @@ class Agent:
             return
         before = gossip.standing(neighbour), gossip.is_forked(neighbour)
         neighbour.position = message.position
-        if before != (standing := gossip.standing(neighbour), gossip.is_forked(neighbour)):
+        if before != (gossip.standing(neighbour), gossip.is_forked(neighbour)):
             self.wake()
         if isinstance(body, Packet):
-            if standing is not Standing.TOO_OLD:
+            if self._relay.may_pass(neighbour, body):
                 self._relay.route(body)
         elif body is not None and not isinstance(body, Hello) and gossip.receive(neighbour, body, now):
             self.wake()
@@ -156,10 +157,12 @@ class Agent:
             self._renewed_for = observed.mac
             self._voter.raft.renew(chassis_id)  # the folder may be a copy of a live voter's
         self._histories = update_histories(self._histories, observed.ports, now)
+        gossip.barred = barred(gossip.table, self._graph, gossip.ledger)
+        removed = self._state.removal or (gossip.ledger and chassis_id in gossip.ledger.removed)
         self._record = replace(
             self._record,
             name=observed.hostname,
-            top_spine=config.top_spine and not (gossip.ledger and chassis_id in gossip.ledger.removed),
+            top_spine=config.top_spine and not removed,
             once_top_spine=self._state.once_top_spine,
             top_spine_count=config.top_spine_count,
             neighbours=tuple(sorted({neighbour.hello.boot for neighbour in gossip.members()})),
@@ -233,7 +236,7 @@ class Agent:
             has_key=has_key,
             observed=observed,
             local_state=state,
-            end_drain=EndDrain() in amendments,
+            amendments=amendments,
             release=self._release,
             boot=self._boot,
             voter_id=self._voter.raft.voter_id,
@@ -241,6 +244,7 @@ class Agent:
             graph=self._graph,
             ledger=gossip.ledger,
             synced=gossip.synced,
+            standing=gossip.standing,
             ports=[
                 PortContext(port, links.get(port.name), self._histories.get(port.name), streams.get(port.name, []))
                 for port in observed.ports
@@ -255,7 +259,7 @@ class Agent:
         return cycle
 
     def _record_after(self, cycle: Cycle, result: ApplyResult) -> SwitchRecord:
-        voter, position = self._voter, self._gossip.position
+        voter, position, config = self._voter, self._gossip.position, cycle.local_config
         if voter.error and not result.obstacle:
             result = replace(result, obstacle=ReasonCode.DISK_ERROR(error=voter.error.strerror or voter.error))
         ports = port_records(cycle, result)
@@ -279,7 +283,9 @@ class Agent:
             unserved=voter.unserved,
             round=self._state.round,
             endorses=self._state.endorses,
-            drained=cycle.observed.drained,
+            drained=cycle.observed.drained
+            or (config.drained and result.configuration.managed and bool(self._state.lease)),
+            default_routes=cycle.observed.default_routes if config.edges else (),
             sonic_version=cycle.observed.sonic_version,
         )
 

@@ -26,7 +26,7 @@ from ..runtime.runtime import Done, Runtime
 from ..sonic.db.connect import is_multi_asic, open_database
 from ..sonic.db.interface import Db
 from ..sonic.frr import SystemdBgp
-from ..sonic.host import sonic_version
+from ..sonic.host import saved_config, sonic_version
 from ..transport.kernel import arrival
 from ..transport.streams import Streams
 from ..wire.convert import encode
@@ -61,6 +61,7 @@ class Daemon:
                 _time_of_day,
                 random.SystemRandom(),
                 Release(version("sonic-fabric-agent")),
+                saved_config,
                 sonic_version(),
                 is_multi_asic(),
             ),

@@ -13,7 +13,9 @@ from ..cabling.faults import find_faults
 from ..cabling.observed import seen_cables
 from ..core.api.views import FabricView, StatusView
 from ..core.decision.view import AgentView
+from ..core.model.reasons import ReasonCode
 from ..core.model.records import PeerType, PortState, RowsState, SwitchState
+from ..core.topology.service import OUTAGES
 from ..runtime.runtime import Runtime
 
 
@@ -54,6 +56,10 @@ def _health(healthy: bool) -> Metric:
 def _status(status: StatusView) -> Iterator[Metric]:
     yield _health(status.healthy)
     yield _gauge("problems", "Problems by reason code.", ["code"], Counter((p.code,) for p in status.problems))
+    outages = {(p.code, p.switch, p.port or ""): 1 for p in status.problems if p.code in OUTAGES}
+    yield _gauge(
+        "outage", "1 for each rack, server or way out that gets no traffic.", ["code", "switch", "port"], outages
+    )
     if status.quorum_margin is not None:
         text = "Voters that may still fail; negative without a quorum."
         yield _gauge("quorum_margin", text, (), {(): status.quorum_margin})
@@ -106,7 +112,7 @@ def _own(view: AgentView) -> Iterator[Metric]:
     yield _gauge("local_paused", "1 if this agent is paused.", (), {(): not rows.managed})
     sessions: Counter[tuple[str, ...]] = Counter({("switch", "established"): 0, ("switch", "down"): 0})
     for port in view.record.ports:
-        if (link := port.link) and link.peer_asn and view.cycle:
+        if (link := port.link) and link.peer_asn and view.cycle and not port.says(ReasonCode.LINK_DRAINED.code):
             down = len(view.cycle.missing_sessions(link))
             sessions[link.peer.type, "established"] += len(link.addresses) - down
             sessions[link.peer.type, "down"] += down

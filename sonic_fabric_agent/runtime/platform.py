@@ -9,7 +9,7 @@ from ..core.model.levels import Release
 from ..core.model.messages import PeerMessage
 from ..core.model.storage import Disk
 from ..sonic.bgp import Submit
-from ..sonic.db.interface import Database
+from ..sonic.db.interface import Database, Tables
 from ..sonic.frr import BgpService
 
 
@@ -33,7 +33,8 @@ class Platform:
     bgp: BgpService
     submit: Submit
     clock: Callable[[], str]  # the time of day, only ever shown
-    rng: Random
+    rng: Random  # keys are drawn from it, so on a switch it must be the system's
     release: Release
+    saved_config: Callable[[], Tables]
     sonic_version: str | None = None
     multi_asic: bool = False

@@ -8,15 +8,17 @@ from ..core.decision.intent import desired_state, router_of
 from ..core.model.intent import ApplyResult
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Configuration, Reason, RowsState
+from ..core.model.text import some
 from ..sonic.bgp import BgpManager
 from ..sonic.cache import DbCache
-from ..sonic.db.interface import DatabaseDown, Db
+from ..sonic.db.interface import DatabaseDown, Db, Tables
 from ..sonic.reconcile import BGP_MANAGERS, PRODUCERS, Plan, bgp_manager, reconcile
 from .event_log import EventLog
 from .platform import Platform
 from .state_file import State, StateFile
 
 RETRY = 2.0
+REPAIRS_NAMED = 3
 
 
 class Reconciler:
@@ -30,6 +32,9 @@ class Reconciler:
         self._cache = cache
         self._events = events
         self._supervisors = {manager: manager.supervisor(platform.bgp, platform.submit) for manager in BGP_MANAGERS}
+        # SONiC stops the agent for a reload, so at a start only the saved file tells what may have come back.
+        self._saved = platform.saved_config() if state.ownership.former else {}
+        self._is_restoring = True
         self._planned: tuple[object, Plan] | None = None
 
     @property
@@ -54,6 +59,8 @@ class Reconciler:
             waiting = ReasonCode.PAUSED() if paused else ReasonCode.SONIC_BUSY(what="CONFIG_DB is being loaded")
             return self._result(cycle, RowsState.PENDING, trouble or waiting, plan)
         self.checked()
+        if not paused:
+            self._saved, self._cache.reloaded, self._is_restoring = {}, False, False
         lease, supervisor = cycle.local_state.lease, self._supervisors[self._manager()]
         supervisor.written(plan.writes, new_asn=(had and had.asn) != (lease and lease.asn))
         if cycle.local_config.unconfigured:
@@ -69,7 +76,7 @@ class Reconciler:
 
     def plan(self, cycle: Cycle) -> Plan:
         """What it would write for this cycle."""
-        inputs = desired_state(cycle), self._cache.config, self.state.ownership
+        inputs = desired_state(cycle), self._cache.config, self.state.ownership, self._loaded()
         if self._planned is None or self._planned[0] != inputs:
             self._planned = inputs, reconcile((*PRODUCERS, self._manager()), *inputs)
         return self._planned[1]
@@ -83,6 +90,9 @@ class Reconciler:
             not (cycle.local_config.paused or cycle.local_config.unconfigured), rows, self.last_check
         )
         return ApplyResult(configuration, obstacle, plan.held_ports if plan else {})
+
+    def _loaded(self) -> Tables:
+        return self._cache.config if self._cache.reloaded else self._saved
 
     def _manager(self) -> BgpManager:
         # Only a preview asks on a switch whose manager is not supported.
@@ -117,8 +127,12 @@ class Reconciler:
         except DatabaseDown:
             return False
         self.repairs += len(plan.repairs)
-        for repair in plan.repairs:
-            self._events.add(f"Repaired {repair}", logging.WARNING)
+        if len(plan.repairs) > REPAIRS_NAMED and (self._is_restoring or self._cache.reloaded):
+            self._events.add(f"Restored {len(plan.repairs)} rows after a reboot or a reload", logging.WARNING)
+        else:
+            many = len(plan.repairs) > REPAIRS_NAMED
+            for repair in [some(list(plan.repairs), REPAIRS_NAMED)] if many else plan.repairs:
+                self._events.add(f"Repaired {repair}", logging.WARNING)
         removed = sum(write.fields is None for write in plan.writes)
         self._events.add(f"Made {len(plan.writes) - removed} writes and {removed} deletions in CONFIG_DB")
         return True

@@ -3,13 +3,16 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 from math import inf
 from typing import Any, Protocol
 
 from ..config.loader import OperatorFiles
 from ..consensus.node import RaftNode
 from ..core.agent import Agent, Outputs
+from ..core.decision.forecast import ledger_lines
 from ..core.gossip.protocol import SLOWEST_PACE
+from ..core.model.ledger import Ledger
 from ..core.model.local_state import LocalState
 from ..core.model.messages import Packet, PeerMessage
 from ..core.model.reasons import ReasonCode
@@ -18,6 +21,7 @@ from ..sonic.cache import DbCache
 from ..sonic.status_rows import StatusRows
 from ..wire.convert import Protobuf, decode
 from .event_log import EventLog
+from .outage_log import OutageLog
 from .platform import Platform
 from .reconciler import Reconciler
 from .state_file import State, StateFile
@@ -47,13 +51,18 @@ class Runtime:
         stored = self._state_file.load()
         self.cache = DbCache(platform.database, {row.table for row in stored.ownership.rows} if stored else ())
         self.status_rows = StatusRows(platform.database)
-        self.files = OperatorFiles(platform.disk, stored.settings if stored else b"")
+        entries = stored.local_state.entries if stored else ()
+        self.files = OperatorFiles(
+            platform.disk, stored.settings if stored else b"", entries[-1].level if entries else None
+        )
         self.events = EventLog(platform.clock, stored.commands if stored else ())
         self.last_cycle = -inf
         self.rest = 0.0  # the least pause after a cycle, for a caller that knows how busy the processor is
         self._dispatcher = dispatcher(self)
+        self._outages = OutageLog(self.events)
         self._sessions: set[int] = set()
         self._next_reload = -inf
+        self._ledger: Ledger | None = None
         if stored:
             self._begin(stored, new=False)
 
@@ -134,6 +143,8 @@ class Runtime:
         if now >= self._next_reload:
             self._next_reload = now + 0.9
             changed = self.files.reload()
+            if self.agent:
+                self._outages.watch(self.agent.view)
         if self.cache.due(now):
             changed |= self.cache.refresh(now)
             if self.agent and not changed and not self.cache.observed.busy:
@@ -154,6 +165,7 @@ class Runtime:
         cycle = agent.decide(now, observed, files.settings, bool(files.keys))
         agent.conclude(cycle, replace(self.reconciler.apply(cycle, files.settings_data), warnings=self._warnings()))
         self.events.add_changes(before, agent.record)
+        self._follow_ledger(agent.view.ledger)
         network.set_keys(() if observed.unsupported else files.keys)
         network.set_ports(
             {port.name for port in observed.ports if port.up}
@@ -161,6 +173,13 @@ class Runtime:
             - {edge.port for edge in files.settings.edges},
             cycle.dial,
         )
+
+    def _follow_ledger(self, ledger: Ledger | None) -> None:
+        self.files.follow_level(ledger.level if ledger else None)
+        old, self._ledger = self._ledger, ledger
+        if old and ledger and old is not ledger:  # whoever began the epoch may not have known all that this switch did
+            changes = " ".join(islice(ledger_lines(old, ledger, {}), 5)) or "No setting or lease differs."
+            self.events.add(f"Epoch {ledger.origin.epoch} of fabric {ledger.origin.fabric_id} rules now. {changes}")
 
     def _warnings(self) -> tuple[Reason, ...]:
         warnings = [ReasonCode.BAD_FILE(error=error) for error in self.files.errors.values()]

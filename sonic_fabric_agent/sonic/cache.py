@@ -19,6 +19,7 @@ class DbCache:
         self.observed = Observation(busy="CONFIG_DB is being loaded")
         self.config: Tables = {}  # a new object whenever CONFIG_DB changes
         self.next_poll = -inf
+        self.reloaded = False  # set whenever CONFIG_DB is seen to be filled anew. Its reader clears it
         self._database = database
         self._tables: dict[str, Table] = {}
         self._stale: set[tuple[Db, str]] = set()
@@ -40,6 +41,8 @@ class DbCache:
         return (self.observed, self.config) != before
 
     def _read(self, now: float) -> None:
+        # A quick reload shows only in its events, which touch tables that nothing else writes together.
+        self.reloaded |= self._stale >= {(Db.CONFIG, "PORT"), (Db.CONFIG, "DEVICE_METADATA")}
         if now >= self.next_poll:
             self.next_poll = now + POLL
             metadata = self._database.read(Db.CONFIG, ["DEVICE_METADATA"])["DEVICE_METADATA"]
@@ -70,6 +73,6 @@ class DbCache:
 
     def _wait(self, why: str, now: float) -> None:
         """Keep the last whole picture, so that neighbours see nothing flap."""
-        self.observed = replace(self.observed, busy=why)
+        self.observed, self.reloaded = replace(self.observed, busy=why), True
         self._stale, self._next_full_read = set(), -inf
         self.next_poll = now + POLL / 5

@@ -1,5 +1,6 @@
 """The switch's host, whether we are on it or in the extension's container."""
 
+import json
 import os
 import socket
 import subprocess
@@ -7,7 +8,9 @@ import uuid
 from pathlib import Path
 
 from ..core.model.text import printable
+from .db.interface import Tables
 
+SAVED_CONFIG = Path("/etc/sonic/config_db.json")
 VERSION_FILE = Path("/etc/sonic/sonic_version.yml")
 SYSTEM_BUS = "unix:path=/var/run/dbus/system_bus_socket"
 
@@ -78,3 +81,12 @@ def sonic_version() -> str | None:
         return printable(str(facts["build_version"]), 64)
     except (OSError, yaml.YAMLError, KeyError, TypeError):
         return None
+
+
+def saved_config() -> Tables:
+    """What SONiC loads at a boot or a reload. Nothing, if that cannot be read."""
+    try:
+        tables = json.loads(SAVED_CONFIG.read_bytes())
+        return {table: {key: dict(row) for key, row in rows.items()} for table, rows in tables.items()}
+    except (OSError, ValueError, AttributeError, TypeError):
+        return {}

@@ -4,7 +4,7 @@ import re
 
 from ..core.model.observation import Device, Lldp, Observation, Port
 from ..core.model.text import parse_mac, printable
-from ..core.model.types import MAX_PORTS, slot_of
+from ..core.model.types import DEFAULT_ROUTES, MAX_PORTS, slot_of
 from .bgp import BgpManager
 from .db.interface import Db, Row, Tables
 from .reconcile import BGP_MANAGERS, PRODUCERS, bgp_manager
@@ -15,7 +15,7 @@ _SESSIONS = {table for manager in BGP_MANAGERS for table in manager.state_tables
 TABLES = {
     Db.CONFIG: tuple(sorted({"DEVICE_METADATA", "PORT", "ZTP", *_WRITTEN})),
     Db.APPL: ("LLDP_ENTRY_TABLE", "LLDP_LOC_CHASSIS", "PORT_TABLE"),
-    Db.STATE: tuple(sorted({"FAST_RESTART_ENABLE_TABLE", "WARM_RESTART_ENABLE_TABLE", *_SESSIONS})),
+    Db.STATE: tuple(sorted({"FAST_RESTART_ENABLE_TABLE", "ROUTE_TABLE", "WARM_RESTART_ENABLE_TABLE", *_SESSIONS})),
 }
 _BRIDGE_OR_ROUTER = 0x28
 _MAX_LANES = 64
@@ -32,6 +32,10 @@ def observe(tables: Tables) -> Observation:
         ports=tuple(sorted(ports, key=lambda port: port.slot)[:MAX_PORTS]),
         established=manager.established(tables) if manager else frozenset(),
         drained=manager is not None and manager.is_drained(tables),
+        # orchagent keeps only the default routes in this table of STATE_DB.
+        default_routes=tuple(
+            route for route in DEFAULT_ROUTES if tables["ROUTE_TABLE"].get(route, {}).get("state") == "ok"
+        ),
         unsupported=_unsupported(metadata, manager),
         busy=_busy(tables),
     )

@@ -13,11 +13,12 @@ from .conflicts import find_conflicts
 from .db.interface import Row, Tables, Write
 from .firewall import Firewall
 from .interfaces import Interfaces
+from .ports import Ports
 from .presets import sample_rows
-from .rows import METADATA, DesiredRow, DesiredRows, RowId, RowProducer
+from .rows import METADATA, DesiredRow, DesiredRows, RowId, RowProducer, wrong_fields
 
 MAX_FORMER = 8192
-PRODUCERS: tuple[RowProducer, ...] = (Interfaces(), Firewall())
+PRODUCERS: tuple[RowProducer, ...] = (Interfaces(), Ports(), Firewall())
 BGP_MANAGERS: tuple[BgpManager, ...] = (Bgpcfgd(),)  # a switch runs one of them
 
 
@@ -64,8 +65,13 @@ def bgp_manager(config: Tables) -> BgpManager | None:
     return next((manager for manager in BGP_MANAGERS if manager.runs_on(metadata)), None)
 
 
-def reconcile(producers: Sequence[RowProducer], desired: DesiredState, config: Tables, ownership: Ownership) -> Plan:
-    """`config` must have the producers' tables, and those of the owned rows."""
+def reconcile(
+    producers: Sequence[RowProducer], desired: DesiredState, config: Tables, ownership: Ownership, loaded: Tables
+) -> Plan:
+    """`config` must have the producers' tables, and those of the owned rows.
+
+    `loaded` is the saved configuration, if CONFIG_DB may have been filled from that since the last call.
+    """
     owned = {(row.table, row.key): row for row in ownership.rows}
     stored = {row_id: DesiredRow(row.fields, row.port) for row_id, row in owned.items()}
     by_table = {table: producer for producer in producers for table in producer.ranks}
@@ -74,6 +80,9 @@ def reconcile(producers: Sequence[RowProducer], desired: DesiredState, config: T
     def producer_of(row_id: RowId) -> RowProducer:
         return by_table.get(row_id[0], inherited)
 
+    def is_distinctive(row: OwnedRow) -> bool:
+        return producer_of((row.table, row.key)).is_distinctive((row.table, row.key))
+
     wanted: dict[RowId, DesiredRow] = {}
     replaceable: dict[RowId, str | None] = {}
     for producer in (*producers, inherited):
@@ -81,9 +90,14 @@ def reconcile(producers: Sequence[RowProducer], desired: DesiredState, config: T
         replaceable |= producer.claims(desired, config)
     if desired.frozen:
         wanted, replaceable = stored, {}
+    disowned = []
     for row in ownership.former:
-        if producer_of(row_id := (row.table, row.key)).is_distinctive(row_id) and _actual(config, row_id) == row.fields:
-            replaceable[row_id] = row.port
+        producer = producer_of(row_id := (row.table, row.key))
+        if row_id not in owned and _holds(config, row, producer):
+            if is_distinctive(row) or _holds(loaded, row, producer):
+                replaceable[row_id] = row.port
+            elif row_id not in wanted:  # an operator has set it since, so it is theirs in any later save too
+                disowned.append(row)
     replaceable |= {row_id: row.port for row_id, row in owned.items()}
     samples = {row_id: port for row_id, port in sample_rows(config).items() if port not in desired.excluded_ports}
     conflicts = find_conflicts(producers, wanted, config, replaceable.keys() | samples.keys())
@@ -114,13 +128,17 @@ def reconcile(producers: Sequence[RowProducer], desired: DesiredState, config: T
     ranked.sort(key=lambda pair: -pair[0] if pair[1].fields is None else 1 + pair[0])
 
     rows = kept | {row_id: OwnedRow(*row_id, row.fields, row.port) for row_id, row in to_hold.items()}
+    retired = [row for row_id, row in owned.items() if rows.get(row_id) != row and row not in ownership.former]
+    former = (*(row for row in ownership.former if row not in disowned), *retired)
+    if len(former) > MAX_FORMER:  # addresses and peers can come and go without end, but flags are few
+        former = tuple(sorted(former, key=lambda row: not is_distinctive(row)))[-MAX_FORMER:]
     repairs = (
         _fault(row_id, row, config)
         for row_id, row in to_hold.items()
         if row_id in owned and owned[row_id].fields == row.fields
     )
     return Plan(
-        _succeeding(ownership, rows),
+        replace(ownership, rows=tuple(rows[row_id] for row_id in sorted(rows)), former=former),
         tuple(write for _, write in ranked),
         tuple(filter(None, repairs)),
         conflict,
@@ -128,10 +146,10 @@ def reconcile(producers: Sequence[RowProducer], desired: DesiredState, config: T
     )
 
 
-def _succeeding(old: Ownership, rows: Mapping[RowId, OwnedRow]) -> Ownership:
-    retired = [row for row in old.rows if rows.get((row.table, row.key)) != row and row not in old.former]
-    former = (*old.former, *retired)[-MAX_FORMER:]
-    return replace(old, rows=tuple(rows[row_id] for row_id in sorted(rows)), former=former)
+def _holds(tables: Tables, row: OwnedRow, producer: RowProducer) -> bool:
+    actual = _actual(tables, (row.table, row.key))
+    shared = producer.letting_go((row.table, row.key)) is not None
+    return actual is not None and (not wrong_fields(row.fields, actual) if shared else actual == row.fields)
 
 
 def _actual(config: Tables, row_id: RowId) -> Row | None:

@@ -50,7 +50,7 @@ class RowProducer(ABC):
         return self.ranks[row[0]]
 
     def is_distinctive(self, row: RowId) -> bool:
-        """Whether a row that equals a former one of ours must be ours. A bare row looks the same whoever wrote it."""
+        """Whether a row that equals a former one of ours must be ours. A flag looks the same whoever set it."""
         return "|" in row[1]
 
     def serves_gossip(self, row: RowId) -> bool:
@@ -61,8 +61,12 @@ class RowProducer(ABC):
         wrong = wrong_fields(fields, actual)
         return [Write(*row, wrong)] if wrong or actual is None else []
 
+    def letting_go(self, row: RowId) -> Write | None:
+        """For a row that is SONiC's, with only some fields ours: the write that gives those up."""
+        return None
+
     def remove(self, row: RowId, config: Tables, stale: Collection[RowId]) -> list[Write]:
-        return [Write(*row, None)]
+        return [self.letting_go(row) or Write(*row, None)]
 
     def follow_ups(self, writes: list[Write], wanted: DesiredRows) -> Iterable[tuple[int, Write]]:
         """Further writes that these call for, each with its rank."""

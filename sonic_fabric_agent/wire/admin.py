@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from ..core.api.requests import Level1Request, Level1Result, RelayedRequest, RelayedResponse
-from ..core.model.errors import BadInput, Failed, Refused, TooNew
+from ..core.model.errors import BadInput, Failed, Pending, Refused, TooNew
 from .convert import decode, decode_whole, encode
 
 T = TypeVar("T")
@@ -30,7 +30,13 @@ def decode_request(data: bytes, known: Mapping[str, type]) -> object:
 def encode_response(result: object) -> bytes:
     if isinstance(result, Exception):
         return encode(
-            RelayedResponse(None, str(result), isinstance(result, BadInput), failed=isinstance(result, Failed))
+            RelayedResponse(
+                None,
+                str(result),
+                isinstance(result, BadInput),
+                failed=isinstance(result, Failed),
+                pending=isinstance(result, Pending),
+            )
         )
     return encode(
         RelayedResponse(result) if isinstance(result, Level1Result) else RelayedResponse(None, body=encode(result))
@@ -41,7 +47,8 @@ def decode_response(data: bytes, reply: type[T]) -> T:
     """Raises the BadInput or Refused that it holds, or ValueError."""
     response = decode(RelayedResponse, data)
     if response.refusal is not None:
-        raise (BadInput if response.bad_input else Failed if response.failed else Refused)(response.refusal)
+        kinds = {BadInput: response.bad_input, Failed: response.failed, Pending: response.pending, Refused: True}
+        raise next(kind for kind, flagged in kinds.items() if flagged)(response.refusal)
     if isinstance(response.result, reply):
         return response.result
     if response.body is None:

@@ -43,6 +43,22 @@ class Backup(_message.Message):
     objects: _containers.RepeatedCompositeFieldContainer[_model_pb2.LedgerObject]
     def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ..., level: _Optional[int] = ..., objects: _Optional[_Iterable[_Union[_model_pb2.LedgerObject, _Mapping]]] = ...) -> None: ...
 
+class GetClaim(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Claim(_message.Message):
+    __slots__ = ("command", "version", "group", "ledger_length")
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    LEDGER_LENGTH_FIELD_NUMBER: _ClassVar[int]
+    command: str
+    version: int
+    group: str
+    ledger_length: int
+    def __init__(self, command: _Optional[str] = ..., version: _Optional[int] = ..., group: _Optional[str] = ..., ledger_length: _Optional[int] = ...) -> None: ...
+
 class GetConfiguration(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
@@ -62,12 +78,16 @@ class Diff(_message.Message):
     def __init__(self, changes: _Optional[_Iterable[_Union[RowChange, _Mapping]]] = ..., conflicts: _Optional[_Iterable[_Union[_model_pb2.Reason, _Mapping]]] = ...) -> None: ...
 
 class GetEvents(_message.Message):
-    __slots__ = ("limit", "this_switch_only")
+    __slots__ = ("limit", "this_switch_only", "switch", "since")
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     THIS_SWITCH_ONLY_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
     limit: int
     this_switch_only: bool
-    def __init__(self, limit: _Optional[int] = ..., this_switch_only: _Optional[bool] = ...) -> None: ...
+    switch: str
+    since: str
+    def __init__(self, limit: _Optional[int] = ..., this_switch_only: _Optional[bool] = ..., switch: _Optional[str] = ..., since: _Optional[str] = ...) -> None: ...
 
 class Events(_message.Message):
     __slots__ = ("events",)
@@ -92,6 +112,16 @@ class FabricView(_message.Message):
     leases: _containers.RepeatedCompositeFieldContainer[_model_pb2.Lease]
     removed: _containers.RepeatedCompositeFieldContainer[_model_pb2.Tombstone]
     def __init__(self, switches: _Optional[_Iterable[_Union[SwitchView, _Mapping]]] = ..., local: _Optional[_Union[SwitchView, _Mapping]] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ...) -> None: ...
+
+class GetSessionCounts(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class SessionCounts(_message.Message):
+    __slots__ = ("sessions",)
+    SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    sessions: _containers.RepeatedCompositeFieldContainer[SessionCount]
+    def __init__(self, sessions: _Optional[_Iterable[_Union[SessionCount, _Mapping]]] = ...) -> None: ...
 
 class GetStatus(_message.Message):
     __slots__ = ()
@@ -178,51 +208,63 @@ class UpgradeStatus(_message.Message):
     def __init__(self, level: _Optional[int] = ..., supported_level: _Optional[int] = ..., switches: _Optional[_Iterable[_Union[SwitchRelease, _Mapping]]] = ...) -> None: ...
 
 class Absorb(_message.Message):
-    __slots__ = ("dry_run", "by", "fabric")
+    __slots__ = ("dry_run", "by", "expect", "fabric")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     FABRIC_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     fabric: Backup
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., fabric: _Optional[_Union[Backup, _Mapping]] = ...) -> None: ...
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., fabric: _Optional[_Union[Backup, _Mapping]] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ("lines",)
+    __slots__ = ("lines", "digest", "pending")
     LINES_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    PENDING_FIELD_NUMBER: _ClassVar[int]
     lines: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, lines: _Optional[_Iterable[str]] = ...) -> None: ...
+    digest: str
+    pending: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, lines: _Optional[_Iterable[str]] = ..., digest: _Optional[str] = ..., pending: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class AddEdge(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port", "address", "peer", "asn")
+    __slots__ = ("dry_run", "by", "expect", "switch", "port", "address", "peer", "asn", "force")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     PORT_FIELD_NUMBER: _ClassVar[int]
     ADDRESS_FIELD_NUMBER: _ClassVar[int]
     PEER_FIELD_NUMBER: _ClassVar[int]
     ASN_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     switch: str
     port: str
     address: str
     peer: str
     asn: int
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., address: _Optional[str] = ..., peer: _Optional[str] = ..., asn: _Optional[int] = ...) -> None: ...
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., address: _Optional[str] = ..., peer: _Optional[str] = ..., asn: _Optional[int] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class Admit(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
+    __slots__ = ("dry_run", "by", "expect", "switch")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
 
 class ChangeSettings(_message.Message):
-    __slots__ = ("dry_run", "by", "values", "append")
+    __slots__ = ("dry_run", "by", "expect", "values", "append", "force")
     class ValuesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -232,239 +274,359 @@ class ChangeSettings(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
     APPEND_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    values: _containers.ScalarMap[str, str]
-    append: bool
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., values: _Optional[_Mapping[str, str]] = ..., append: _Optional[bool] = ...) -> None: ...
-
-class Drain(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "force")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
+    values: _containers.ScalarMap[str, str]
+    append: bool
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., values: _Optional[_Mapping[str, str]] = ..., append: _Optional[bool] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class Drain(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "switch", "force", "port", "wait")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    WAIT_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
     switch: str
     force: bool
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+    port: str
+    wait: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ..., port: _Optional[str] = ..., wait: _Optional[bool] = ...) -> None: ...
 
 class ExcludePort(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port")
+    __slots__ = ("dry_run", "by", "expect", "switch", "port", "force")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     PORT_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     switch: str
     port: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class FinalizeUpgrade(_message.Message):
-    __slots__ = ("dry_run", "by")
+    __slots__ = ("dry_run", "by", "expect")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ...) -> None: ...
+    expect: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ...) -> None: ...
 
 class Forget(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port", "this_end_only")
+    __slots__ = ("dry_run", "by", "expect", "switch", "port", "this_end_only")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     PORT_FIELD_NUMBER: _ClassVar[int]
     THIS_END_ONLY_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     switch: str
     port: str
     this_end_only: bool
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., this_end_only: _Optional[bool] = ...) -> None: ...
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., this_end_only: _Optional[bool] = ...) -> None: ...
 
 class Found(_message.Message):
-    __slots__ = ("dry_run", "by")
+    __slots__ = ("dry_run", "by", "expect")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ...) -> None: ...
+    expect: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ...) -> None: ...
 
 class IncludePort(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port")
+    __slots__ = ("dry_run", "by", "expect", "switch", "port")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     PORT_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     switch: str
     port: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
 class Join(_message.Message):
-    __slots__ = ("dry_run", "by", "fabric_id")
+    __slots__ = ("dry_run", "by", "expect", "fabric_id", "force")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     fabric_id: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., fabric_id: _Optional[str] = ...) -> None: ...
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., fabric_id: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class Pause(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
+    __slots__ = ("dry_run", "by", "expect", "switch")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
 
 class Pin(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "loopback", "subnet", "asn")
+    __slots__ = ("dry_run", "by", "expect", "switch", "loopback", "subnet", "asn", "force")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     LOOPBACK_FIELD_NUMBER: _ClassVar[int]
     SUBNET_FIELD_NUMBER: _ClassVar[int]
     ASN_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     switch: str
     loopback: str
     subnet: str
     asn: int
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., loopback: _Optional[str] = ..., subnet: _Optional[str] = ..., asn: _Optional[int] = ...) -> None: ...
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., loopback: _Optional[str] = ..., subnet: _Optional[str] = ..., asn: _Optional[int] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class Purge(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
+    __slots__ = ("dry_run", "by", "expect", "switch")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
 
 class Recover(_message.Message):
-    __slots__ = ("dry_run", "by")
+    __slots__ = ("dry_run", "by", "expect", "force")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ...) -> None: ...
-
-class ReleasePort(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    PORT_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    port: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
-
-class Remove(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
-
-class RemoveEdge(_message.Message):
-    __slots__ = ("dry_run", "by", "switch", "port")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    PORT_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    port: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
-
-class Replace(_message.Message):
-    __slots__ = ("dry_run", "by", "old", "new")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    OLD_FIELD_NUMBER: _ClassVar[int]
-    NEW_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    old: str
-    new: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., old: _Optional[str] = ..., new: _Optional[str] = ...) -> None: ...
-
-class Restore(_message.Message):
-    __slots__ = ("dry_run", "by", "backup")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    BACKUP_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    backup: Backup
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ...) -> None: ...
-
-class Resume(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    dry_run: bool
-    by: str
-    switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
-
-class RotateKey(_message.Message):
-    __slots__ = ("dry_run", "by", "force")
-    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
-    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     force: bool
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class ReleasePort(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "switch", "port", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    switch: str
+    port: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class Remove(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "switch", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    switch: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class RemoveEdge(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "switch", "port", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    switch: str
+    port: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class Replace(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "old", "new", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    OLD_FIELD_NUMBER: _ClassVar[int]
+    NEW_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    old: str
+    new: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., old: _Optional[str] = ..., new: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class Restore(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "backup", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    BACKUP_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    backup: Backup
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class Resume(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "switch", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    switch: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class RotateKey(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class SetKeys(_message.Message):
-    __slots__ = ("key", "present", "alone")
+    __slots__ = ("key", "present", "alone", "token")
     KEY_FIELD_NUMBER: _ClassVar[int]
     PRESENT_FIELD_NUMBER: _ClassVar[int]
     ALONE_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
     key: bytes
     present: bool
     alone: bool
-    def __init__(self, key: _Optional[bytes] = ..., present: _Optional[bool] = ..., alone: _Optional[bool] = ...) -> None: ...
+    token: int
+    def __init__(self, key: _Optional[bytes] = ..., present: _Optional[bool] = ..., alone: _Optional[bool] = ..., token: _Optional[int] = ...) -> None: ...
+
+class SetLongOperation(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "operation", "revision")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    OPERATION_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    operation: _model_pb2.LongOperation
+    revision: int
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., operation: _Optional[_Union[_model_pb2.LongOperation, _Mapping]] = ..., revision: _Optional[int] = ...) -> None: ...
+
+class ShutPort(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "switch", "port", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    switch: str
+    port: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class Unconfigure(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
+    __slots__ = ("dry_run", "by", "expect", "switch", "force")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class Undrain(_message.Message):
-    __slots__ = ("dry_run", "by", "switch")
+    __slots__ = ("dry_run", "by", "expect", "switch", "port", "this_end_only")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    THIS_END_ONLY_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
+    expect: str
     switch: str
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+    port: str
+    this_end_only: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., this_end_only: _Optional[bool] = ...) -> None: ...
+
+class UnshutPort(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "switch", "port")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    switch: str
+    port: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
 class StepResult(_message.Message):
     __slots__ = ("step", "done", "code", "message")
@@ -511,6 +673,16 @@ class Event(_message.Message):
     message: str
     def __init__(self, at: _Optional[str] = ..., switch: _Optional[str] = ..., chassis_id: _Optional[str] = ..., serial: _Optional[int] = ..., by: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
+class SessionCount(_message.Message):
+    __slots__ = ("peer", "received", "sent")
+    PEER_FIELD_NUMBER: _ClassVar[int]
+    RECEIVED_FIELD_NUMBER: _ClassVar[int]
+    SENT_FIELD_NUMBER: _ClassVar[int]
+    peer: str
+    received: int
+    sent: int
+    def __init__(self, peer: _Optional[str] = ..., received: _Optional[int] = ..., sent: _Optional[int] = ...) -> None: ...
+
 class VoterView(_message.Message):
     __slots__ = ("name", "chassis_id", "reachable", "leader")
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -536,7 +708,7 @@ class Finding(_message.Message):
     def __init__(self, switch: _Optional[str] = ..., port: _Optional[str] = ..., code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class PortView(_message.Message):
-    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu")
+    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu", "drained")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANES_FIELD_NUMBER: _ClassVar[int]
     DIRECTION_FIELD_NUMBER: _ClassVar[int]
@@ -547,6 +719,7 @@ class PortView(_message.Message):
     PEER_FIELD_NUMBER: _ClassVar[int]
     ALIAS_FIELD_NUMBER: _ClassVar[int]
     MTU_FIELD_NUMBER: _ClassVar[int]
+    DRAINED_FIELD_NUMBER: _ClassVar[int]
     name: str
     lanes: int
     direction: str
@@ -557,7 +730,8 @@ class PortView(_message.Message):
     peer: _model_pb2.Peer
     alias: str
     mtu: int
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ...) -> None: ...
+    drained: bool
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., drained: _Optional[bool] = ...) -> None: ...
 
 class SwitchRelease(_message.Message):
     __slots__ = ("name", "chassis_id", "reachable", "agent_version", "sonic_version", "level")

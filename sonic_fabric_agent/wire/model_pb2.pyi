@@ -66,6 +66,24 @@ class Lease(_message.Message):
     late_ipv6: bool
     def __init__(self, chassis_id: _Optional[str] = ..., name: _Optional[str] = ..., loopback_v4: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., asn: _Optional[int] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., late_ipv6: _Optional[bool] = ...) -> None: ...
 
+class Retired(_message.Message):
+    __slots__ = ("chassis_id", "leases")
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    LEASES_FIELD_NUMBER: _ClassVar[int]
+    chassis_id: str
+    leases: _containers.RepeatedCompositeFieldContainer[Lease]
+    def __init__(self, chassis_id: _Optional[str] = ..., leases: _Optional[_Iterable[_Union[Lease, _Mapping]]] = ...) -> None: ...
+
+class LongOperation(_message.Message):
+    __slots__ = ("command", "switch", "token")
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    command: str
+    switch: str
+    token: int
+    def __init__(self, command: _Optional[str] = ..., switch: _Optional[str] = ..., token: _Optional[int] = ...) -> None: ...
+
 class Tombstone(_message.Message):
     __slots__ = ("chassis_id", "name", "lease")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
@@ -89,7 +107,7 @@ class Peer(_message.Message):
     def __init__(self, type: _Optional[str] = ..., name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
 class Link(_message.Message):
-    __slots__ = ("port", "peer", "upper", "generation", "address_v4", "address_v6", "peer_asn", "uplink_layer", "bgp_keepalive", "bgp_holdtime", "edge_peer_v4", "edge_peer_v6")
+    __slots__ = ("port", "peer", "upper", "generation", "address_v4", "address_v6", "peer_asn", "uplink_layer", "bgp_keepalive", "bgp_holdtime", "edge_peer_v4", "edge_peer_v6", "had_session", "had_defaults")
     PORT_FIELD_NUMBER: _ClassVar[int]
     PEER_FIELD_NUMBER: _ClassVar[int]
     UPPER_FIELD_NUMBER: _ClassVar[int]
@@ -102,6 +120,8 @@ class Link(_message.Message):
     BGP_HOLDTIME_FIELD_NUMBER: _ClassVar[int]
     EDGE_PEER_V4_FIELD_NUMBER: _ClassVar[int]
     EDGE_PEER_V6_FIELD_NUMBER: _ClassVar[int]
+    HAD_SESSION_FIELD_NUMBER: _ClassVar[int]
+    HAD_DEFAULTS_FIELD_NUMBER: _ClassVar[int]
     port: str
     peer: Peer
     upper: str
@@ -114,7 +134,9 @@ class Link(_message.Message):
     bgp_holdtime: int
     edge_peer_v4: str
     edge_peer_v6: str
-    def __init__(self, port: _Optional[str] = ..., peer: _Optional[_Union[Peer, _Mapping]] = ..., upper: _Optional[str] = ..., generation: _Optional[int] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer_asn: _Optional[int] = ..., uplink_layer: _Optional[int] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., edge_peer_v4: _Optional[str] = ..., edge_peer_v6: _Optional[str] = ...) -> None: ...
+    had_session: bool
+    had_defaults: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, port: _Optional[str] = ..., peer: _Optional[_Union[Peer, _Mapping]] = ..., upper: _Optional[str] = ..., generation: _Optional[int] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer_asn: _Optional[int] = ..., uplink_layer: _Optional[int] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., edge_peer_v4: _Optional[str] = ..., edge_peer_v6: _Optional[str] = ..., had_session: _Optional[bool] = ..., had_defaults: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Ballot(_message.Message):
     __slots__ = ("voter_id", "round")
@@ -135,7 +157,7 @@ class Configuration(_message.Message):
     def __init__(self, managed: _Optional[bool] = ..., state: _Optional[str] = ..., last_check: _Optional[str] = ...) -> None: ...
 
 class PortRecord(_message.Message):
-    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "unlinked_peer", "alias", "mtu")
+    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "unlinked_peer", "alias", "mtu", "sessions", "drained")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANES_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
@@ -145,6 +167,8 @@ class PortRecord(_message.Message):
     UNLINKED_PEER_FIELD_NUMBER: _ClassVar[int]
     ALIAS_FIELD_NUMBER: _ClassVar[int]
     MTU_FIELD_NUMBER: _ClassVar[int]
+    SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    DRAINED_FIELD_NUMBER: _ClassVar[int]
     name: str
     lanes: int
     state: str
@@ -154,10 +178,12 @@ class PortRecord(_message.Message):
     unlinked_peer: Peer
     alias: str
     mtu: int
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ...) -> None: ...
+    sessions: int
+    drained: bool
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., sessions: _Optional[int] = ..., drained: _Optional[bool] = ...) -> None: ...
 
 class SwitchRecord(_message.Message):
-    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained", "level", "agent_version", "sonic_version")
+    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained", "level", "agent_version", "sonic_version", "default_routes")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     BOOT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -187,6 +213,7 @@ class SwitchRecord(_message.Message):
     LEVEL_FIELD_NUMBER: _ClassVar[int]
     AGENT_VERSION_FIELD_NUMBER: _ClassVar[int]
     SONIC_VERSION_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_ROUTES_FIELD_NUMBER: _ClassVar[int]
     chassis_id: str
     boot: int
     version: int
@@ -216,7 +243,8 @@ class SwitchRecord(_message.Message):
     level: int
     agent_version: str
     sonic_version: str
-    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., adjacent_fabrics: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., raft_status: _Optional[_Union[RaftStatus, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ..., drained: _Optional[bool] = ..., level: _Optional[int] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ...) -> None: ...
+    default_routes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., adjacent_fabrics: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., raft_status: _Optional[_Union[RaftStatus, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ..., drained: _Optional[bool] = ..., level: _Optional[int] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ..., default_routes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Origin(_message.Message):
     __slots__ = ("fabric_id", "epoch", "founder")

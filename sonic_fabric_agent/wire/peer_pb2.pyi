@@ -23,12 +23,14 @@ class Hello(_message.Message):
     def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., name: _Optional[str] = ..., port: _Optional[str] = ..., level: _Optional[int] = ...) -> None: ...
 
 class Keepalive(_message.Message):
-    __slots__ = ("table_hash", "subscribe")
+    __slots__ = ("table_hash", "subscribe", "removed")
     TABLE_HASH_FIELD_NUMBER: _ClassVar[int]
     SUBSCRIBE_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
     table_hash: int
     subscribe: bool
-    def __init__(self, table_hash: _Optional[int] = ..., subscribe: _Optional[bool] = ...) -> None: ...
+    removed: bool
+    def __init__(self, table_hash: _Optional[int] = ..., subscribe: _Optional[bool] = ..., removed: _Optional[bool] = ...) -> None: ...
 
 class Pull(_message.Message):
     __slots__ = ("boots", "versions", "start")
@@ -165,7 +167,7 @@ class RelayedRequest(_message.Message):
     def __init__(self, join: _Optional[_Union[_admin_pb2.Join, _Mapping]] = ..., change_settings: _Optional[_Union[_admin_pb2.ChangeSettings, _Mapping]] = ..., replace: _Optional[_Union[_admin_pb2.Replace, _Mapping]] = ..., remove: _Optional[_Union[_admin_pb2.Remove, _Mapping]] = ..., admit: _Optional[_Union[_admin_pb2.Admit, _Mapping]] = ..., purge: _Optional[_Union[_admin_pb2.Purge, _Mapping]] = ..., pin: _Optional[_Union[_admin_pb2.Pin, _Mapping]] = ..., drain: _Optional[_Union[_admin_pb2.Drain, _Mapping]] = ..., undrain: _Optional[_Union[_admin_pb2.Undrain, _Mapping]] = ..., pause: _Optional[_Union[_admin_pb2.Pause, _Mapping]] = ..., resume: _Optional[_Union[_admin_pb2.Resume, _Mapping]] = ..., unconfigure: _Optional[_Union[_admin_pb2.Unconfigure, _Mapping]] = ..., exclude_port: _Optional[_Union[_admin_pb2.ExcludePort, _Mapping]] = ..., include_port: _Optional[_Union[_admin_pb2.IncludePort, _Mapping]] = ..., release_port: _Optional[_Union[_admin_pb2.ReleasePort, _Mapping]] = ..., forget: _Optional[_Union[_admin_pb2.Forget, _Mapping]] = ..., explain: _Optional[_Union[_admin_pb2.Explain, _Mapping]] = ..., get_diff: _Optional[_Union[_admin_pb2.GetDiff, _Mapping]] = ..., get_events: _Optional[_Union[_admin_pb2.GetEvents, _Mapping]] = ..., get_configuration: _Optional[_Union[_admin_pb2.GetConfiguration, _Mapping]] = ..., absorb: _Optional[_Union[_admin_pb2.Absorb, _Mapping]] = ..., set_keys: _Optional[_Union[_admin_pb2.SetKeys, _Mapping]] = ..., add_edge: _Optional[_Union[_admin_pb2.AddEdge, _Mapping]] = ..., remove_edge: _Optional[_Union[_admin_pb2.RemoveEdge, _Mapping]] = ..., name: _Optional[str] = ..., body: _Optional[bytes] = ...) -> None: ...
 
 class RelayedResponse(_message.Message):
-    __slots__ = ("report", "configuration", "explanation", "diff", "events", "refusal", "bad_input", "body", "failed")
+    __slots__ = ("report", "configuration", "explanation", "diff", "events", "refusal", "bad_input", "body", "failed", "pending")
     REPORT_FIELD_NUMBER: _ClassVar[int]
     CONFIGURATION_FIELD_NUMBER: _ClassVar[int]
     EXPLANATION_FIELD_NUMBER: _ClassVar[int]
@@ -175,6 +177,7 @@ class RelayedResponse(_message.Message):
     BAD_INPUT_FIELD_NUMBER: _ClassVar[int]
     BODY_FIELD_NUMBER: _ClassVar[int]
     FAILED_FIELD_NUMBER: _ClassVar[int]
+    PENDING_FIELD_NUMBER: _ClassVar[int]
     report: _admin_pb2.Report
     configuration: _model_pb2.Configuration
     explanation: _admin_pb2.Explanation
@@ -184,4 +187,5 @@ class RelayedResponse(_message.Message):
     bad_input: bool
     body: bytes
     failed: bool
-    def __init__(self, report: _Optional[_Union[_admin_pb2.Report, _Mapping]] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., explanation: _Optional[_Union[_admin_pb2.Explanation, _Mapping]] = ..., diff: _Optional[_Union[_admin_pb2.Diff, _Mapping]] = ..., events: _Optional[_Union[_admin_pb2.Events, _Mapping]] = ..., refusal: _Optional[str] = ..., bad_input: _Optional[bool] = ..., body: _Optional[bytes] = ..., failed: _Optional[bool] = ...) -> None: ...
+    pending: bool
+    def __init__(self, report: _Optional[_Union[_admin_pb2.Report, _Mapping]] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., explanation: _Optional[_Union[_admin_pb2.Explanation, _Mapping]] = ..., diff: _Optional[_Union[_admin_pb2.Diff, _Mapping]] = ..., events: _Optional[_Union[_admin_pb2.Events, _Mapping]] = ..., refusal: _Optional[str] = ..., bad_input: _Optional[bool] = ..., body: _Optional[bytes] = ..., failed: _Optional[bool] = ..., pending: _Optional[bool] = ...) -> None: ...

@@ -26,7 +26,7 @@ from sonic_fabric_agent.wire import admin_pb2 as sonic__fabric__agent_dot_wire_d
 from sonic_fabric_agent.wire import model_pb2 as sonic__fabric__agent_dot_wire_dot_model__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#sonic_fabric_agent/wire/state.proto\x12\x15sonic_fabric_agent.v1\x1a#sonic_fabric_agent/wire/admin.proto\x1a#sonic_fabric_agent/wire/model.proto\"\xb6\x01\n\x05State\x12\x36\n\x0blocal_state\x18\x01 \x01(\x0b\x32!.sonic_fabric_agent.v1.LocalState\x12\x33\n\townership\x18\x02 \x01(\x0b\x32 .sonic_fabric_agent.v1.Ownership\x12\x10\n\x08settings\x18\x03 \x01(\x0c\x12.\n\x08\x63ommands\x18\x04 \x03(\x0b\x32\x1c.sonic_fabric_agent.v1.Event\"\xea\x02\n\nLocalState\x12\x12\n\nchassis_id\x18\x01 \x01(\t\x12\x0b\n\x03mac\x18\x02 \x01(\t\x12\x11\n\tduplicate\x18\x03 \x01(\x08\x12\x16\n\x0eonce_top_spine\x18\x04 \x01(\x08\x12\r\n\x05round\x18\x05 \x01(\x04\x12\x34\n\x08\x65ndorses\x18\x06 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.BallotH\x00\x88\x01\x01\x12\x0f\n\x07\x65ntries\x18\x07 \x03(\x0c\x12\x30\n\x05lease\x18\x08 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.LeaseH\x01\x88\x01\x01\x12*\n\x05links\x18\t \x03(\x0b\x32\x1b.sonic_fabric_agent.v1.Link\x12\x12\n\nlink_local\x18\n \x03(\t\x12\x31\n\x08released\x18\x0b \x03(\x0b\x32\x1f.sonic_fabric_agent.v1.ReleasedB\x0b\n\t_endorsesB\x08\n\x06_lease\"\'\n\x08Released\x12\x0c\n\x04port\x18\x01 \x01(\t\x12\r\n\x05lanes\x18\x02 \x01(\r\"k\n\tOwnership\x12-\n\x04rows\x18\x01 \x03(\x0b\x32\x1f.sonic_fabric_agent.v1.OwnedRow\x12/\n\x06\x66ormer\x18\x02 \x03(\x0b\x32\x1f.sonic_fabric_agent.v1.OwnedRow\"\xae\x01\n\x08OwnedRow\x12\r\n\x05table\x18\x01 \x01(\t\x12\x0b\n\x03key\x18\x02 \x01(\t\x12;\n\x06\x66ields\x18\x03 \x03(\x0b\x32+.sonic_fabric_agent.v1.OwnedRow.FieldsEntry\x12\x11\n\x04port\x18\x04 \x01(\tH\x00\x88\x01\x01\x1a-\n\x0b\x46ieldsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x07\n\x05_portb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#sonic_fabric_agent/wire/state.proto\x12\x15sonic_fabric_agent.v1\x1a#sonic_fabric_agent/wire/admin.proto\x1a#sonic_fabric_agent/wire/model.proto\"\xb6\x01\n\x05State\x12\x36\n\x0blocal_state\x18\x01 \x01(\x0b\x32!.sonic_fabric_agent.v1.LocalState\x12\x33\n\townership\x18\x02 \x01(\x0b\x32 .sonic_fabric_agent.v1.Ownership\x12\x10\n\x08settings\x18\x03 \x01(\x0c\x12.\n\x08\x63ommands\x18\x04 \x03(\x0b\x32\x1c.sonic_fabric_agent.v1.Event\"\xb3\x03\n\nLocalState\x12\x12\n\nchassis_id\x18\x01 \x01(\t\x12\x0b\n\x03mac\x18\x02 \x01(\t\x12\x11\n\tduplicate\x18\x03 \x01(\x08\x12\x16\n\x0eonce_top_spine\x18\x04 \x01(\x08\x12\r\n\x05round\x18\x05 \x01(\x04\x12\x34\n\x08\x65ndorses\x18\x06 \x01(\x0b\x32\x1d.sonic_fabric_agent.v1.BallotH\x00\x88\x01\x01\x12\x0f\n\x07\x65ntries\x18\x07 \x03(\x0c\x12\x30\n\x05lease\x18\x08 \x01(\x0b\x32\x1c.sonic_fabric_agent.v1.LeaseH\x01\x88\x01\x01\x12*\n\x05links\x18\t \x03(\x0b\x32\x1b.sonic_fabric_agent.v1.Link\x12\x12\n\nlink_local\x18\n \x03(\t\x12\x31\n\x08released\x18\x0b \x03(\x0b\x32\x1f.sonic_fabric_agent.v1.Released\x12;\n\x07removal\x18\x0c \x01(\x0b\x32%.sonic_fabric_agent.v1.LedgerPositionH\x02\x88\x01\x01\x42\x0b\n\t_endorsesB\x08\n\x06_leaseB\n\n\x08_removal\"\'\n\x08Released\x12\x0c\n\x04port\x18\x01 \x01(\t\x12\r\n\x05lanes\x18\x02 \x01(\r\"k\n\tOwnership\x12-\n\x04rows\x18\x01 \x03(\x0b\x32\x1f.sonic_fabric_agent.v1.OwnedRow\x12/\n\x06\x66ormer\x18\x02 \x03(\x0b\x32\x1f.sonic_fabric_agent.v1.OwnedRow\"\xae\x01\n\x08OwnedRow\x12\r\n\x05table\x18\x01 \x01(\t\x12\x0b\n\x03key\x18\x02 \x01(\t\x12;\n\x06\x66ields\x18\x03 \x03(\x0b\x32+.sonic_fabric_agent.v1.OwnedRow.FieldsEntry\x12\x11\n\x04port\x18\x04 \x01(\tH\x00\x88\x01\x01\x1a-\n\x0b\x46ieldsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x07\n\x05_portb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,13 +38,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STATE']._serialized_start=137
   _globals['_STATE']._serialized_end=319
   _globals['_LOCALSTATE']._serialized_start=322
-  _globals['_LOCALSTATE']._serialized_end=684
-  _globals['_RELEASED']._serialized_start=686
-  _globals['_RELEASED']._serialized_end=725
-  _globals['_OWNERSHIP']._serialized_start=727
-  _globals['_OWNERSHIP']._serialized_end=834
-  _globals['_OWNEDROW']._serialized_start=837
-  _globals['_OWNEDROW']._serialized_end=1011
-  _globals['_OWNEDROW_FIELDSENTRY']._serialized_start=957
-  _globals['_OWNEDROW_FIELDSENTRY']._serialized_end=1002
+  _globals['_LOCALSTATE']._serialized_end=757
+  _globals['_RELEASED']._serialized_start=759
+  _globals['_RELEASED']._serialized_end=798
+  _globals['_OWNERSHIP']._serialized_start=800
+  _globals['_OWNERSHIP']._serialized_end=907
+  _globals['_OWNEDROW']._serialized_start=910
+  _globals['_OWNEDROW']._serialized_end=1084
+  _globals['_OWNEDROW_FIELDSENTRY']._serialized_start=1030
+  _globals['_OWNEDROW_FIELDSENTRY']._serialized_end=1075
 # @@protoc_insertion_point(module_scope)

@@ -21,7 +21,7 @@ class State(_message.Message):
     def __init__(self, local_state: _Optional[_Union[LocalState, _Mapping]] = ..., ownership: _Optional[_Union[Ownership, _Mapping]] = ..., settings: _Optional[bytes] = ..., commands: _Optional[_Iterable[_Union[_admin_pb2.Event, _Mapping]]] = ...) -> None: ...
 
 class LocalState(_message.Message):
-    __slots__ = ("chassis_id", "mac", "duplicate", "once_top_spine", "round", "endorses", "entries", "lease", "links", "link_local", "released")
+    __slots__ = ("chassis_id", "mac", "duplicate", "once_top_spine", "round", "endorses", "entries", "lease", "links", "link_local", "released", "removal")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     MAC_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
@@ -33,6 +33,7 @@ class LocalState(_message.Message):
     LINKS_FIELD_NUMBER: _ClassVar[int]
     LINK_LOCAL_FIELD_NUMBER: _ClassVar[int]
     RELEASED_FIELD_NUMBER: _ClassVar[int]
+    REMOVAL_FIELD_NUMBER: _ClassVar[int]
     chassis_id: str
     mac: str
     duplicate: bool
@@ -44,7 +45,8 @@ class LocalState(_message.Message):
     links: _containers.RepeatedCompositeFieldContainer[_model_pb2.Link]
     link_local: _containers.RepeatedScalarFieldContainer[str]
     released: _containers.RepeatedCompositeFieldContainer[Released]
-    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., entries: _Optional[_Iterable[bytes]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ..., released: _Optional[_Iterable[_Union[Released, _Mapping]]] = ...) -> None: ...
+    removal: _model_pb2.LedgerPosition
+    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., entries: _Optional[_Iterable[bytes]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ..., released: _Optional[_Iterable[_Union[Released, _Mapping]]] = ..., removal: _Optional[_Union[_model_pb2.LedgerPosition, _Mapping]] = ...) -> None: ...
 
 class Released(_message.Message):
     __slots__ = ("port", "lanes")

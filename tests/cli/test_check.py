@@ -131,8 +131,8 @@ def test_a_pulled_cable(world, fabricctl):
 @pytest.mark.parametrize("shut", ["spine2:4", "leaf2:4"])
 def test_a_port_that_is_shut_down_is_no_cabling_fault(world, fabricctl, shut):
     set_port(world, shut, admin_status="down")
-    result = check(fabricctl)
-    assert (result["faults"], [problem["code"] for problem in result["problems"]]) == ([], ["link-down"])
+    assert json.loads(fabricctl("check", "-o", "json").out)["faults"] == []
+    assert [warning.code for warning in f.status(world).warnings] == ["port-shut"]
 
 
 @pytest.mark.parametrize(

@@ -166,6 +166,9 @@ def test_a_leaf_is_drained_only_if_its_servers_have_another(fabricctl):
         ("leaf2", "server2"),
     ]
     fabricctl.world = f.running(cabled(cables, ["spine1"]), settings={"spine1": "[fabric]\nserver_asn = 65001"})
+    for server in ("server1", "server2"):
+        fabricctl.world.run_bgp(server, 65001)
+    fabricctl.world.clock.run(2)
     assert "last path of server2 on Ethernet8." in fabricctl("drain", "leaf2", "--yes", status=1).err
     fabricctl("drain", "--yes")
     assert shifted(fabricctl.world, "leaf1") == "true"
@@ -213,4 +216,5 @@ def test_excluding_the_port_that_the_command_came_by_is_answered_by_another(worl
         fabricctl("port", "include", "leaf2", port, "--yes")
         settled(world)
     fabricctl("port", "exclude", "leaf2", "Ethernet0", "--yes")
-    assert "out of reach" in fabricctl("port", "exclude", "leaf2", "Ethernet4", "--yes", status=1).err
+    assert "last path of leaf2" in fabricctl("port", "exclude", "leaf2", "Ethernet4", "--yes", status=1).err
+    assert "out of reach" in fabricctl("port", "exclude", "leaf2", "Ethernet4", "--yes", "--force", status=1).err

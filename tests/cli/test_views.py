@@ -44,6 +44,7 @@ def test_the_json_of_switches(world, fabricctl):
                 "alias": "etp1",
                 "mtu": 9100,
                 "direction": "north",
+                "drained": False,
                 "state": "up",
                 "reason": None,
                 "address_v4": "100.64.0.2/30",

@@ -72,6 +72,7 @@ def test_an_agent_that_has_not_begun_is_unhealthy():
 def test_the_docs_and_the_alerts_name_the_metrics_that_there_are(world):
     f.plug(world, "leaf1:12", "leaf2:12")
     f.configure(world, "leaf2", "drained = true")
+    f.rack(world, "server1", "leaf2:16", server=True)  # on a drained leaf alone, which is an outage
     f.settle(world)
     served = {sample.name: set(sample.labels) for sample in samples(world)}
     docs = (ROOT / "docs/monitoring.md").read_text()

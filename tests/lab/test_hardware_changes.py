@@ -54,8 +54,7 @@ def test_a_drained_spine_is_rebooted_and_undrained_with_no_ping_lost(lab):
     (other,) = SPINE_ON.keys() - {route["dev"]}
     spine, pinger = SPINE_ON[route["dev"]], Pinger(lab, LEAVES)
     with pinger.running():
-        order(lab, "leaf1", "drain", spine)
-        lab.wait(TIMEOUT)
+        output(lab, "leaf1", "fabricctl", "drain", spine, "--wait", "--yes")
         assert ways(lab, "leaf1", "leaf2") == ways(lab, "leaf2", "leaf1") == {other}
         refusal = lab.run("leaf1", "fabricctl", "drain", SPINE_ON[other], "--yes")
         assert (refusal.returncode, "last path of leaf1, leaf2" in refusal.stderr) == (1, True)
@@ -71,6 +70,22 @@ def test_a_drained_spine_is_rebooted_and_undrained_with_no_ping_lost(lab):
         assert ways(lab, "leaf1", "leaf2") == ways(lab, "leaf2", "leaf1") == SPINE_ON.keys()
     print(f"{pinger.lost} of {pinger.sent} pings lost")
     assert pinger.sent > 0 == pinger.lost
+
+
+def test_a_link_is_drained_and_its_port_shut_through_a_reboot(lab):
+    before = fabric_rows(lab, "leaf1")
+    output(lab, "leaf2", "fabricctl", "drain", "leaf1:Ethernet0", "--wait", "--yes")
+    assert len(established(lab, "leaf1")) == 2
+    eventually(lambda: (ways(lab, "leaf1", "leaf2"), ways(lab, "leaf2", "leaf1")), ({"Ethernet4"}, {"Ethernet4"}))
+    order(lab, "leaf2", "port", "shut", "leaf1", "Ethernet0")
+    lab.reboot("leaf1")
+    lab.wait(TIMEOUT)
+    assert "UP" not in json.loads(output(lab, "leaf1", "ip", "-json", "link", "show", "Ethernet0"))[0]["flags"]
+    assert lab.status("leaf2").healthy
+    order(lab, "leaf2", "port", "unshut", "leaf1", "Ethernet0")
+    order(lab, "leaf2", "undrain", "leaf1:Ethernet0")
+    settled(lab)
+    assert fabric_rows(lab, "leaf1") == before and ways(lab, "leaf1", "leaf2") == SPINE_ON.keys()
 
 
 def test_a_released_port_is_split_and_no_other_port_moves(lab):
@@ -110,7 +125,7 @@ def test_unconfigure_removes_the_agents_rows_and_no_others(lab):
     theirs = {"LOOPBACK_INTERFACE|Loopback7": {"NULL": "NULL"}, "LOOPBACK_INTERFACE|Loopback7|192.0.2.77/32": {}}
     before, gone = fabric_rows(lab, "leaf2"), f"{loopback(lab, 'leaf2')}/32"
     write(lab, "leaf2", theirs)
-    order(lab, "leaf1", "unconfigure", "leaf2")
+    order(lab, "leaf1", "unconfigure", "leaf2", "--force")
     assert "leaf2" in settled(lab).left_out
     assert {key for key in rows(lab, "leaf2") if "INTERFACE" in key or "NEIGH" in key or "ROUTE" in key} == {*theirs}
     kernel = lab.kernel("leaf2")

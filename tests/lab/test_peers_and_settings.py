@@ -6,6 +6,7 @@ import pytest
 
 from sonic_fabric_agent.cabling.containerlab import read_containerlab
 from sonic_fabric_agent.core.model.addressing import ASN_BASE
+from sonic_fabric_agent.core.topology.service import OUTAGES
 from sonic_fabric_agent.lab.checks.echo import echo
 
 from .helpers import (
@@ -61,6 +62,10 @@ def resets(lab):
         )
         for name in SWITCHES
     ]
+
+
+def outages(lab):
+    return {problem.code for problem in lab.status("leaf1").problems} & OUTAGES
 
 
 def run_frr(lab, node):
@@ -122,6 +127,18 @@ def test_a_stranger_gets_no_session_and_a_declared_edge_gives_every_rack_its_def
     for version in (4, 6):
         inside = [(str(loopback(lab, name, version)), None) for name in SWITCHES]
         assert all(echo(lab.running()["router"], version, inside))
+
+    eventually(lambda: outages(lab), set())
+    refusal = lab.run("leaf1", "fabricctl", "drain", "leaf2", "--yes")
+    assert refusal.returncode == 1 and "the outside" in refusal.stderr
+    withdraw = ("router bgp 64496", "address-family ipv4", "no neighbor 192.0.2.1 default-originate")
+    output(lab, "router", "vtysh", "-c", "configure", *(f"-c{line}" for line in withdraw))
+    eventually(lambda: outages(lab), {"default-route-gone"})
+    lab.systemctl("router", "stop", "frr")
+    eventually(lambda: outages(lab), {"no-working-edge"})
+    run_frr(lab, "router")
+    eventually(lambda: outages(lab), set())
+    settled(lab)
 
 
 def test_a_shared_asn_rolls_through_the_spines_and_no_rack_loses_all_its_paths(lab):

@@ -1,4 +1,4 @@
-"""samples/format-1 is a spine's folder and a backup. Every later version must open them: never regenerate them."""
+"""Each of samples/ is a spine's folder and a backup. Every later version must open them: never regenerate them."""
 
 import json
 from pathlib import Path
@@ -21,14 +21,19 @@ TOPOLOGY = cabled([("spine1", "leaf1"), ("spine1", "server1")], ["spine1"])
 BACKUP = (SAMPLES / "backup.json").read_bytes()
 
 
-def test_a_format_1_folder_restores_its_rows_and_goes_on_leasing():
+@pytest.mark.parametrize(("version", "more"), [(1, ()), (2, ("ledger",))])
+def test_a_stored_folder_restores_its_rows_and_goes_on_leasing(version, more):
+    samples = SAMPLES.with_name(f"format-{version}")
     world = f.world_of(TOPOLOGY, seed=99, off=["leaf1", "server1"])
-    files = {name: (SAMPLES / name).read_bytes() for name in ("agent.toml", "fabric.key", "raft.journal", "state")}
+    files = {
+        name: (samples / name).read_bytes() for name in ("agent.toml", "fabric.key", "raft.journal", "state", *more)
+    }
     world.switches["spine1"].disk.files = dict(files)
     world.power_on()
     f.settle(world)
-    assert f.rows(world, "spine1") == json.loads((SAMPLES / "rows.json").read_text())
-    assert world.ask("spine1", GetBackup()) == read_backup(BACKUP, "backup.json")
+    assert f.rows(world, "spine1") == json.loads((samples / "rows.json").read_text())
+    assert world.ask("spine1", GetBackup()) == read_backup((samples / "backup.json").read_bytes(), "backup.json")
+    assert not any(name.endswith(".damaged") for name in world.switches["spine1"].disk.files)
 
     newcomer = f.rack(world, "leaf2", "spine1:8")
     newcomer.disk.files["fabric.key"] = files["fabric.key"]

@@ -4,10 +4,14 @@ from dataclasses import replace
 
 from sonic_fabric_agent.cabling.model import End, Node
 from sonic_fabric_agent.cabling.ports import four_lane_ports
+from sonic_fabric_agent.core.api.requests import AddEdge
 from sonic_fabric_agent.core.api.views import GetStatus, GetSwitch
 from sonic_fabric_agent.lab.sim.invariants import Invariants
+from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.lab.sim.world import World
 from sonic_fabric_agent.sonic.db.interface import Db
+
+SERVERS_PEER = "[fabric]\nserver_asn = 65001\n"
 
 
 def world_of(topology, seed=0, off=(), settings=None):
@@ -27,9 +31,33 @@ def running(topology, seed=0, off=(), settings=None):
     return world
 
 
+def site(seed=0):
+    """Two spines and two leaves. server1 runs BGP with both leaves, and leaf1:Ethernet12 is an edge."""
+    world = running(two_tiers(2, 2, 3), seed, settings=dict.fromkeys(("spine1", "spine2"), SERVERS_PEER))
+    rack(world, "server1", "leaf1:8", "leaf2:8", server=True)
+    world.run_bgp("server1", 65001)
+    edge(world, "leaf1:12")
+    return world
+
+
+def at_once(world, *asked):
+    """Gives each switch its request at the same moment, and returns the answers."""
+    answers = [[] for _ in asked]
+    for (name, request), answer in zip(asked, answers, strict=True):
+        world.switches[name].runtime.ask(request, answer.append)
+        world.switches[name].wake()
+    while not all(answers):
+        world.clock.run(0.1)
+    return [answer[0] for answer in answers]
+
+
+def codes(world, name="leaf1"):
+    return sorted(problem.code for problem in status(world, name).problems)
+
+
 def watched(world):
     """Check the promises at every step from now on, with no working link allowed to change."""
-    invariants = Invariants(world, may_flip=False)
+    invariants = Invariants(world)
     invariants.note_working_links()
     return invariants
 
@@ -54,6 +82,17 @@ def rack(world, name, *cables, top=False, mac=None, server=False, ports=6):
     for number, far in enumerate(cables):
         plug(world, f"{name}:eth{number + 1}" if server else f"{name}:{4 * number}", far)
     return world.switches.get(name)
+
+
+def edge(world, text, network="192.0.2"):
+    """Cable a router that announces a default route, and declare the port."""
+    router = f"router-{end(text).node}"
+    rack(world, router, text, server=True)
+    world.run_bgp(router, 64496, gateway=True)
+    settle(world)  # until it is declared, it is taken for a server
+    world.ask(end(text).node, AddEdge("", end(text).port, f"{network}.1/29", f"{network}.6", 64496))
+    settle(world)
+    return router
 
 
 def agent(world, name):

@@ -25,7 +25,7 @@ def test_one_wrong_cable_costs_no_other_link_and_names_both_ends(a, b, code):
     world.clock.run(20)
     assert {name: f.record(world, name).layer for name in world.switches} == layers
     problems = f.status(world).problems
-    assert [problem.code for problem in problems] == [code, code]
+    assert [problem.code for problem in problems] == [code]
     assert all(str(f.end(end)) in problem.message for end in (a, b) for problem in problems)
     assert (f.port(world, a).state, f.port(world, a).link.address_v4) == ("held", None)
     world.unplug(f.end(a))

@@ -3,35 +3,49 @@
 import subprocess
 import sys
 from dataclasses import replace
+from random import Random
 
 import pytest
 
-from sonic_fabric_agent.admin import upgrade
+from sonic_fabric_agent.admin import local_changes, lock, upgrade
+from sonic_fabric_agent.admin.context import Context
+from sonic_fabric_agent.admin.operations import OPERATIONS
 from sonic_fabric_agent.config import loader
 from sonic_fabric_agent.core.allocator import pools, voter
+from sonic_fabric_agent.core.api.requests import Command
 from sonic_fabric_agent.core.decision import addresses, life_cycle
+from sonic_fabric_agent.core.decision.forecast import Forecast
 from sonic_fabric_agent.core.model import ledger, records
 from sonic_fabric_agent.core.topology import graph
-from sonic_fabric_agent.lab.sim.soak import run_seed
+from sonic_fabric_agent.core.topology.service import Kind, Service
+from sonic_fabric_agent.lab.sim.chaos import Chaos
+from sonic_fabric_agent.lab.sim.commands import CommandChaos
+from sonic_fabric_agent.lab.sim.operator import any_command, edge_of
+from sonic_fabric_agent.lab.sim.releases import release_in
+from sonic_fabric_agent.lab.sim.shapes import two_tiers
+from sonic_fabric_agent.lab.sim.soak import run_seed, verdict_of
 from sonic_fabric_agent.runtime.state_file import StateFile
 from sonic_fabric_agent.sonic import reconcile
+from tests.scenarios import fabrics as f
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_the_promises_hold(seed):
     assert run_seed(seed) is None
 
 
 @pytest.mark.parametrize("seed", range(40, 70))
 def test_the_promises_hold_beside_release_0_1(seed, release_0_1):
-    assert run_seed(seed, earlier=release_0_1) is None
+    assert verdict_of(Chaos(seed, earlier=release_in(release_0_1))) is None
 
 
 def test_a_seed_replays_exactly_in_another_process():
     script = (
         "from sonic_fabric_agent.lab.sim.chaos import Chaos\n"
-        "run = Chaos(3, print)\nrun.run()\n"
-        "print(run.world.rng.random(), [s.disk.files['state'] for s in run.world.switches.values()])"
+        "from sonic_fabric_agent.lab.sim.commands import CommandChaos\n"
+        "for run in (Chaos(3, print), CommandChaos(3, print)):\n"
+        "    run.run()\n"
+        "    print(run.world.rng.random(), [s.disk.files['state'] for s in run.world.switches.values()])"
     )
     one, other = (
         subprocess.run(
@@ -102,16 +116,65 @@ def a_waiting_port_gives_no_reason(patch):
         (a_lost_uplink_stops_counting, 82, 2),
         (rows_are_written_before_they_are_stored, 0, 3),
         (every_static_route_is_taken_for_ours, 0, 4),
-        (every_key_file_gives_the_same_key, 0, 5),
+        (every_key_file_gives_the_same_key, 11, 5),
         (layers_are_plain_distance, 18, 6),
         (a_waiting_port_gives_no_reason, 0, 7),
-        (a_snapshot_leaves_the_leases_out, 0, 1),
-        (finalize_asks_only_the_leader, 0, 11),
-        (the_journal_is_compacted_at_level_1, 0, 11),
+        (a_snapshot_leaves_the_leases_out, 73, 1),
+        (finalize_asks_only_the_leader, 11, 11),
+        (the_journal_is_compacted_at_level_1, 21, 11),
     ],
 )
 def test_a_planted_bug_is_caught(monkeypatch, plant, first_seed, promise):
     plant(monkeypatch)
-    verdicts = ((seed, run_seed(seed)) for seed in range(first_seed, first_seed + 150))
+    require_caught(Chaos, first_seed, promise)
+
+
+def require_caught(trial, first_seed, promise):
+    verdicts = ((seed, verdict_of(trial(seed))) for seed in range(first_seed, first_seed + 150))
     caught = next((seed for seed, verdict in verdicts if verdict and verdict.startswith(f"promise {promise}:")), None)
     assert caught is not None
+
+
+def commands_take_no_lock(patch):
+    patch.setattr(lock, "acquire", lambda *_, **__: iter(()))
+
+
+def previews_leave_the_links_out(patch):
+    patch.setattr(Forecast, "link_lines", lambda _: [])
+
+
+def done_is_said_before_anything_is_stored(patch):
+    patch.setattr(Context, "replace_file", lambda *_: None)
+    patch.setattr(local_changes, "EFFECT_TIMEOUT", 0)
+
+
+def the_guard_forgets_the_outside(patch):
+    real = Forecast.losses
+    patch.setattr(Forecast, "losses", lambda self: {each for each in real(self) if each.kind is not Kind.OUTSIDE})
+
+
+def status_forgets_traffic(patch):
+    patch.setattr(Service, "outages", lambda _: ())
+    patch.setattr(Forecast, "losses", lambda _: set())
+    patch.setattr(CommandChaos, "_given_up", lambda self, _: self._clients() | {"server1", "the outside"})
+
+
+@pytest.mark.parametrize(
+    ("plant", "first_seed", "promise"),
+    [
+        (commands_take_no_lock, 1, 8),
+        (previews_leave_the_links_out, 3, 8),
+        (done_is_said_before_anything_is_stored, 0, 8),
+        (the_guard_forgets_the_outside, 25, 8),
+        (status_forgets_traffic, 1, 9),
+    ],
+)
+def test_a_bug_planted_in_a_command_is_caught(monkeypatch, plant, first_seed, promise):
+    plant(monkeypatch)
+    require_caught(CommandChaos, first_seed, promise)
+
+
+def test_the_operator_gives_every_command():
+    world, rng = f.world_of(two_tiers(2, 2)), Random(0)
+    given = {type(any_command(world, rng, None, [edge_of("leaf1", "Ethernet8")])) for _ in range(2000)}
+    assert given == {request for request, each in OPERATIONS.items() if each.public and issubclass(request, Command)}

@@ -115,7 +115,8 @@ def test_an_agent_below_the_fabrics_level_keeps_its_rows_relays_and_never_leads(
     world.switches["leaf1"].install(OWN)
     world.switches["leaf1"].reboot()
     world.clock.run(10)
-    world.ask("below1", ChangeSettings({"ipv6": "false"}))
+    with pytest.raises(Refused, match=r"pending on leaf1\."):
+        world.ask("below1", ChangeSettings({"ipv6": "false"}))
     world.clock.run(10)
     assert f.verdict(f.record(world, "leaf1")) == ("held", "upgrade-required") and f.rows(world, "leaf1") == before
     assert f.record(world, "below1").lease.subnet_v6 is None  # which only leaf1 can have told it
@@ -197,7 +198,7 @@ def test_join_copies_objects_that_it_does_not_understand():
     commit(world, Edit("site", "both", b"moves"), Edit("site", "one", b"moves"), at="leaf2")
     f.plug(world, "spine1:4", "leaf2:4")
     world.clock.run(5)
-    assert "Both fabrics have the site 'both'" in world.ask("spine2", Join()).lines[-1]
+    assert "Both fabrics have the site 'both'" in " ".join(world.ask("spine2", Join()).lines)
     world.clock.run(5)
     sites = {each.key: each.data for each in f.known(world, "spine2").ledger.objects() if each.kind == "site"}
     assert sites == {"both": b"stays", "one": b"moves"}

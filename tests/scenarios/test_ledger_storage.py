@@ -3,7 +3,7 @@
 import pytest
 
 from sonic_fabric_agent.consensus import journal
-from sonic_fabric_agent.core.api.requests import AddEdge, ChangeSettings
+from sonic_fabric_agent.core.api.requests import ChangeSettings
 from sonic_fabric_agent.core.model import ledger
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
@@ -54,8 +54,7 @@ def test_the_files_are_bounded_and_a_voter_that_was_away_catches_up_and_leads(mo
 def test_a_damaged_ledger_file_costs_no_row_and_is_relearnt(damage):
     world = f.running(two_tiers(2, 2), settings=dict.fromkeys(("spine1", "spine2"), "[fabric]\nserver_asn = 65001\n"))
     f.rack(world, "server1", "leaf1:8", server=True)
-    world.ask("leaf1", AddEdge("", "Ethernet12", "192.0.2.1/29", "192.0.2.6", 64496))
-    f.settle(world)
+    f.edge(world, "leaf1:12")
     before, writes = f.all_rows(world), f.writes(world)
     for name in ("leaf1", "spine1"):
         switch = world.switches[name]

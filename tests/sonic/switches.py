@@ -67,6 +67,7 @@ class Switch:
                     desired,
                     self.database.read(Db.CONFIG, list({*TABLES[Db.CONFIG], *self.config})),
                     self.ownership,
+                    {},
                 )
             )
             self.database.write(Db.CONFIG, plans[-1].writes)

@@ -56,6 +56,6 @@ def check(target: Target, cabling: Path | None, ports: str | None, output: str) 
 
 
 def _others(problems: Sequence[Finding], faults: Sequence[Fault]) -> list[Finding]:
-    """`status` has a faulty cable at each of its ends."""
+    """`status` has a faulty cable at one of its ends."""
     told = {(end.name, end.port, fault.code) for fault in faults for end in fault.ends}
     return [problem for problem in problems if (problem.switch, problem.port, problem.code) not in told]

@@ -1,18 +1,21 @@
 """The views that ask a switch itself, since gossip does not carry them."""
 
 import json
+import re
+from datetime import UTC, datetime, timedelta
 from time import sleep
 
 import click
 
 from ...core.api.events import Event
 from ...core.api.requests import Diff, Events, Explain, Explanation, GetDiff, GetEvents
-from ..arguments import switch_argument, this_switch
+from ..arguments import switch_argument, switch_option, this_switch
 from ..output import output_option, plain, show, table
 from ..target import Target
 
 FOLLOW_EVERY = 2.0
 FOLLOW_DEPTH = 1000
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 @click.command()
@@ -40,19 +43,37 @@ def diff(target: Target, switch: str, output: str) -> None:
     show(view, output, lambda: "\n".join(lines) or "No row would change.")
 
 
+def _read_since(context: click.Context, parameter: click.Parameter, text: str | None) -> str:
+    if text is None:
+        return ""
+    try:
+        if ago := re.fullmatch(r"([0-9]{1,7}) ?([smhd])", text.strip().lower()):
+            moment = datetime.now(UTC) - timedelta(seconds=int(ago[1]) * _SECONDS[ago[2]])
+        else:
+            moment = datetime.fromisoformat(text.strip().upper())
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="seconds")[:19] + "Z"
+    except (ValueError, OverflowError):
+        raise click.BadParameter(
+            "Write how long ago, such as 90s, 10m, 2h or 1d, or a time: 2026-12-25T10:00."
+        ) from None
+
+
 @click.command()
 @click.option("-n", "--limit", type=click.IntRange(1, FOLLOW_DEPTH), default=50, show_default=True, help="How many.")
 @click.option("-f", "--follow", is_flag=True, help="Go on printing new ones; as JSON, one object a line.")
+@switch_option
+@click.option("--since", callback=_read_since, metavar="WHEN", help="How long ago, as in 10m, or a time in UTC.")
 @output_option
 @click.pass_obj
-def events(target: Target, limit: int, follow: bool, output: str) -> None:
+def events(target: Target, limit: int, follow: bool, switch: str, since: str, output: str) -> None:
     """Show what has happened on every switch, and who gave which command."""
+    request = GetEvents(FOLLOW_DEPTH if follow else limit, switch=switch, since=since)
     with target.connect() as client:
-        latest = client.ask(GetEvents(FOLLOW_DEPTH if follow else limit), Events).events
+        latest = client.ask(request, Events).events
         if not follow:
             show(Events(latest), output, lambda: "\n".join(map(_line, latest)))
             return
-        fresh, printed = list(latest[-limit:]), {event.chassis_id: event for event in latest}
+        fresh, seen = latest[-limit:], dict.fromkeys(latest)
         while True:
             for event in fresh:
                 if output == "json":
@@ -60,13 +81,9 @@ def events(target: Target, limit: int, follow: bool, output: str) -> None:
                 else:
                     show([event], output, lambda: _line(event))  # noqa: B023
             sleep(FOLLOW_EVERY)
-            latest = client.ask(GetEvents(FOLLOW_DEPTH), Events).events
-            fresh = [event for event in latest if _is_after(event, printed.get(event.chassis_id))]
-            printed |= {event.chassis_id: event for event in fresh}
-
-
-def _is_after(event: Event, other: Event | None) -> bool:
-    return other is None or (event.at, event.serial) > (other.at, other.serial)
+            # Neither time nor serial says what is new: clocks step back, and agents restart.
+            fresh = tuple(event for event in client.ask(request, Events).events if event not in seen)
+            seen = dict.fromkeys([*seen, *fresh][-20 * FOLLOW_DEPTH :])
 
 
 def _line(event: Event) -> str:

@@ -3,13 +3,14 @@
 import click
 
 from ...core.api import requests
-from ..arguments import port_argument, switch_argument, this_switch
-from ..confirm import changes
+from ..arguments import name_argument, port_argument, switch_argument, switch_or_port_argument
+from ..confirm import changes, force_option
 
 
 @click.command()
-@click.argument("old")
-@click.argument("new")
+@name_argument("old")
+@name_argument("new")
+@force_option
 @changes(requests.Replace)
 def replace() -> None:
     """Give the switch NEW the addresses and ASN of OLD, and hold OLD if it returns.
@@ -20,6 +21,7 @@ def replace() -> None:
 
 @click.command()
 @switch_argument
+@force_option
 @changes(requests.Remove)
 def remove() -> None:
     """Take a switch out of the fabric. Its addresses stay reserved."""
@@ -47,27 +49,29 @@ def forget() -> None:
 
 
 @click.command()
-@this_switch
-@click.option("--force", is_flag=True, help="Go ahead although it is somebody's last path.")
+@switch_or_port_argument
+@force_option
+@click.option("--wait", is_flag=True, help="Return only once the routes have moved.")
 @changes(requests.Drain)
 def drain() -> None:
-    """Shift traffic away from a switch (default: this one). That outlasts a reboot."""
+    """Shift traffic away from a switch (default: this one), or from one of its links. That outlasts a reboot."""
 
 
 @click.command()
-@this_switch
+@switch_or_port_argument
 @changes(requests.Undrain)
 def undrain() -> None:
-    """Let a drained switch carry traffic again."""
+    """Let a drained switch or link carry traffic again."""
 
 
 @click.group()
 def port() -> None:
-    """Exclude a port, or release it for a breakout."""
+    """Shut or exclude a port, or release it for a breakout."""
 
 
 @port.command()
 @port_argument
+@force_option
 @changes(requests.ReleasePort)
 def release() -> None:
     """Free a port's cage for a breakout. The new ports are taken up by themselves."""
@@ -75,6 +79,7 @@ def release() -> None:
 
 @port.command()
 @port_argument
+@force_option
 @changes(requests.ExcludePort)
 def exclude() -> None:
     """Remove the agent's rows from a port, and leave it alone."""
@@ -85,3 +90,18 @@ def exclude() -> None:
 @changes(requests.IncludePort)
 def include() -> None:
     """Use an excluded or released port again."""
+
+
+@port.command()
+@port_argument
+@force_option
+@changes(requests.ShutPort)
+def shut() -> None:
+    """Take a port down, and keep it down through reboots and reloads."""
+
+
+@port.command()
+@port_argument
+@changes(requests.UnshutPort)
+def unshut() -> None:
+    """Bring a port up again, whoever shut it."""

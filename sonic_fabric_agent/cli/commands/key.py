@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import click
 
@@ -37,6 +38,9 @@ def _write_secret(file: str, text: str) -> None:
             out.write(text)
     except FileExistsError:
         raise Refused(f"{file} exists, and may be the only copy of a key. Choose another name.") from None
+    except OSError as error:
+        Path(file).unlink(missing_ok=True)  # part of a key would pass for one, and stand in the way of the next try
+        raise OSError(error.errno, error.strerror, file) from None
 
 
 @key.command()

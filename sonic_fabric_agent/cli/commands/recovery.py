@@ -7,7 +7,8 @@ import click
 
 from ...core.api.requests import Backup, Found, GetBackup, Join, Recover, Restore
 from ..backup_file import as_document, read_backup
-from ..confirm import change, change_options, changes
+from ..confirm import change, change_options, changes, force_option
+from ..files import write_whole
 from ..target import Target
 
 
@@ -18,6 +19,7 @@ def found() -> None:
 
 
 @click.command()
+@force_option
 @changes(Recover)
 def recover() -> None:
     """Start a new epoch from the known leases, when the quorum is gone for good."""
@@ -25,6 +27,7 @@ def recover() -> None:
 
 @click.command()
 @click.argument("fabric_id", required=False)
+@force_option
 @changes(Join)
 def join() -> None:
     """Move this switch's whole fabric into another that is cabled to it."""
@@ -37,16 +40,20 @@ def backup(target: Target, file: str) -> None:
     """Write the fabric's settings and leases to FILE, or print them. The key is not included."""
     with target.connect() as client:
         document = as_document(client.ask(GetBackup(), Backup, whole=True))
-    with click.open_file(file, "w", atomic=file != "-") as out:
-        out.write(json.dumps(document, indent=2) + "\n")
+    text = json.dumps(document, indent=2) + "\n"
+    if file == "-":
+        click.echo(text, nl=False)
+    else:
+        write_whole(Path(file), text)
 
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, exists=True, allow_dash=True, path_type=Path))
+@force_option
 @change_options
 @click.pass_obj
-def restore(target: Target, file: Path, yes: bool, dry_run: bool) -> None:
+def restore(target: Target, file: Path, force: bool, yes: bool, dry_run: bool) -> None:
     """Give every switch the lease that it has in a backup."""
     with click.open_file(str(file), "rb") as source:
         saved = read_backup(source.read(), str(file))
-    change(target, Restore(saved), yes, dry_run)
+    change(target, Restore(saved, force), yes, dry_run)

@@ -53,10 +53,10 @@ def next_move(
     if wiped := [voter for voter in voters if voter not in present and chassis_of(voter) in present_chassis]:
         return Move.REMOVE, wiped[0]
 
-    barred = {voter for voter, record in present.items() if record.level < ledger.level}
-    barred |= {voter for voter in (*voters, *present) if chassis_of(voter) in ledger.removed}
-    overdue = overdue | barred
-    eligible = {voter: record for voter, record in present.items() if voter not in barred}
+    unfit = {voter for voter, record in present.items() if record.level < ledger.level}
+    unfit |= {voter for voter in (*voters, *present) if chassis_of(voter) in ledger.removed}
+    overdue = overdue | unfit
+    eligible = {voter: record for voter, record in present.items() if voter not in unfit}
     wanted = _wanted(voters, overdue, eligible, table, graph)
     joining = [voter for voter in wanted if voter not in voters]
     leaving = [voter for voter in voters if voter not in wanted]
@@ -87,3 +87,13 @@ def _wanted(
         if layer is not None and (voter in voters or (layer <= 1 and can_store)):
             ranked.append((layer, voter not in voters, voter))
     return [voter for *_, voter in sorted(ranked)[: VOTERS if expected > 1 else 1]]
+
+
+def barred(table: Table, graph: Graph, ledger: Ledger | None) -> frozenset[str]:
+    """The removed switches. One without which there is no quorum is spared, until its vote has been moved."""
+    if ledger is None or not ledger.removed:
+        return frozenset()
+    status = next((record.raft_status for record in raft_members(table, graph, ledger)), None)
+    voters = set(map(chassis_of, status.voters if status else ()))
+    others = (voters & graph.boot_of.keys()) - ledger.removed.keys()
+    return frozenset(ledger.removed.keys() - (() if 2 * len(others) > len(voters) else voters))

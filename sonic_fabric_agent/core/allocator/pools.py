@@ -3,11 +3,10 @@
 from bisect import bisect_left, insort
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import product
 
 from netaddr import IPAddress
 
-from ..model.addressing import ASN_BASE, asn_of, overlap, prefix_length, span
+from ..model.addressing import ASN_BASE, asn_of, prefix_length, span
 from ..model.records import Lease
 from ..model.settings import Settings
 
@@ -25,30 +24,15 @@ class LeaseRequest:
         return cls(lease.chassis_id, lease.name, prefix_length(lease.subnet_v4), lease.asn == ASN_BASE, lease)
 
 
-def conflict(lease: Lease, others: Iterable[Lease]) -> str | None:
-    """What keeps `lease` from standing beside the others."""
-    ours = _prefixes(lease)
-    if overlap(lease.loopback_v4, lease.subnet_v4):
-        return f"{lease.loopback_v4} lies in the switch's own subnet {lease.subnet_v4}"
-    for other in others:
-        # A switch's own ASN stays reserved while it uses a pinned or the shared one.
-        if asns := {lease.asn, asn_of(lease.loopback_v4)} & {other.asn, asn_of(other.loopback_v4)} - {ASN_BASE}:
-            return f"ASN {min(asns)} belongs to {other.name}"
-        for mine, theirs in product(ours, _prefixes(other)):
-            if overlap(mine, theirs):
-                return f"{mine} overlaps {theirs} of {other.name}"
-    return None
-
-
-def _prefixes(lease: Lease) -> list[str]:
-    return [prefix for prefix in (lease.loopback_v4, lease.subnet_v4, lease.subnet_v6) if prefix]
-
-
 class _Taken:
-    """Disjoint ranges of one address family. netaddr's IPSet does this too, but is slow with thousands."""
+    """Ranges of one address family. netaddr's IPSet does this too, but is slow with thousands."""
 
     def __init__(self, prefixes: Iterable[str]) -> None:
-        self._spans = sorted(map(span, prefixes))
+        self._spans: list[tuple[int, int]] = []  # disjoint, and in order
+        for first, last in sorted(map(span, prefixes), key=lambda each: (each[0], -each[1])):
+            if not self._spans or self._spans[-1][1] < first:  # prefixes nest or are apart
+                self._spans.append((first, last))
+        self._searched: dict[tuple[int, int, int], int] = {}  # nothing is ever freed, so no search looks back
 
     def add(self, prefix: str) -> None:
         insort(self._spans, span(prefix))
@@ -62,12 +46,13 @@ class _Taken:
         return self.blocker(*span(prefix)) is None
 
     def free_blocks(self, first: int, last: int, size: int) -> Iterable[int]:
-        """The starts of the free aligned blocks, lowest first."""
-        while (first := -(-first // size) * size) + size - 1 <= last:
-            blocker = self.blocker(first, first + size - 1)
+        """The starts of the free aligned blocks, lowest first. One that is passed over is not offered again."""
+        search = first, last, size
+        while (start := -(-self._searched.get(search, first) // size) * size) + size - 1 <= last:
+            blocker = self.blocker(start, start + size - 1)
             if blocker is None:
-                yield first
-            first = (first if blocker is None else blocker) + 1
+                yield start
+            self._searched[search] = (start if blocker is None else blocker) + 1
 
 
 class Allocator:
@@ -76,6 +61,7 @@ class Allocator:
     def __init__(self, settings: Settings, leases: Iterable[Lease]) -> None:
         leases = list(leases)
         self._settings = settings
+        self._loopback_pools = _Taken(settings.loopback_pools)
         self._v4 = _Taken(prefix for lease in leases for prefix in (lease.subnet_v4, lease.loopback_v4))
         self._v6 = _Taken(lease.subnet_v6 for lease in leases if lease.subnet_v6)
         self._asns = {ASN_BASE, settings.server_asn} | {
@@ -122,7 +108,9 @@ class Allocator:
             return None
         self._take(new_loopback, new_subnet, new_v6)
         asn = ASN_BASE if request.top_spine and settings.shared_top_asn else asn_of(loopback)
-        if (old := request.holds) and old.asn not in {*self._asns, asn_of(old.loopback_v4)}:  # pinned, and free here
+        if (
+            (old := request.holds) and old.asn not in self._asns and old.asn != asn_of(old.loopback_v4)
+        ):  # pinned, and free here
             self._asns.add(asn := old.asn)
         late_ipv6 = bool(old and subnet_v6 and (old.late_ipv6 or not old.subnet_v6))
         timers = settings.bgp_keepalive, settings.bgp_holdtime
@@ -146,10 +134,9 @@ class Allocator:
 
     def _free_subnet(self, length: int) -> str | None:
         size = 1 << (32 - length)
-        loopbacks = _Taken(self._settings.loopback_pools)
         for first, last in map(span, self._settings.pools_v4):
             for start in self._v4.free_blocks(first, last, size):
-                if loopbacks.blocker(start, start + size - 1) is None:
+                if self._loopback_pools.blocker(start, start + size - 1) is None:
                     return f"{IPAddress(start, 4)}/{length}"
         return None
 

@@ -1,16 +1,19 @@
-"""Bringing leases into line with changed settings or spine flags.
+"""The leases that the leader owes: to new switches, and for changed settings or spine flags.
 
 Whatever resets BGP sessions is part of a lease, and the leader changes such leases one at a time in a calm fabric.
 """
 
 from dataclasses import replace
+from math import inf
 
 from ..model.addressing import ASN_BASE, asn_of
 from ..model.ledger import Ledger
 from ..model.records import Lease, PortState, SwitchRecord, SwitchState
 from ..model.settings import Settings
+from ..topology.graph import Graph
 from ..topology.redundancy import cut_off_without
-from .pools import Allocator
+from .pools import Allocator, LeaseRequest
+from .reservations import Records, reserved
 
 ROLL_GAP = 20.0  # SONiC reports sessions every 15 s, so any sooner "ready" may be old news
 
@@ -25,14 +28,39 @@ def in_line(lease: Lease, settings: Settings, top_spine: bool) -> Lease:
     return replace(lease, asn=asn, bgp_keepalive=settings.bgp_keepalive, bgp_holdtime=settings.bgp_holdtime)
 
 
-def ipv6_changes(ledger: Ledger) -> list[Lease]:
+def ipv6_changes(ledger: Ledger, records: Records) -> list[Lease]:
     """These reset nothing, so they go at once."""
     stale = [lease for lease in ledger.leases.values() if bool(lease.subnet_v6) != ledger.settings.ipv6]
     if not stale or not ledger.settings.ipv6:
         return [replace(lease, subnet_v6=None, late_ipv6=False) for lease in stale]
-    allocator = Allocator(ledger.settings, ledger.taken())
-    subnets = ((lease, allocator.take_subnet_v6()) for lease in stale)
+    taken = reserved(ledger, records)
+    holders: dict[str | None, set[str]] = {}
+    for lease in taken:
+        holders.setdefault(lease.subnet_v6, set()).add(lease.chassis_id)
+    # A switch that may still have its old /64 gets that one back.
+    own = {min(ids): subnet for subnet, ids in holders.items() if subnet and len(ids) == 1}
+    allocator = Allocator(ledger.settings, taken)
+    subnets = ((lease, own.get(lease.chassis_id) or allocator.take_subnet_v6()) for lease in stale)
     return [replace(lease, subnet_v6=subnet, late_ipv6=True) for lease, subnet in subnets if subnet]
+
+
+def grants(
+    ledger: Ledger, graph: Graph, members: list[SwitchRecord], records: Records
+) -> tuple[list[Lease], list[str]]:
+    """New leases, and the switches that there is no room for. A record without a lease is the request for one."""
+    waiting = [
+        each for each in members if each.chassis_id not in ledger.leases and each.chassis_id not in ledger.removed
+    ]
+    waiting.sort(key=lambda record: (not record.lease, graph.layers.get(record.boot, inf), record.chassis_id))
+    requests = [
+        LeaseRequest(record.chassis_id, record.name, record.subnet_length, record.top_spine, record.lease)
+        for record in waiting
+        if record.subnet_length and record.subnet_length in range(16, 31) and record.level >= ledger.level
+    ]
+    if not requests:
+        return [], []
+    leases, unserved = Allocator(ledger.settings, reserved(ledger, records)).grant(requests)
+    return leases, [request.chassis_id for request in unserved]
 
 
 def to_roll(ledger: Ledger, members: list[SwitchRecord]) -> list[tuple[SwitchRecord, Lease]]:

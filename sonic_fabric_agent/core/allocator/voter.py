@@ -8,15 +8,15 @@ from ..gossip.relay import Relay
 from ..model.entries import LedgerEntry
 from ..model.ledger import Ledger
 from ..model.messages import Packet, RaftPacket
-from ..model.objects import put
+from ..model.objects import RETIRED, delete, put
 from ..model.reasons import ReasonCode
 from ..model.records import Lease, RaftStatus, SwitchRecord
 from ..model.storage import Codec
 from ..topology.graph import Graph
 from .membership import Move, find_leader, next_move
-from .pools import Allocator, LeaseRequest
 from .raft import Raft, chassis_of
-from .rollout import ROLL_GAP, ipv6_changes, next_roll, to_roll
+from .reservations import has_let_go
+from .rollout import ROLL_GAP, grants, ipv6_changes, next_roll, to_roll
 
 VOTER_TIMEOUT = 60.0  # how long a voter may be away before another takes its seat
 MAX_GRANTS = 2000  # in one entry, to stay within Raft's payload
@@ -167,10 +167,14 @@ class Voter:
         self._replan_at = min((moment for moment in deadlines.values() if moment > now), default=inf)
 
         members = [r for r in table.by_boot.values() if r.boot in graph and ledger.position.includes(r.fabric_id)]
-        if any(record.reason and record.reason.code == ReasonCode.LEDGER_FORK.code for record in members):
+        if any(record.says(ReasonCode.LEDGER_FORK.code) for record in members):
             return False  # what is free here may be leased there
-        if leases := self._grants(ledger, graph, members) or ipv6_changes(ledger) or self._roll(ledger, members, now):
+        leases, unserved = grants(ledger, graph, members, table.records)
+        self.unserved = tuple(unserved)
+        if leases := leases or ipv6_changes(ledger, table.records) or self._roll(ledger, members, now):
             self.propose(ledger.next_entry(*map(put, leases[:MAX_GRANTS])))
+        elif ledger.level >= RETIRED.level and (freed := self._freed(ledger, graph)):
+            self.propose(ledger.next_entry(*(delete(RETIRED, chassis_id) for chassis_id in freed[:MAX_GRANTS])))
         elif move := next_move(
             self.raft.voter_id,
             raft_status.voters,
@@ -190,6 +194,10 @@ class Voter:
         self._replan_at = now + 0.3  # Raft may decline, as when a successor has not caught up
         return True
 
+    def _freed(self, ledger: Ledger, graph: Graph) -> list[str]:
+        present = (chassis_id for chassis_id in ledger.values(RETIRED) if chassis_id in graph.boot_of)
+        return [chassis_id for chassis_id in present if has_let_go(chassis_id, ledger, self._gossip.table.records)]
+
     def _roll(self, ledger: Ledger, members: list[SwitchRecord], now: float) -> list[Lease]:
         if now < self._next_roll:
             if to_roll(ledger, members):
@@ -197,24 +205,4 @@ class Voter:
             return []
         if leases := next_roll(ledger, members):
             self._next_roll = now + ROLL_GAP
-        return leases
-
-    def _grants(self, ledger: Ledger, graph: Graph, members: list[SwitchRecord]) -> list[Lease]:
-        """A switch's record is its request: nobody has to ask, so nothing has to be retried."""
-        waiting = [
-            record
-            for record in members
-            if record.chassis_id not in ledger.leases and record.chassis_id not in ledger.removed
-        ]
-        waiting.sort(key=lambda record: (not record.lease, graph.layers.get(record.boot, inf), record.chassis_id))
-        requests = [
-            LeaseRequest(record.chassis_id, record.name, record.subnet_length, record.top_spine, record.lease)
-            for record in waiting
-            if record.subnet_length and record.subnet_length in range(16, 31) and record.level >= ledger.level
-        ]
-        if not requests:
-            self.unserved = ()
-            return []
-        leases, unserved = Allocator(ledger.settings, ledger.taken()).grant(requests)
-        self.unserved = tuple(request.chassis_id for request in unserved)
         return leases

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ..model.entries import LedgerObject
 from ..model.levels import since
-from ..model.records import Configuration, Lease, Reason, Tombstone
+from ..model.records import Configuration, Lease, LongOperation, Reason, Tombstone
 from ..model.settings import Settings
 from ..model.types import Counter
 from .events import Event
@@ -16,10 +16,12 @@ from .events import Event
 
 @dataclass(frozen=True, kw_only=True)
 class Command:
-    """A request that changes something."""
+    """A request that changes something. Where it has `force`, that lets it take away a last path."""
 
     dry_run: bool = False
     by: str = ""  # who asks, by the client's own word
+    # The `digest` of the preview. If it is given, the command is refused unless its effect is still the same.
+    expect: str = field(default="", metadata={"level": 2, "number": 100})
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Report:
     """What a command did or, in a dry run, would do. The first line sums it up."""
 
     lines: tuple[str, ...] = ()
+    digest: str = ""  # of the effect, for the command's `expect`
+    pending: tuple[str, ...] = ()  # what takes effect only later, as the preview said
 
 
 @dataclass(frozen=True)
@@ -52,17 +56,19 @@ class Found(Command):
 
 @dataclass(frozen=True)
 class Recover(Command):
-    pass
+    force: bool = False
 
 
 @dataclass(frozen=True)
 class Restore(Command):
     backup: Backup
+    force: bool = False
 
 
 @dataclass(frozen=True)
 class Join(Command):
     fabric_id: str | None = None  # needed only if several other fabrics are cabled to this one
+    force: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,7 @@ class RotateKey(Command):
 class ChangeSettings(Command):
     values: Mapping[str, str]
     append: bool = False  # add to the lists of pools instead of replacing them
+    force: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,11 +95,13 @@ class FinalizeUpgrade(Command):
 class Replace(Command):
     old: str
     new: str
+    force: bool = False
 
 
 @dataclass(frozen=True)
 class Remove(Command):
     switch: str
+    force: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,17 +120,22 @@ class Pin(Command):
     loopback: str | None = None
     subnet: str | None = None
     asn: int | None = None
+    force: bool = False
 
 
 @dataclass(frozen=True)
 class Drain(Command):
     switch: str
     force: bool = False
+    port: str = since(2, "")  # drain only this port's link
+    wait: bool = since(2, False)  # answer once the routes have moved
 
 
 @dataclass(frozen=True)
 class Undrain(Command):
     switch: str
+    port: str = since(2, "")
+    this_end_only: bool = since(2, False)
 
 
 @dataclass(frozen=True)
@@ -132,11 +146,13 @@ class Pause(Command):
 @dataclass(frozen=True)
 class Resume(Command):
     switch: str
+    force: bool = False
 
 
 @dataclass(frozen=True)
 class Unconfigure(Command):
     switch: str
+    force: bool = False
 
 
 # Commands for one port, named by name or alias
@@ -146,6 +162,7 @@ class Unconfigure(Command):
 class ExcludePort(Command):
     switch: str
     port: str
+    force: bool = False
 
 
 @dataclass(frozen=True)
@@ -156,6 +173,20 @@ class IncludePort(Command):
 
 @dataclass(frozen=True)
 class ReleasePort(Command):
+    switch: str
+    port: str
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class ShutPort(Command):
+    switch: str
+    port: str
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class UnshutPort(Command):
     switch: str
     port: str
 
@@ -174,12 +205,14 @@ class AddEdge(Command):
     address: str  # with its prefix length
     peer: str
     asn: int
+    force: bool = False
 
 
 @dataclass(frozen=True)
 class RemoveEdge(Command):
     switch: str
     port: str
+    force: bool = False
 
 
 # Questions that gossip cannot answer
@@ -235,6 +268,8 @@ class Diff:
 class GetEvents:
     limit: int = 50
     this_switch_only: bool = False
+    switch: str = since(2, "")  # only that one's
+    since: str = since(2, "")  # only those from this time on, written as `Event.at` is
 
 
 @dataclass(frozen=True)
@@ -264,6 +299,45 @@ class SetKeys:
     key: bytes = field(repr=False)
     present: bool = False
     alone: bool = False
+    token: int = since(2, 0)  # that of the ledger's long operation, if the rotation is one
+
+
+@dataclass(frozen=True)
+class SetLongOperation(Command):
+    operation: LongOperation | None
+    revision: Counter  # that it was last seen with
+
+
+@dataclass(frozen=True)
+class GetClaim:
+    pass
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Whether a switch is giving a command that may take a path away, and how far its last one has got."""
+
+    command: str | None
+    version: Counter  # of its record
+    group: str | None
+    ledger_length: Counter
+
+
+@dataclass(frozen=True)
+class GetSessionCounts:
+    pass
+
+
+@dataclass(frozen=True)
+class SessionCount:
+    peer: str
+    received: int  # prefixes
+    sent: int
+
+
+@dataclass(frozen=True)
+class SessionCounts:
+    sessions: tuple[SessionCount, ...]
 
 
 # What release 0.1 passes between agents. These lists are closed: any later request goes by its name.
@@ -290,3 +364,4 @@ class RelayedResponse:
     bad_input: bool = False
     body: bytes | None = None
     failed: bool = False
+    pending: bool = False

@@ -22,6 +22,7 @@ class PortView:
     peer: Peer | None
     alias: str
     mtu: int | None
+    drained: bool = False  # at either end
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,9 @@ upper end hands the link over with a higher generation. Both keep the greater cl
 
 from dataclasses import replace
 
-from ..model.addressing import link_addresses
+from ..model.addressing import bgp_peers, link_addresses
+from ..model.checks import edge_conflict
+from ..model.ledger import Ledger
 from ..model.reasons import ReasonCode
 from ..model.records import Lease, Link, PeerType, SwitchRecord
 from .cycle import Cycle, PortContext
@@ -15,8 +17,8 @@ FLIP_HOLD_DOWN = 3.0  # layers must stand this long before a working link is ren
 
 
 def port_addresses(cycle: Cycle) -> str:
+    stored = {link.port: link for link in cycle.local_state.links}
     if cycle.outdated:
-        stored = {link.port: link for link in cycle.local_state.links}
         for port in cycle.ports:
             port.link = stored.get(port.name)
         return "The links stay as they are until the agent is upgraded."
@@ -30,14 +32,11 @@ def port_addresses(cycle: Cycle) -> str:
             if port.far:
                 cycle.flag(port, ReasonCode.REMOVED_END, held=True)
             continue
-        if port.link.peer.type is PeerType.EDGE:
-            port.link = _address_edge(cycle, port, port.link)
-        elif port.link.peer.type is PeerType.SERVER:
-            port.link = _address_server(cycle, port.link)
-        else:
-            if port.far:
-                port.link = _settle_direction(cycle, port, port.link, port.far)
-            port.link = _address(cycle, port.link)
+        if port.link.to_switch and port.far:
+            port.link = _settle_direction(cycle, port, port.link, port.far)
+        if port.link.peer.type is PeerType.EDGE and cycle.ledger and cycle.local_state.lease:
+            _flag_edge(cycle, port, port.link, cycle.ledger)
+        port.link = _with_history(cycle, addressed(port.link, cycle.local_state.lease, cycle.ledger), stored)
         if port.observed.up and not port.link.addresses and not port.reason:
             no_room = port.link.upper and cycle.local_state.lease and _leased(cycle, port.link.upper)
             cycle.flag(
@@ -54,38 +53,55 @@ def _leased(cycle: Cycle, chassis_id: str | None) -> bool:
     return cycle.ledger is not None and chassis_id in cycle.ledger.leases
 
 
-def _with(link: Link, **fields: str | int | None) -> Link:
+def _with(link: Link, **fields: object) -> Link:
     unchanged = all(getattr(link, name) == value for name, value in fields.items())
     return link if unchanged else replace(link, **fields)  # type: ignore[arg-type]
 
 
-def _address_server(cycle: Cycle, link: Link) -> Link:
-    lease = cycle.local_state.lease
-    if lease is None:
+def addressed(link: Link, mine: Lease | None, ledger: Ledger | None) -> Link:
+    """The link with the numbers that follow from the leases. While one of those is unknown, it keeps what it has."""
+    if link.peer.type is PeerType.EDGE:
+        if mine is None or (ledger and ledger.settings.pool_holding(link.addresses)):
+            return Link(link.port, link.peer)
+        return _with(link, upper=mine.chassis_id, **_timers(mine))
+    if mine is None:
         return link
-    v4, v6 = link_addresses(lease, link.port, upper_end=True)
-    asn = cycle.ledger.settings.server_asn if cycle.ledger else link.peer_asn
-    return _with(link, upper=lease.chassis_id, address_v4=v4, address_v6=v6, peer_asn=asn, **_timers(lease))
+    if link.to_switch:
+        return _between_switches(link, mine, ledger.leases.get(str(link.peer.chassis_id)) if ledger else None)
+    v4, v6 = link_addresses(mine, link.port, upper_end=True)
+    asn = ledger.settings.server_asn if ledger else link.peer_asn
+    return _with(link, upper=mine.chassis_id, address_v4=v4, address_v6=v6, peer_asn=asn, **_timers(mine))
 
 
-def _address_edge(cycle: Cycle, port: PortContext, link: Link) -> Link:
-    if cycle.local_state.lease is None:
-        return Link(link.port, link.peer)
-    if pool := cycle.ledger and cycle.ledger.settings.pool_holding(link.addresses):
+def _flag_edge(cycle: Cycle, port: PortContext, link: Link, ledger: Ledger) -> None:
+    if pool := ledger.settings.pool_holding(link.addresses):
         cycle.flag(port, ReasonCode.EDGE_IN_POOL, held=True, pool=pool)
-        return Link(link.port, link.peer)
-    return _with(link, upper=cycle.local_state.chassis_id, **_timers(cycle.local_state.lease))
+    elif conflict := edge_conflict(link.addresses, link.peer_asn, ledger.leases.values()):
+        cycle.flag(port, ReasonCode.EDGE_CONFLICT, held=True, conflict=conflict)
+
+
+def _with_history(cycle: Cycle, link: Link, stored: dict[str, Link]) -> Link:
+    """What a server or an edge has served counts for as long as it is the same peer."""
+    if link.to_switch:
+        return link
+    old = stored.get(link.port)
+    same = old and (old.peer.type, old.peer_asn) == (link.peer.type, link.peer_asn)
+    old = old if old and same and old.peer.chassis_id in (None, link.peer.chassis_id) else Link(link.port, link.peer)
+    up = [peer for _, peer in bgp_peers(link) if peer in cycle.observed.established]
+    if link.peer.type is PeerType.SERVER:
+        return _with(link, had_session=bool(link.peer_asn and (old.had_session or up)))
+    declared, working = ({":" in address for address in addresses} for addresses in (link.addresses, up))
+    routes = {route for route in old.had_defaults if (":" in route) in declared}
+    routes |= {route for route in cycle.observed.default_routes if (":" in route) in working}
+    return _with(link, had_defaults=tuple(sorted(routes)))
 
 
 def _timers(upper: Lease) -> dict[str, int]:
     return {"bgp_keepalive": upper.bgp_keepalive, "bgp_holdtime": upper.bgp_holdtime}
 
 
-def _address(cycle: Cycle, link: Link) -> Link:
-    """The link with the addresses of its claim. While a lease is unknown, it keeps those it has."""
-    mine = cycle.local_state.lease
-    theirs = cycle.ledger.leases.get(str(link.peer.chassis_id)) if cycle.ledger else None
-    if link.upper is None or mine is None or theirs is None:
+def _between_switches(link: Link, mine: Lease, theirs: Lease | None) -> Link:
+    if link.upper is None or theirs is None:
         return link
     if link.upper == mine.chassis_id:
         v4, v6 = link_addresses(mine, link.port, upper_end=True)

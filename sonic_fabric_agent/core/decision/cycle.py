@@ -1,17 +1,18 @@
 """The working state of one cycle."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
 from random import Random
 from typing import Any
 
-from ..gossip.neighbour import Neighbour
+from ..gossip.neighbour import Neighbour, Standing
 from ..gossip.table import Table
 from ..model.addressing import bgp_peers
 from ..model.config import LocalConfig
 from ..model.ledger import Ledger
 from ..model.levels import Release
-from ..model.local_state import LocalState
+from ..model.local_state import Amendment, LocalState
 from ..model.observation import Observation, Port
 from ..model.reasons import ReasonCode, Waiting
 from ..model.records import Link, Peer, PortRecord, Reason, SwitchRecord, describe
@@ -47,7 +48,7 @@ class Cycle:
     has_key: bool
     observed: Observation
     local_state: LocalState
-    end_drain: bool
+    amendments: Sequence[Amendment]
     release: Release
     boot: int
     voter_id: str
@@ -55,6 +56,7 @@ class Cycle:
     graph: Graph
     ledger: Ledger | None
     synced: bool
+    standing: Callable[[Neighbour], Standing]
     ports: list[PortContext]
     earlier_timers: dict[object, float]
 
@@ -77,7 +79,8 @@ class Cycle:
         return self.local_state.partial or (self.ledger is not None and self.ledger.is_beyond(self.release.level))
 
     def is_removed(self, chassis_id: str | None) -> bool:
-        return self.ledger is not None and chassis_id in self.ledger.removed
+        told = chassis_id == self.local_state.chassis_id and self.local_state.removal is not None
+        return told or (self.ledger is not None and chassis_id in self.ledger.removed)
 
     def remember(self, **values: Any) -> None:
         if any(getattr(self.local_state, name) != value for name, value in values.items()):

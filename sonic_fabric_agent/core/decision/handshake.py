@@ -33,12 +33,15 @@ def _admit(cycle: Cycle, port: PortContext, neighbour: Neighbour) -> None:
     hello, peer = neighbour.hello, _peer(neighbour)
     record = cycle.reachable(hello.chassis_id)
     port.unlinked_peer = peer
-    standing = neighbour.standing(cycle.local_state.chassis_id, cycle.ledger.position if cycle.ledger else None)
+    standing = cycle.standing(neighbour)
     if standing is Standing.TWIN:
         cycle.flag(port, ReasonCode.LOOP, held=True)
     elif standing is Standing.FOREIGN and neighbour.position:
         port.unlinked_peer = replace(peer, type=PeerType.FOREIGN)
         cycle.flag(port, ReasonCode.FOREIGN_FABRIC, held=True, fabric_id=neighbour.position.fabric_id)
+    elif standing is Standing.REMOVED:
+        port.link = None
+        cycle.flag(port, ReasonCode.REMOVED_END, held=True)
     elif standing is Standing.TOO_OLD and cycle.ledger:
         cycle.flag(port, ReasonCode.NEIGHBOUR_TOO_OLD, held=True, level=cycle.ledger.level)
     elif not cycle.owns_identity:

@@ -1,7 +1,7 @@
 """This switch's layer and lease."""
 
 from ..allocator.membership import find_leader
-from ..allocator.pools import conflict
+from ..model.checks import conflict
 from ..model.reasons import ReasonCode, Waiting
 from ..model.settings import Settings
 from .cycle import Cycle
@@ -25,15 +25,16 @@ def lease(cycle: Cycle) -> str:
         cycle.remember(entries=ledger.entries)
     if cycle.outdated:
         return "The lease stays as it is until the agent is upgraded."
+    _note_removal(cycle)
+    if cycle.is_removed(cycle.local_state.chassis_id):
+        cycle.remember(lease=None)
+        raise Waiting(ReasonCode.REMOVED(), held=True)
     if ledger is None and cycle.local_state.lease:
         return "The lease stays as it is until a neighbour has sent the ledger again."
     if ledger is None:
         return take_part_in_founding(cycle)
     _warn(cycle, ledger.settings)
 
-    if cycle.is_removed(cycle.local_state.chassis_id):
-        cycle.remember(lease=None)
-        raise Waiting(ReasonCode.REMOVED(), held=True)
     granted = ledger.leases.get(cycle.local_state.chassis_id)
     # A switch takes up a lease only once it knows that it has no twin, or it is the whole fabric.
     if granted and (cycle.synced or ledger.origin.founder == cycle.voter_id):
@@ -50,6 +51,18 @@ def lease(cycle: Cycle) -> str:
     raise Waiting(
         ReasonCode.NO_QUORUM() if leader is None and cycle.lasted("no leader", 1.0) else ReasonCode.NO_LEASE()
     )
+
+
+def _note_removal(cycle: Cycle) -> None:
+    """A removed switch is sent no ledger, only the word. That stands until its own ledger is as new as the sender's."""
+    ours = cycle.ledger.position if cycle.ledger else None
+    told = (neighbour.position for port in cycle.ports for neighbour in port.streams if neighbour.bars_us)
+    news = (
+        theirs
+        for theirs in (cycle.local_state.removal, *told)
+        if theirs and (theirs.length > ours.length if ours and ours.group == theirs.group else theirs.supersedes(ours))
+    )
+    cycle.remember(removal=next(news, None))
 
 
 def _warn(cycle: Cycle, ruling: Settings) -> None:

@@ -1,5 +1,6 @@
 """How the switch and its ports stand, once the desired state has been tried."""
 
+from ..model.addressing import bgp_peers
 from ..model.intent import ApplyResult
 from ..model.reasons import ReasonCode, Waiting
 from ..model.records import Link, PeerType, PortRecord, PortState, Reason, RowsState, SwitchState
@@ -18,7 +19,9 @@ def port_records(cycle: Cycle, result: ApplyResult) -> tuple[PortRecord, ...]:
         state, reason = (PortState.EXCLUDED, None) if port.name in excluded else _port_state(cycle, port, link, result)
         live = port.far is not None and link == port.link
         lanes, alias, mtu = port.observed.lanes, port.observed.alias, port.observed.mtu
-        records.append(PortRecord(port.name, lanes, state, reason, link, live, port.unlinked_peer, alias, mtu))
+        sessions = len(bgp_peers(link)) - len(cycle.missing_sessions(link)) if link else None
+        bgp = sessions, link is not None and port.name in cycle.local_config.drained_ports
+        records.append(PortRecord(port.name, lanes, state, reason, link, live, port.unlinked_peer, alias, mtu, *bgp))
     if quiet := [
         port.name for port in cycle.ports if port.far and _lldp_quiet(cycle, port) and not port.observed.lldp_incomplete
     ]:
@@ -36,7 +39,8 @@ def _lldp_quiet(cycle: Cycle, port: PortContext) -> bool:
 def _port_state(
     cycle: Cycle, port: PortContext, link: Link | None, result: ApplyResult
 ) -> tuple[PortState, Reason | None]:
-    if port.observed.admin_up is False:
+    config = cycle.local_config
+    if port.observed.admin_up is False or (port.name in config.shut_ports and not config.paused):
         return PortState.DOWN, cycle.why(port, ReasonCode.PORT_SHUT)
     if port.name in result.held_ports:
         return PortState.HELD, result.held_ports[port.name]
@@ -44,6 +48,10 @@ def _port_state(
         return (PortState.DOWN, cycle.why(port, ReasonCode.LINK_DOWN)) if link else (PortState.IDLE, None)
     if port.held:
         return PortState.HELD, port.reason
+
+    far_port = _far_port(cycle, link)
+    if link and link.addresses and (port.name in config.drained_ports or (far_port and far_port.drained)):
+        return PortState.UP, cycle.why(port, ReasonCode.LINK_DRAINED)
 
     # A server need not run BGP.
     missing = cycle.missing_sessions(link) if link and link.peer.type is not PeerType.SERVER else []
@@ -59,6 +67,12 @@ def _port_state(
     if missing and link and (port.far or not link.to_switch):
         return PortState.WAITING, cycle.why(port, ReasonCode.BGP_DOWN, address=missing[0])
     return PortState.WAITING, port.reason or cycle.why(port, ReasonCode.NOT_ADDRESSED)
+
+
+def _far_port(cycle: Cycle, link: Link | None) -> PortRecord | None:
+    """As last heard, so that a link stays drained while the far agent is away."""
+    far = cycle.table.records.get(str(link.peer.chassis_id)) if link and link.to_switch else None
+    return far.port.get(str(link.peer.port)) if far and link else None
 
 
 def _held_there(port: PortContext) -> bool:

@@ -1,12 +1,13 @@
 """What an agent knows, for those outside it to read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..allocator.membership import find_leader
 from ..gossip.neighbour import Neighbour
 from ..gossip.table import Table
 from ..model.ledger import Ledger
-from ..model.records import SwitchRecord
+from ..model.reasons import ReasonCode
+from ..model.records import SwitchRecord, SwitchState
 from ..topology.graph import Graph
 from .cycle import Cycle
 
@@ -27,3 +28,26 @@ class AgentView:
     @property
     def leader(self) -> SwitchRecord | None:
         return find_leader(self.table, self.graph, self.ledger) if self.ledger else None
+
+    def records(self) -> dict[str, SwitchRecord]:
+        """By chassis id: every switch that can be reached, has a lease, or was removed and is still cabled."""
+        records = {record.chassis_id: record for record in self.table.by_boot.values() if record.boot in self.graph}
+        records[self.record.chassis_id] = self.record
+        if self.ledger is None:
+            return records
+        for chassis_id in self._barred_neighbours(list(records.values())) if self.ledger.removed else ():
+            if (stone := self.ledger.removed.get(chassis_id)) and chassis_id not in records:
+                last = self.table.records.get(chassis_id) or SwitchRecord(chassis_id, 0, 0, stone.name)
+                held = replace(last, state=SwitchState.HELD, reason=ReasonCode.REMOVED())
+                records[chassis_id] = replace(held, ports=(), lease=None, layer=None, warnings=(), drained=False)
+        for chassis_id, lease in self.ledger.leases.items():
+            if chassis_id not in records:
+                last = self.table.records.get(chassis_id) or SwitchRecord(chassis_id, 0, 0, lease.name)
+                records[chassis_id] = replace(last, state=SwitchState.UNREACHABLE, reason=ReasonCode.UNREACHABLE())
+        return records
+
+    @staticmethod
+    def _barred_neighbours(records: list[SwitchRecord]) -> set[str]:
+        ports = (port for record in records for port in record.ports)
+        held = (port.unlinked_peer for port in ports if port.says(ReasonCode.REMOVED_END.code))
+        return {str(peer.chassis_id) for peer in held if peer}

@@ -4,6 +4,7 @@
 stream is in the flooding tree.
 """
 
+from collections.abc import Set
 from dataclasses import dataclass
 from enum import Enum, auto
 from math import inf
@@ -16,6 +17,7 @@ class Standing(Enum):
     MEMBER = auto()
     TWIN = auto()  # it claims our own chassis id
     FOREIGN = auto()  # it is in another fabric
+    REMOVED = auto()  # it was, or it says that we were
     TOO_OLD = auto()  # it is at level 1, and would misread a ledger above that
 
 
@@ -91,17 +93,23 @@ class Neighbour:
     def pulling(self) -> bool:
         return self.sync in (Sync.FIRST_PULL, Sync.PULLING)
 
+    @property
+    def bars_us(self) -> bool:
+        return self.heard is not None and self.heard.removed
+
     def note(self, event: Event) -> None:
         self.sync = SYNC[self.sync].get(event, self.sync)
         self.branch = BRANCH[self.branch].get(event, self.branch)
 
-    def standing(self, chassis_id: str, ours: LedgerPosition | None) -> Standing:
-        """As seen by the switch with this chassis id and ledger."""
+    def standing(self, chassis_id: str, ours: LedgerPosition | None, barred: Set[str]) -> Standing:
+        """As seen by the switch with this chassis id and ledger, which bars these removed switches."""
         theirs = self.position
         if self.hello.chassis_id == chassis_id:
             return Standing.TWIN
         if foreign(ours, theirs):
             return Standing.FOREIGN
+        if self.hello.chassis_id in barred or self.bars_us:
+            return Standing.REMOVED
         if ours and self.hello.level == 1 < ours.level and not (theirs and ours.fabric_id in theirs.absorbed):
             return Standing.TOO_OLD
         return Standing.MEMBER

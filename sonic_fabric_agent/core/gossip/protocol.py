@@ -15,6 +15,7 @@ from math import inf
 from ..model.entries import LedgerEntry, LedgerPosition, foreign
 from ..model.ledger import Ledger
 from ..model.messages import Body, Keepalive, PeerMessage, Pull, Update
+from ..model.objects import TOMBSTONE
 from ..model.records import SwitchRecord
 from ..model.storage import Codec
 from ..model.types import MAX_SWITCHES
@@ -38,6 +39,7 @@ class Gossip:
         self.neighbours: dict[int, Neighbour] = {}
         self.outbox: list[tuple[int, PeerMessage]] = []
         self.synced = False  # a neighbour has shown its table, with any record of our earlier runs
+        self.barred: frozenset[str] = frozenset()  # removed switches, which are told nothing but that
         self.next_flush = inf
         self._chassis_id = chassis_id
         self._codec = codec
@@ -59,7 +61,7 @@ class Gossip:
         return max(1.0, 6 * self.pace)
 
     def standing(self, neighbour: Neighbour) -> Standing:
-        return neighbour.standing(self._chassis_id, self.position)
+        return neighbour.standing(self._chassis_id, self.position, self.barred)
 
     def is_member(self, neighbour: Neighbour) -> bool:
         return self.standing(neighbour) is Standing.MEMBER
@@ -79,7 +81,18 @@ class Gossip:
 
     def receive(self, neighbour: Neighbour, body: Keepalive | Pull | Update, now: float) -> bool:
         """Take a message, and say whether it calls for a cycle."""
+        if isinstance(body, Keepalive) and (body.removed or neighbour.bars_us):
+            neighbour.heard, neighbour.pull_at = body, -inf
+            return True
         if not self.is_member(neighbour):
+            # We may have missed its admission. An epoch of its own is another matter.
+            if (
+                isinstance(body, Update)
+                and self._shares_epoch(neighbour)
+                and self.standing(neighbour) is Standing.REMOVED
+            ):
+                self._take_entries(neighbour, body.entries)
+                return True
             return False
         if isinstance(body, Keepalive):
             resubscribed = body.subscribe != bool(neighbour.heard and neighbour.heard.subscribe)
@@ -141,13 +154,34 @@ class Gossip:
             self._update(neighbour, news if child else rising, mine, neighbour.hello.boot in graph.neighbours)
         self.next_flush = inf
         for neighbour in self.neighbours.values():
+            if self.standing(neighbour) is Standing.REMOVED:
+                self._tell_of_removal(neighbour)
             self._keep_alive(neighbour, neighbour is parent, now)
         self._pull(members, now)
 
-    def _take_update(self, sender: Neighbour, update: Update) -> None:
+    def _shares_epoch(self, neighbour: Neighbour) -> bool:
+        ours, theirs = self.position, neighbour.position
+        return ours is not None and theirs is not None and ours.group == theirs.group
+
+    def _take_entries(self, sender: Neighbour, entries: tuple[LedgerEntry, ...]) -> None:
         if not self.is_forked(sender):
             with suppress(ValueError):  # a corrupt entry holds up the ledger until a sound copy comes, and nothing else
-                self.adopt(update.entries)
+                self.adopt(entries)
+
+    def _tell_of_removal(self, to: Neighbour) -> None:
+        """Keepalives say it to a later release. 0.1 needs the entries up to its removal."""
+        ledger, chassis_id = self.ledger, to.hello.chassis_id
+        entries: tuple[LedgerEntry, ...] = ()
+        if to.bars_us and chassis_id not in self.barred and self._shares_epoch(to):
+            entries = self._entries_for(to)  # our admission may be among them
+        elif ledger and chassis_id in self.barred and to.hello.level == ledger.level == 1:
+            removal = ledger.revision(TOMBSTONE.name, chassis_id)
+            entries = tuple(entry for entry in self._entries_for(to) if entry.index < removal)
+        if entries:
+            self.send(to.session, Update((), entries, False))
+
+    def _take_update(self, sender: Neighbour, update: Update) -> None:
+        self._take_entries(sender, update.entries)
         position, has_news = self.position, False
         for record in update.records:
             if (position is None or position.includes(record.fabric_id)) and self.table.put(record):
@@ -213,10 +247,12 @@ class Gossip:
         return entries
 
     def _keep_alive(self, to: Neighbour, subscribe: bool, now: float) -> None:
-        state = Keepalive(self.table.hash, subscribe), self.position
+        removed = to.hello.chassis_id in self.barred and self.standing(to) is Standing.REMOVED
+        state = Keepalive(0 if removed else self.table.hash, subscribe, removed), self.position
         due = to.keepalive_at
         if to.told and to.told != state:
-            urgent = to.told[0].subscribe != subscribe or (to.told[1] is None) != (self.position is None)
+            told, position = to.told
+            urgent = (told.subscribe, told.removed, position is None) != (subscribe, removed, self.position is None)
             due = now if urgent else min(due, self._rested[1])
         if due <= now:
             self.send(to.session, state[0])

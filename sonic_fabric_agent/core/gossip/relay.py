@@ -3,7 +3,8 @@
 A packet follows a path chosen by its source, over the gossip streams. It needs no address and no BGP.
 """
 
-from ..model.messages import Packet, RaftPacket
+from ..model.messages import Packet, RaftPacket, Reply
+from .neighbour import Neighbour, Standing
 from .protocol import Gossip
 
 MAX_HOPS = 64
@@ -15,6 +16,11 @@ class Relay:
         self.delivered: list[Packet] = []  # calls and replies
         self._boot = boot
         self._gossip = gossip
+
+    def may_pass(self, neighbour: Neighbour, packet: Packet) -> bool:
+        """To or from it. The answer to the very command that removed a switch must still get through."""
+        standing = self._gossip.standing(neighbour)
+        return isinstance(packet.payload, Reply) if standing is Standing.REMOVED else standing is not Standing.TOO_OLD
 
     def route(self, packet: Packet) -> None:
         """Deliver a packet here, or pass it on. One that cannot go on is lost."""
@@ -28,7 +34,8 @@ class Relay:
                 return
         if path[-1] != self._boot:
             next_hop = path[path.index(self._boot) + 1]
-            if neighbour := next((n for n in self._gossip.neighbours.values() if n.hello.boot == next_hop), None):
+            neighbour = next((n for n in self._gossip.neighbours.values() if n.hello.boot == next_hop), None)
+            if neighbour and self.may_pass(neighbour, packet):
                 self._gossip.send(neighbour.session, packet)
         elif isinstance(payload, RaftPacket):
             self.raft_packets.append(payload)

@@ -15,7 +15,7 @@ _LINKS_V6 = 0x10000  # where a /64's links begin, clear of its loopback
 
 
 def asn_of(loopback_v4: str) -> int:
-    return ASN_BASE + (int(IPAddress(loopback_v4)) & 0xFFFFFF)
+    return ASN_BASE + (span(loopback_v4)[0] & 0xFFFFFF)
 
 
 def subnet_length(ports: Iterable[tuple[int, int]]) -> int:

@@ -48,6 +48,18 @@ class LocalConfig:
         False,
         "Announce only the loopback, so that traffic takes other paths. `fabricctl drain` sets it.",
     )
+    drained_ports: frozenset[str] = setting(
+        parsers.read_ports,
+        frozenset(),
+        "Ports whose BGP sessions are shut down. `fabricctl drain SWITCH:PORT` sets it. It needs level 2.",
+        level=2,
+    )
+    shut_ports: frozenset[str] = setting(
+        parsers.read_ports,
+        frozenset(),
+        "Ports that are kept down. `fabricctl port shut` sets it. It needs level 2.",
+        level=2,
+    )
     paused: bool = setting(parsers.read_flag, False, "Observe and report, but write nothing to CONFIG_DB.")
     unconfigured: bool = setting(
         parsers.read_flag, False, "Remove all of the agent's rows. `fabricctl unconfigure` sets it."

@@ -9,6 +9,10 @@ class Refused(Exception):
     """A sound request that cannot be carried out now. Exit status 1."""
 
 
+class Pending(Refused):
+    """A command stands, or may stand, but is not known to be in effect."""
+
+
 class Failed(Refused):
     """An operation met an error that nobody foresaw. It cost that operation only."""
 

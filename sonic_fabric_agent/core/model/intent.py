@@ -28,6 +28,7 @@ class BgpSession:
     peer_name: str | None  # from LLDP or a neighbour, so any text
     keepalive: int
     holdtime: int
+    drained: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ class DesiredState:
     sessions: tuple[BgpSession, ...] = ()
     link_local: tuple[str, ...] = ()
     raise_ports: tuple[str, ...] = ()
-    shut_ports: frozenset[str] = frozenset()  # their rows are neither written nor removed
+    keep_down: tuple[str, ...] = ()
+    force_up: tuple[str, ...] = ()  # even if the agent did not shut them
+    shut_ports: frozenset[str] = frozenset()  # those that are down now. Their rows are neither written nor removed
     excluded_ports: frozenset[str] = frozenset()
 
 

@@ -6,6 +6,7 @@ index, so any prefix of the list is consistent, and replaying it never depends o
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from hashlib import blake2b
 from typing import Any
@@ -13,8 +14,8 @@ from typing import Any
 from .entries import LedgerEntry, LedgerObject, LedgerPosition, LedgerWrite
 from .errors import NeedsLevel, Refused, TooNew
 from .levels import LEVEL
-from .objects import KINDS, LEASE, OBJECTS_LEVEL, SETTINGS, TOMBSTONE, Edit, Kind, delete, put
-from .records import Lease, Tombstone
+from .objects import KINDS, LEASE, OBJECTS_LEVEL, RETIRED, SETTINGS, TOMBSTONE, Edit, Kind, delete, put
+from .records import Lease, Retired, Tombstone
 from .settings import Settings
 from .storage import Codec
 
@@ -73,9 +74,14 @@ class Ledger:
             raise Refused("Another change came first, and this one was not made. Try again.")
         return replace(entry, writes=writes) if entry.level >= OBJECTS_LEVEL else _with_level_1_edits(entry, edits)
 
-    def after(self, entry: LedgerEntry) -> "Ledger":
-        """A copy that has taken `entry`."""
-        return Ledger((*self.entries, entry), self._codec)
+    def after(self, *entries: LedgerEntry) -> "Ledger":
+        """A copy that has taken these."""
+        twin = copy(self)
+        twin._hashes = list(self._hashes)
+        twin._data, twin._revisions = _copied(self._data), _copied(self._revisions)
+        twin._values = _copied(self._values)
+        twin.extend(entries)
+        return twin
 
     def extend(self, entries: Iterable[LedgerEntry]) -> None:
         """Take each entry that is next in line, and any snapshot that is ahead. Raises ValueError at a corrupt one.
@@ -134,7 +140,8 @@ class Ledger:
 
     def _append(self, entry: LedgerEntry) -> None:
         changes = self._read(entry)
-        self._apply(entry, changes if self._as_expected(entry.writes) else [])
+        changes = changes if self._as_expected(entry.writes) else []
+        self._apply(entry, [*changes, *self._retirements(changes, entry.index + 1)])
         self.entries += (entry,)
         self._hashes.append(self.hash_after(entry))
         self._room -= len(self._codec.encode(entry))
@@ -142,6 +149,16 @@ class Ledger:
         self.position = replace(
             self.position, length=entry.index + 1, absorbed=absorbed, level=entry.level, hash=self._hashes[-1]
         )
+
+    def _retirements(self, changes: list["_Change"], revision: int) -> Iterator["_Change"]:
+        """Whoever wrote the entry, a lease that it replaces is retired, and a purge frees all of a switch's."""
+        leased = {key: value for kind, key, _, _, value in changes if kind == LEASE.name and value}
+        for key, new in leased.items():
+            if retired := retire(self.values(RETIRED).get(key), self.leases.get(key), new):
+                yield RETIRED.name, key, self._codec.encode(retired), revision, retired
+        for kind, key, data, _, _ in changes:
+            if kind == TOMBSTONE.name and data is None and key not in leased and key in self.removed:
+                yield RETIRED.name, key, None, revision, None
 
     def _take_snapshot_if_due(self) -> None:
         position = self.position
@@ -207,6 +224,18 @@ class Ledger:
 
 
 _Change = tuple[str, str, bytes | None, int, Any]  # an object's kind, key, bytes, revision and value
+
+
+def retire(retired: Retired | None, old: Lease | None, new: Lease) -> Retired | None:
+    """The switch's retired leases once `new` has replaced `old`, or None if that adds nothing to them."""
+    if old is None or all(was in (None, now) for was, now in zip(old.numbers, new.numbers, strict=True)):
+        return None
+    earlier = (lease for lease in (retired.leases if retired else ()) if lease.numbers != old.numbers)
+    return Retired(new.chassis_id, (*earlier, old))
+
+
+def _copied(by_kind: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    return defaultdict(dict, {kind: dict(objects) for kind, objects in by_kind.items()})
 
 
 def _chain(previous: int, entry: bytes) -> int:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from .entries import LedgerEntry
+from .entries import LedgerEntry, LedgerPosition
 from .levels import Extensible
 from .records import Ballot, Lease, Link
 from .types import ChassisId, PortName
@@ -31,6 +31,7 @@ class LocalState(Extensible):
     links: tuple[Link, ...] = ()
     link_local: tuple[PortName, ...] = ()  # stays on once enabled: turning it off disturbs other ports
     released: tuple[Released, ...] = ()
+    removal: LedgerPosition | None = None  # that of a neighbour which said that this switch was removed
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,14 @@ class EndDrain:
     """Ends a drain whoever began it. This one is carried out at once, and is not stored."""
 
 
-Amendment = ForgetLink | ReleasePorts | ReclaimPorts | BeginEpoch | EndDrain
+@dataclass(frozen=True)
+class RaisePort:
+    """Likewise, whoever shut the port."""
+
+    port: str
+
+
+Amendment = ForgetLink | ReleasePorts | ReclaimPorts | BeginEpoch | EndDrain | RaisePort
 
 
 def amended(state: LocalState, amendment: Amendment) -> LocalState:

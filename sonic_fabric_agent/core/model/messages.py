@@ -20,6 +20,7 @@ class Hello:
 class Keepalive:
     table_hash: int
     subscribe: bool  # this stream is the sender's branch of the flooding tree
+    removed: bool = False  # the recipient was removed from the fabric, as of the sender's position
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from .entries import LedgerObject
 from .levels import level_of
-from .records import Lease, Tombstone
+from .records import Lease, LongOperation, Retired, Tombstone
 from .settings import Settings
 
 
@@ -16,12 +16,16 @@ class Kind:
     cls: type
     key: Callable[[Any], str]
     level: int
+    backed_up: bool = True
 
 
 SETTINGS = Kind("settings", Settings, lambda settings: "", 1)
 LEASE = Kind("lease", Lease, lambda lease: lease.chassis_id, 1)
 TOMBSTONE = Kind("tombstone", Tombstone, lambda tombstone: tombstone.chassis_id, 1)
-KINDS = {kind.name: kind for kind in (SETTINGS, LEASE, TOMBSTONE)}
+# The ledger puts these itself, at any level, when a lease changes.
+RETIRED = Kind("retired", Retired, lambda retired: retired.chassis_id, 2, backed_up=False)
+LONG_OPERATION = Kind("long-operation", LongOperation, lambda operation: "", 2, backed_up=False)
+KINDS = {kind.name: kind for kind in (SETTINGS, LEASE, TOMBSTONE, RETIRED, LONG_OPERATION)}
 OBJECTS_LEVEL = 2  # from which a ledger holds objects of any kind
 
 

@@ -44,6 +44,7 @@ class Observation:
     ports: tuple[Port, ...] = ()
     established: frozenset[str] = frozenset()  # addresses of BGP peers
     drained: bool = False
+    default_routes: tuple[str, ...] = ()  # those that the ASIC has
     unsupported: str | None = None
     busy: str | None = None
     sonic_version: str | None = None

@@ -7,13 +7,16 @@ from typing import Any
 
 from netaddr import AddrFormatError, IPNetwork, valid_ipv4, valid_ipv6
 
-from .addressing import overlap
+from .addressing import overlap, span
 from .text import parse_flag
 from .types import slot_of
 
 Parser = Callable[[Any], Any]
 
-_UNROUTABLE = ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3", "::/8", "fe80::/10", "ff00::/8")
+_UNROUTABLE = {
+    4: list(map(span, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3"))),
+    6: list(map(span, ("::/8", "fe80::/10", "ff00::/8"))),
+}
 
 
 def read_flag(value: object) -> bool:
@@ -100,6 +103,7 @@ def _network(value: object, version: int | None) -> Any:
         network = IPNetwork(str(value).strip(), version=version)
     except (AddrFormatError, ValueError):
         return None
-    if any(overlap(str(network), special) for special in _UNROUTABLE):
+    spans = _UNROUTABLE[network.version]
+    if any(first <= network.last and network.first <= last for first, last in spans):
         raise ValueError("These addresses cannot be routed. Use private or public unicast ones.")
     return network

@@ -20,7 +20,9 @@ class ReasonCode(Enum):
         "Founding needs {needed} of {count} top spines to agree, and {seen} can be reached; "
         "connect the rest, or run `fabricctl found` on one."
     )
-    NO_QUORUM = "The allocator has no quorum; bring a voter back, or run `fabricctl recover`."
+    NO_QUORUM = (
+        "The allocator has no quorum, so no switch can join; bring back the voters that `fabricctl status` lists."
+    )
     NO_LEASE = "The allocator has not granted a lease yet."
     POOL_EXHAUSTED = "The fabric's pools have no room for another loopback and /{length} subnet."
     DISK_ERROR = "The agent cannot store its state, so it takes on nothing new: {error}."
@@ -29,15 +31,19 @@ class ReasonCode(Enum):
     UNCONFIGURED = "An operator has removed the agent's rows; `fabricctl resume` brings them back."
     REMOVED = "This switch was removed from the fabric; `fabricctl admit` lets it back in."
     UPGRADE_REQUIRED = "This agent keeps its rows and takes on nothing new, since {what}; upgrade it."
-    LEDGER_FORK = "This switch and {there} hold different ledgers, so no lease is granted; run `fabricctl recover`."
-    LEDGER_CORRUPT = "This voter cannot lead, since a committed entry is corrupt ({error}); run `fabricctl recover`."
+    LEDGER_FORK = (
+        "This switch and {there} hold different ledgers, so no lease is granted; compare `fabricctl leases` on both."
+    )
+    LEDGER_CORRUPT = "This voter cannot lead, since a committed entry is corrupt ({error}); its log has more."
     BGP_NOT_RUNNING = "The rows are written, but the bgp service {what}."
+    NO_IPV6 = "IPv6 is on, but pool_v6 has no /64 left for this switch; set a larger pool_v6."
     SESSIONS_DOWN = "BGP is not established on {ports}."
     UNREACHABLE = "No chain of running agents leads to this switch."
 
     # A port
     PORT_SHUT = "{here} is shut down in CONFIG_DB."
-    LINK_DOWN = "The cable from {here} to {there} is down; if it is gone for good, run `fabricctl forget`."
+    LINK_DRAINED = "The link from {here} to {there} is drained; `fabricctl undrain` lets it carry traffic again."
+    LINK_DOWN = "The cable from {here} to {there} is down; check the cable, its optics and the far end."
     SILENT_PORT = "{here} is up but sends no LLDP; it counts as a server after {seconds:g} s."
     HANDSHAKE = "{here} is waiting for the agent on {there}."
     NO_AGENT = "No agent answers {here} from {there}; it is stopped, not installed, or has no fabric key."
@@ -57,9 +63,19 @@ class ReasonCode(Enum):
     LINK_MOVING = "The link from {here} to {there} changed direction, and is moving to its new upper end's addresses."
     REMOVED_END = "{here} is cabled to {there}, and one of the two was removed from the fabric."
     EDGE_IN_POOL = "The edge address of {here} lies in the fabric's pool {pool}; declare one outside it."
+    EDGE_CONFLICT = "The edge of {here} cannot work: {conflict}."
     FAR_END_HELD = "{here} is cabled to {there}, which is held."
     BGP_DOWN = "The BGP session from {here} to {there} ({address}) is written but not established."
     LLDP_INCOMPLETE = "The LLDP row of {here} is incomplete; the link stays as it is."
+
+    # Traffic
+    RACK_CUT_OFF = "{name} has no working, undrained path to the other racks; check its uplinks, and what is drained."
+    NO_WORKING_EDGE = (
+        "No edge has a session on a switch that carries traffic, so the outside cannot be reached: {name}."
+    )
+    DEFAULT_ROUTE_GONE = "The default route {name} came from the outside, and no longer does; check the edge routers."
+    SERVER_SESSIONS_DOWN = "{name} has lost all its BGP sessions; check its cables and its BGP daemon."
+    SERVER_CUT_OFF = "{name} is linked only to switches that are drained or unconfigured."
 
     # Warnings
     LLDP_STALE = "LLDP has gone quiet on {count} linked ports, which stay as they are: {ports}."
@@ -70,6 +86,7 @@ class ReasonCode(Enum):
     ROLLING = "This switch waits its turn for changed BGP settings, which goes on while the fabric is calm."
     NOT_PURGED = "Chassis {chassis_id} was removed, and stays reserved until `fabricctl purge` or `fabricctl admit`."
     NEWER_RECORD = "Part of what this switch reports is from a later release; ask a switch that runs it for the rest."
+    UNFINISHED = "`fabricctl {command}` began on {switch} and has not ended; if it was cut off, run it again."
     BAD_FILE = "A file was not reloaded, and its last good content stands: {error}"
     STATE_DAMAGED = "A state file was damaged and is kept as {name}; the agent relearns it from its neighbours."
 

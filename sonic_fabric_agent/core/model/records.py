@@ -56,6 +56,28 @@ class Lease(Extensible):
     bgp_holdtime: int
     late_ipv6: bool = False  # added while BGP ran, so it is announced in a way that needs no restart
 
+    @property
+    def numbers(self) -> tuple[str, str, str | None, int]:
+        """What no other switch may have."""
+        return self.loopback_v4, self.subnet_v4, self.subnet_v6, self.asn
+
+
+@dataclass(frozen=True, slots=True)
+class Retired(Extensible):
+    """A switch's earlier leases. They stay reserved until it has let go of them, or is purged."""
+
+    chassis_id: ChassisId
+    leases: tuple[Lease, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class LongOperation(Extensible):
+    """A command that has begun on many switches, and has not ended. Only the holder of `token` may go on with it."""
+
+    command: str
+    switch: str  # where it runs, or ran
+    token: int
+
 
 @dataclass(frozen=True, slots=True)
 class Tombstone(Extensible):
@@ -99,6 +121,9 @@ class Link:
     # An edge router's addresses. On every other link they follow from ours.
     edge_peer_v4: AddressV4 | None = None
     edge_peer_v6: AddressV6 | None = None
+    # What it has served, so that a loss is told from something that never was.
+    had_session: bool = False  # a server's
+    had_defaults: tuple[str, ...] = ()  # an edge's default routes
 
     @property
     def to_switch(self) -> bool:
@@ -148,6 +173,12 @@ class PortRecord:
     unlinked_peer: Peer | None = None  # a neighbour with which there is no link
     alias: str = ""
     mtu: int | None = None
+    sessions: int | None = None  # how many are established. Release 0.1 does not say
+    drained: bool = False  # at this end
+
+    def says(self, *codes: str) -> bool:
+        """Whether its reason is one of these."""
+        return self.reason is not None and self.reason.code in codes
 
 
 @dataclass(frozen=True)
@@ -183,6 +214,11 @@ class SwitchRecord(Extensible):
     level: int = 1  # the highest feature level that its agent supports
     agent_version: str | None = None
     sonic_version: str | None = None
+    default_routes: tuple[str, ...] = ()  # on a switch with an edge
+
+    def says(self, *codes: str) -> bool:
+        """Whether its reason is one of these."""
+        return self.reason is not None and self.reason.code in codes
 
     @cached_property
     def port(self) -> dict[str, PortRecord]:

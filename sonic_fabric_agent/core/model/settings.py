@@ -66,10 +66,6 @@ class Settings(Extensible):
     )
     server_asn: Asn | None = setting(parsers.read_optional_asn, None, "Peer with every server, under this ASN.")
 
-    def check_timers(self) -> None:
-        if self.bgp_holdtime < 3 * self.bgp_keepalive:
-            raise ValueError(f"bgp_holdtime is too short. Make it {3 * self.bgp_keepalive} or more.")
-
     def pool_holding(self, addresses: Iterable[str]) -> str | None:
         """A pool that one of these overlaps."""
         pools = filter(None, (*self.pools_v4, *self.loopback_pools, self.pool_v6))

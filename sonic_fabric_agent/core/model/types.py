@@ -10,6 +10,7 @@ from typing import Annotated
 from netaddr import AddrFormatError, IPNetwork
 
 TCP_PORT = 17179  # below the kernel's ephemeral range, so no outgoing connection can be holding it
+DEFAULT_ROUTES = ("0.0.0.0/0", "::/0")
 MAX_SLOT = 4095
 MAX_PORTS = 1024
 MAX_SWITCHES = 10_000

@@ -17,13 +17,13 @@ def cut_off_without(
         return all_cables or port.state is PortState.UP
 
     cables = {chassis_id: _neighbours(record, usable) & carriers.keys() for chassis_id, record in carriers.items()}
-    racks = {chassis_id for chassis_id in _island(switch.chassis_id, cables) if _is_rack(carriers[chassis_id])}
+    racks = {chassis_id for chassis_id in island_of(switch.chassis_id, cables) if is_rack(carriers[chassis_id])}
     racks.discard(switch.chassis_id)
     cables = {one: others - {switch.chassis_id} for one, others in cables.items()}
     islands: list[set[str]] = []
     for rack in sorted(racks):
         if cables[rack] and not any(rack in island for island in islands):
-            islands.append(_island(rack, cables))
+            islands.append(island_of(rack, cables))
     mainland = max(islands, key=lambda island: len(island & racks), default=set())
     return [carriers[rack] for rack in sorted(racks - mainland)]
 
@@ -33,12 +33,12 @@ def _neighbours(record: SwitchRecord, usable: Callable[[PortRecord], bool]) -> s
     return {str(link.peer.chassis_id) for link in links if link.peer.type is PeerType.SWITCH}
 
 
-def _is_rack(record: SwitchRecord) -> bool:
+def is_rack(record: SwitchRecord) -> bool:
     below = [port.link for port in record.ports if port.link and port.link.upper == record.chassis_id]
     return any(link.peer.type is not PeerType.SWITCH for link in below) or (not below and record.layer != 0)
 
 
-def _island(start: str, cables: Mapping[str, Set[str]]) -> set[str]:
+def island_of(start: str, cables: Mapping[str, Set[str]]) -> set[str]:
     found, edge = {start}, {start}
     while edge := set().union(*(cables[switch] for switch in edge)) - found:
         found |= edge

@@ -9,7 +9,6 @@ from ...cabling.model import leaf_spine
 from ...core.model.errors import Refused
 from ..lab import Lab
 from ..progress import Ticker
-from ..sim.chaos import FAULTS
 from ..sim.soak import run_seed, soak
 from .namespaces import LabChaos
 
@@ -26,7 +25,7 @@ def in_simulator(seeds: range, jobs: int | None, earlier: Path | None) -> None:
             ticker.say(f"{done} of {len(seeds)} seeds, {len(failed)} failed")
     if failed:
         raise Refused(f"{len(failed)} of {len(seeds)} seeds broke a promise.")
-    click.echo(f"Seeds {seeds[0]} to {seeds[-1]}, {FAULTS} faults each: every promise held.")
+    click.echo(f"Seeds {seeds[0]} to {seeds[-1]}, each a run of faults and one of commands: every promise held.")
 
 
 def in_namespaces(lab: Lab, seed: int, faults: int) -> None:
@@ -41,5 +40,6 @@ def in_namespaces(lab: Lab, seed: int, faults: int) -> None:
     finally:
         if own:
             lab.down()
-    click.echo(f"{chaos.faults.total()} faults: {', '.join(f'{n} {kind}' for kind, n in chaos.faults.most_common())}.")
+    kinds = ", ".join(f"{count} {kind}" for kind, count in chaos.faults.most_common())
+    click.echo(f"{chaos.faults.total()} faults and commands: {kinds}.")
     click.echo(f"The rows came back unchanged each time. Faults of agents alone lost 0 of {chaos.spared_pings} pings.")

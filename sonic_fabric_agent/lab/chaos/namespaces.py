@@ -1,12 +1,14 @@
-"""Faults in the namespace lab while pings run, judged by the kernels and Redis."""
+"""Faults and commands in the namespace lab while pings run, judged by the kernels and Redis."""
 
 import signal
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from random import Random
 
+from ...config.paths import KEY_FILE
 from ...core.model.errors import Refused
 from ...core.model.types import TCP_PORT
 from ..checks.ping import ping_all
@@ -17,19 +19,22 @@ TIMEOUT = 120
 
 
 class LabChaos:
-    """Rounds of overlapping faults on a converged lab. Each round either spares forwarding or strikes at it."""
+    """Rounds of overlapping faults on a converged lab. Each spares forwarding, strikes at it, or gives commands."""
 
     def __init__(self, lab: Lab, seed: int, tell: Callable[[str], None]) -> None:
         self.faults: Counter[str] = Counter()
         self.spared_pings = 0  # sent, and all answered, in the rounds that struck only agents and their quorum
         self._lab, self._rng, self._tell = lab, Random(seed), tell
         self._switches = [name for name in lab.taking_part() if not lab.nodes[name].server]
+        self._racks = [name for name in self._switches if not lab.nodes[name].top_spine]
         self._rows = self._read_rows()
 
     def run(self, count: int) -> None:
         """Raises Refused with the first promise that is broken."""
         while self.faults.total() < count:
-            if self._rng.random() < 0.55:
+            if (draw := self._rng.random()) < 0.3:
+                self.command_round()
+            elif draw < 0.7:
                 self._round((self._kill_agent, self._stop_agent, self._partition), spares_forwarding=True)
             else:
                 self._round((self._reboot, self._reset, self._pull_cable, self._kill_agent), spares_forwarding=False)
@@ -49,6 +54,55 @@ class LabChaos:
             if pinger.lost or not pinger.sent:
                 raise Refused(f"{pinger.lost} of {pinger.sent} pings were lost, though only agents were struck.")
             self.spared_pings += pinger.sent
+        self._require_as_before()
+
+    def command_round(self) -> None:
+        """Commands at once from different switches, none of them forced, and then what undoes them."""
+        lab, rng = self._lab, self._rng
+        askers = rng.sample(self._switches, min(3, len(self._switches)))
+        orders = [(asker, *self._any_order()) for asker in askers]
+        for asker, order, _ in orders:
+            self._note(f"command {order.split()[0]}", f"`{order}` on {asker}")
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda each: lab.run(each[0], "fabricctl", *each[1].split(), "--yes"), orders))
+        lab.wait(TIMEOUT)
+        pinger = Pinger(lab, self._racks)
+        with pinger.running():
+            time.sleep(1)
+        if pinger.lost:
+            raise Refused(f"Commands without --force cost the racks {pinger.lost} of {pinger.sent} pings.")
+        for switch, undo in (undoing for _, _, undoing in orders if undoing):
+            if rng.random() < 0.3:
+                self._note("config save", switch)
+                lab.run(switch, "config", "save", "-y")
+            if (done := lab.run(switch, "fabricctl", *undo.split(), "--yes")).returncode:
+                raise Refused(f"`{undo}` failed on {switch}: {done.stderr.strip()}")
+        lab.wait(TIMEOUT)
+        self._require_as_before()
+
+    def _any_order(self) -> tuple[str, tuple[str, str] | None]:
+        """With the switch and the command that undo it."""
+        rng = self._rng
+        spine = rng.choice([name for name in self._switches if name not in self._racks])
+        cables = (cable for cable in self._lab.cables() if {cable.a.node, cable.b.node} <= {*self._switches})
+        end = rng.choice([end for cable in cables for end in cable.ends])
+        port = f"{end.node} {end.port}"
+        return rng.choice(
+            [
+                *[(f"drain {spine} --wait", (spine, "undrain"))] * 2,
+                (f"drain {end} --wait", (end.node, f"undrain {end}")),
+                (f"port shut {port}", (end.node, f"port unshut {port}")),
+                (f"port exclude {port}", (end.node, f"port include {port}")),
+                ("key rotate", None),
+            ]
+        )
+
+    def _require_as_before(self) -> None:
+        lab = self._lab
+        if len({(lab.agent_folder(name) / KEY_FILE).read_text().split()[0] for name in self._switches}) > 1:
+            raise Refused("The switches present different keys.")
+        if drained := [name for name in self._switches if lab.fabric(name).local.drained]:
+            raise Refused(f"{drained[0]} is drained, though it was undrained.")
         if changed := [name for name, rows in self._read_rows().items() if rows != self._rows[name]]:
             raise Refused(f"The rows of {', '.join(changed)} are not what they were.")
         if not (report := ping_all(lab)).clean:

@@ -26,9 +26,14 @@ def judge_kernels(
     for version in (4, 6):
         # Asked of the kernels, since a link that is held may have kept its addresses and its sessions.
         links = [c for c in cables if {c.a.node, c.b.node} <= members and addressed(kernels, c, version)]
+        links = [link for link in links if not any(_out_of_use(ports[end]) for end in link.ends if end in ports)]
         routing = _Routing(links, views, kernels, version)
         problems += (*routing.wrong_inside(), *routing.wrong_to_outside(ports))
     return replace(verdict, problems=tuple(problems))
+
+
+def _out_of_use(port: PortView) -> bool:
+    return port.drained or (port.reason is not None and port.reason.code == ReasonCode.PORT_SHUT.code)
 
 
 def _withdrawn(switch: SwitchView) -> bool:

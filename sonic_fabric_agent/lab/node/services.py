@@ -15,6 +15,7 @@ from . import database
 from .breakout import breakout
 from .daemons import Originals, StandIns
 from .database import APPL_DB, CONFIG_DB, STATE_DB
+from .default_routes import default_routes
 from .environment import COMMANDS
 from .frr import start_frr
 from .intfmgrd import LOOPBACK
@@ -87,6 +88,7 @@ class Switch:
         ports = Ports()
         parts.stand_in("portmgrd", ports.portmgrd())
         parts.stand_in("portsyncd", ports.portsyncd())
+        parts.stand_in("orchagent", default_routes(1.0))
         await parts.until(lambda: ports.initialised)
         await self._daemons.intfmgrd(parts)
         # On a switch, BGP starts seconds later. Here it would start at once, and zebra misses the addresses of an

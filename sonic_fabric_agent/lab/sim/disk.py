@@ -1,4 +1,4 @@
-"""A disk in memory that can fill up or lose power."""
+"""A disk in memory that can fill up, turn read-only or lose power."""
 
 import errno
 import os
@@ -13,6 +13,7 @@ class MemoryDisk:
     def __init__(self, files: dict[str, bytes] | None = None) -> None:
         self.files = dict(files or {})
         self.full = False
+        self.read_only = False
         self.writes = 0  # attempts, whether or not they succeed
         self._cut: random.Random | None = None
 
@@ -42,6 +43,8 @@ class MemoryDisk:
 
     def _begin_write(self) -> random.Random | None:
         self.writes += 1
+        if self.read_only:
+            raise OSError(errno.EROFS, os.strerror(errno.EROFS))
         cut, self._cut = self._cut, None
         return cut
 

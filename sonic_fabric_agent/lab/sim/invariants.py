@@ -1,6 +1,8 @@
 """The promises as checks on a simulated fabric. They judge by disks, rows and cables."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from itertools import combinations
 from math import inf
 
@@ -36,10 +38,12 @@ class Invariants:
     """Checks the switch that has just taken a step. The fields say what operators did, since they may change things."""
 
     world: World
+    tier: Callable[[str], int] | None = None  # of each switch, unless every link is known to be the right way up
     outsiders: set[str] = field(default_factory=set)  # switches without the key
     operator_rows: dict[str, set[RowId]] = field(default_factory=dict)
     recabled: set[End] = field(default_factory=set)  # ends that have had another cable
-    may_flip: bool = True  # a new cable may turn a link round
+    wiped: set[str] = field(default_factory=set)  # switches that have lost their state
+    announced: set[str] = field(default_factory=set)  # switches that a command's preview has named
     may_renumber: bool = False  # an operator has recovered or merged while leases were unknown
 
     def __post_init__(self) -> None:
@@ -52,8 +56,9 @@ class Invariants:
         }
         self.highest_level = 1  # of any ledger that was ever stored
         self._ran: dict[str, int] = {}  # by chassis id: the highest level that the switch has ever supported
+        self._shared: dict[str, set[RowId]] = {}
         self._records: dict[str, object] = {}
-        self._working: dict[End, set[RowId]] = {}
+        self._working: dict[End, tuple[End, set[RowId]]] = {}  # with the far end
         self.world.after_step = self.check
 
     def check(self, switch: SimSwitch) -> None:
@@ -80,11 +85,24 @@ class Invariants:
     def note_working_links(self) -> None:
         """From now on, the rows of the links that carry BGP must stay."""
         for cable in self.world.cables():
-            for end in cable:
+            for end, far in (cable, cable[::-1]):
                 if end.node in self.world.switches and (peers := self.world.sessions(end)):
                     rows = self.world.switches[end.node].database.config["INTERFACE"]
                     addresses = {("INTERFACE", key) for key in rows if key.startswith(f"{end.port}|")}
-                    self._working[end] = addresses | {("BGP_NEIGHBOR", peer) for peer in peers}
+                    if self._points_down(end, far):
+                        self._working[end] = far, addresses | {("BGP_NEIGHBOR", peer) for peer in peers}
+
+    def forget_working_links(self) -> None:
+        self._working.clear()
+
+    def _points_down(self, end: End, far: End) -> bool:
+        """While cables are missing, a link may be laid upside down or within a tier. Only such a one may turn round."""
+        if (tier := self.tier) is None or far.node not in self.world.switches:
+            return True
+        upper, lower = sorted((end, far), key=lambda each: tier(each.node))
+        rows = self.world.switches[upper.node].peers_on(upper.port)
+        numbers_it = any(int(ip_address(row["local_addr"])) % 4 == 1 for row in rows.values())
+        return numbers_it and tier(lower.node) - tier(upper.node) == 1
 
     def check_restored(self, switch: SimSwitch) -> None:
         state, config = self.stored.get(switch.name), switch.database.config
@@ -104,7 +122,12 @@ class Invariants:
         if switch.name in self.outsiders and (local_state.lease or local_state.entries):
             raise Broken(5, f"{switch.name} has no fabric key, and was told of leases")
         had = before.local_state if before else None
-        if had and had.lease and had.lease != local_state.lease and not self.may_renumber:
+        if (
+            had
+            and had.lease
+            and had.lease != local_state.lease
+            and not (self.may_renumber or switch.name in self.announced)
+        ):
             raise Broken(2, f"{switch.name} went from {had.lease} to {local_state.lease}")
         if local_state.entries and not (had and had.entries == local_state.entries):
             self._check_ledger(switch, Ledger(local_state.entries, Protobuf))
@@ -118,6 +141,8 @@ class Invariants:
         if behind := [lease.name for id_, lease in ledger.leases.items() if self._ran.get(id_, inf) < ledger.level]:
             raise Broken(11, f"the fabric is at level {ledger.level}, which {behind[0]} has never supported")
         granted = self._granted.setdefault(position.group, {})
+        if self.announced:  # a command may move a lease, so only those that are held at one time must be apart
+            granted.clear()
         for lease in ledger.leases.values():
             if granted.setdefault(lease.chassis_id, lease) != lease:
                 raise Broken(1, f"{lease.name} was granted both {granted[lease.chassis_id]} and {lease}")
@@ -130,20 +155,24 @@ class Invariants:
     def _check_writes(self, switch: SimSwitch, writes: list[Write]) -> None:
         state = self.stored.get(switch.name)
         owned = {(row.table, row.key) for row in state.ownership.rows} if state else set()
+        # A row that SONiC shares with the agent is written once more when it is given back.
+        shared = self._shared.setdefault(switch.name, set())
+        shared |= {row for row in owned if row[0] in ("DEVICE_METADATA", "BGP_DEVICE_GLOBAL")}
         config = switch.database.config
         for write in writes:
             row = write.table, write.key
             if row in self.operator_rows.get(switch.name, ()):
                 raise Broken(4, f"{switch.name} changed the operator's row {'|'.join(row)}")
-            if write.fields is not None and write.table != "PORT" and row not in owned:
+            if write.fields is not None and write.table != "PORT" and row not in owned | shared:
                 raise Broken(3, f"{switch.name} wrote {'|'.join(row)} before storing it")
             if write.fields is None and write.key not in config[write.table]:
                 self._check_removal(switch, row)
 
     def _check_removal(self, switch: SimSwitch, row: RowId) -> None:
-        for end, rows in list(self._working.items()):
+        for end, (far, rows) in list(self._working.items()):
             if end.node == switch.name and row in rows:
-                if not (self.may_flip or self.may_renumber or end in self.recabled):
+                touched = {end.node, far.node} & (self.wiped | self.announced)
+                if not (touched or self.may_renumber or end in self.recabled):
                     raise Broken(2, f"{end} lost {'|'.join(row)}, though no operator or new cable touched it")
                 del self._working[end]
 
@@ -152,6 +181,18 @@ def has_only_format_1(switch: SimSwitch) -> bool:
     """Whether release 0.1 would start from this disk."""
     first = {STATE_FILE: _FORMAT_1, journal.FILE: framing.header(journal.MAGIC, 1)}
     return all((switch.disk.read(name) or header).startswith(header) for name, header in first.items())
+
+
+def check_loopbacks_unique(world: World, written_off: Collection[str] = ()) -> None:
+    """At every moment, so that an address which is handed out while it is still in use shows."""
+    holders: dict[str, str] = {}
+    for name, switch in world.switches.items():
+        if name in written_off or not (switch.runtime and switch.runtime.agent and switch.bgp.asn):
+            continue
+        samples = sample_rows(switch.database.config)
+        for key in switch.database.config["LOOPBACK_INTERFACE"]:
+            if "|" in key and ("LOOPBACK_INTERFACE", key) not in samples and holders.setdefault(key, name) != name:
+                raise Broken(1, f"{key} is on both {name} and {holders[key]}")
 
 
 def check_addresses_unique(world: World) -> None:

@@ -5,19 +5,21 @@ from collections.abc import Iterable, Sequence
 from ...cabling.model import Cable, End, Node, Topology, default_macs
 from ...cabling.ports import four_lane_ports
 
+_HOSTS = "server", "router"
+
 
 def cabled(cables: Iterable[tuple[str, str]], tops: Sequence[str], spare_ports: int = 2) -> Topology:
-    """Nodes from the names in `cables`, each cable on the next free ports. A name that starts "server" is one."""
+    """Nodes from the names in `cables`, each cable on the next free ports. Servers and routers go by their names."""
     used: dict[str, int] = dict.fromkeys(tops, 0)
 
     def next_end(name: str) -> End:
         used[name] = used.get(name, 0) + 1
-        return End(name, f"eth{used[name]}" if name.startswith("server") else f"Ethernet{4 * (used[name] - 1)}")
+        return End(name, f"eth{used[name]}" if name.startswith(_HOSTS) else f"Ethernet{4 * (used[name] - 1)}")
 
     laid = tuple(Cable(next_end(a), next_end(b)) for a, b in cables)
     nodes = {}
     for (name, count), mac in zip(used.items(), default_macs(), strict=False):
-        server = name.startswith("server")
+        server = name.startswith(_HOSTS)
         nodes[name] = Node(
             name, server, name in tops, mac, name, () if server else four_lane_ports(count + spare_ports), True
         )
@@ -38,3 +40,8 @@ def three_tiers(tops: int, pods: int, spines: int, leaves: int, spare_ports: int
             cables += [(top, spine) for top in names]
             cables += [(spine, f"leaf{pod * leaves + i + 1}") for i in range(leaves)]
     return cabled(cables, names, spare_ports)
+
+
+def tier(name: str) -> int:
+    """How far from the top a node of these fabrics is meant to be."""
+    return ["top", "spine", "leaf", "server", "router"].index(name.rstrip("0123456789"))

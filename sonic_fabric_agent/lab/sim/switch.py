@@ -1,5 +1,6 @@
 """A simulated switch: the real Runtime over a disk, databases and a BGP service in memory."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence, Set
 from concurrent.futures import Future
 from datetime import UTC, datetime
@@ -7,7 +8,7 @@ from math import inf
 from random import Random
 from typing import TYPE_CHECKING
 
-from ...cabling.model import Node
+from ...cabling.model import End, Node
 from ...config.paths import KEY_FILE, SETTINGS_FILE
 from ...core.model.messages import PeerMessage
 from ...runtime.platform import Platform
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from .world import World
 
 BGP_START = 1.0
+ROUTE_MAP_DELAY = 5.0
 _CABLING_TABLES = ("PORT", "INTERFACE", "BGP_NEIGHBOR", "DEVICE_METADATA")
 
 
@@ -39,6 +41,21 @@ class SimBgp:
         if self._config is None:
             raise OSError("bgpd is not up")
         return self._config
+
+    def summary(self) -> str:
+        """A switch announces one prefix while it is drained, and more otherwise."""
+        switch, world = self._switch, self._switch.world
+        peers: dict[str, object] = {}
+        self.running_config()
+        for port in world.cabled_ports(switch.name):
+            far = world.switches.get(world.far_ends(End(switch.name, port))[0].node)
+            counts = {"pfxSnt": self._announced(), "pfxRcd": far.bgp._announced() if far else 9}
+            peers |= {peer: {"state": "Established", **counts} for peer in world.sessions(End(switch.name, port))}
+        return json.dumps({"ipv4Unicast": {"peers": peers}})
+
+    def _announced(self) -> int:
+        switch = self._switch
+        return 1 if switch.is_shifted and switch.world.clock.now >= switch.shift_changed + ROUTE_MAP_DELAY else 9
 
     def stop(self) -> None:
         self.asn, self._config = None, None
@@ -79,8 +96,13 @@ class SimSwitch:
         self.dial: Mapping[str, str | None] = {}
         self.established: dict[str, list[str]] = {}  # port -> the peers reported in STATE_DB
         self.steps = 0
+        self.shift_changed = -inf
         self._peers: dict[str, dict[str, Row]] | None = None
         self._wake_at = inf
+
+    @property
+    def is_shifted(self) -> bool:
+        return self.database.config["BGP_DEVICE_GLOBAL"].get("STATE", {}).get("tsa_enabled") == "true"
 
     def power_on(self) -> None:
         if self.powered:
@@ -141,7 +163,9 @@ class SimSwitch:
     def start_agent(self) -> None:
         if self.powered and self.runtime is None and self.release:
             rng, clock = Random(self.world.rng.getrandbits(64)), self.time_of_day
-            platform = Platform(self.disk, self.database, self, self.bgp, _at_once, clock, rng, self.release, "sim")
+            platform = Platform(
+                self.disk, self.database, self, self.bgp, _at_once, clock, rng, self.release, lambda: self.saved, "sim"
+            )
             try:
                 self.runtime = self.release.start(platform)
             except PowerCut:
@@ -197,6 +221,8 @@ class SimSwitch:
         if self.runtime and table in TABLES[db]:
             self.runtime.cache.changed(db, table)
             self.wake()
+        if table == "BGP_DEVICE_GLOBAL":
+            self.shift_changed = self.world.clock.now
         if db == Db.CONFIG and table in _CABLING_TABLES:
             self._peers = None
             self.world.touch(self)

@@ -5,7 +5,7 @@ from random import Random
 
 from ...core.api.requests import Command, FinalizeUpgrade
 from .invariants import Broken, Invariants, has_only_format_1
-from .releases import NEXT, OWN, SimRelease
+from .releases import SimRelease
 from .switch import SimSwitch
 
 
@@ -13,14 +13,14 @@ class Upgrades:
     def __init__(
         self,
         invariants: Invariants,
-        earlier: SimRelease,
+        releases: tuple[SimRelease, SimRelease],
         rng: Random,
         say: Callable[[str], None],
         ask: Callable[[str, Command], None],
     ) -> None:
         self._invariants, self._rng, self._say, self._ask = invariants, rng, say, ask
         self._world = invariants.world
-        self.old, self.new = rng.choice(((OWN, OWN), (earlier, OWN), (earlier, OWN), (OWN, NEXT)))
+        self.old, self.new = releases
         for switch in self._world.switches.values():
             switch.release = self.old
         say(f"the switches run release {self.old.version}, and will go to {self.new.version}")

@@ -10,8 +10,9 @@ from ...config.keys import format_keys
 from ...config.paths import KEY_FILE, SETTINGS_FILE
 from ...core.agent import Agent
 from ...core.model.errors import BadInput, Refused
+from ...core.model.reasons import ReasonCode
 from ...core.model.records import PortState, SwitchState
-from ...core.model.types import slot_of
+from ...core.model.types import DEFAULT_ROUTES, slot_of
 from ...sonic.db.interface import Db, Row
 from .clock import Clock
 from .releases import release_in
@@ -31,6 +32,8 @@ class World:
         self.switches: dict[str, SimSwitch] = {}
         self.after_step: Callable[[SimSwitch], None] = lambda switch: None
         self.lldp_runs = True
+        self.speakers: dict[str, int] = {}  # the servers and routers that run BGP, with their ASNs
+        self.gateways: set[str] = set()  # those of them that announce a default route
         self._segments: dict[str, dict[str, tuple[End, ...]]] = {}  # node -> port -> the other ends of its cable
         self._touched: set[str] = set()
         self._spine_count = sum(node.top_spine for node in topology.nodes.values())
@@ -90,6 +93,14 @@ class World:
             self._touched.add(switch.name)
             self.clock.after(self.rng.uniform(0.05, 0.2), lambda: self._follow(switch))
 
+    def run_bgp(self, host: str, asn: int | None, *, gateway: bool = False) -> None:
+        """Start BGP on a server or a router, or stop it."""
+        self.speakers.pop(host, None)
+        self.speakers |= {host: asn} if asn else {}
+        (self.gateways.add if gateway else self.gateways.discard)(host)
+        for far_ends in self._segments[host].values():
+            self.touch(self.switches[far_ends[0].node])
+
     def has_carrier(self, end: End) -> bool:
         return self._lit(end) and any(map(self._lit, self.far_ends(end)))
 
@@ -99,7 +110,10 @@ class World:
         found = []
         for far_end in self.far_ends(end):
             far = self.switches.get(far_end.node)
-            if far and self._lit(end) and self._lit(far_end):
+            if far_end.node in self.speakers and self._lit(end) and self._lit(far_end) and near.bgp.asn:
+                asn = str(self.speakers[far_end.node])
+                found += [address for address, row in near.peers_on(end.port).items() if row["asn"] == asn]
+            elif far and self._lit(end) and self._lit(far_end):
                 theirs = far.peers_on(far_end.port)
                 found += [
                     address
@@ -153,7 +167,12 @@ class World:
                     continue
                 if port.state is not PortState.UP:
                     yield f"{end} is {port.state}: {port.reason.message if port.reason else ''}"
-                elif port.link and port.link.to_switch and len(self.sessions(end)) < len(port.link.addresses):
+                elif (
+                    port.link
+                    and port.link.to_switch
+                    and not port.says(ReasonCode.LINK_DRAINED.code)
+                    and len(self.sessions(end)) < len(port.link.addresses)
+                ):
                     yield f"{end} is reported up, but the rows at its ends give no BGP session"
         yield from self._unheard()
 
@@ -204,6 +223,13 @@ class World:
                 switch.database.put(Db.STATE, "NEIGH_STATE_TABLE", address, None)
         for address in established:
             switch.database.put(Db.STATE, "NEIGH_STATE_TABLE", address, {"state": "Established"})
+        if self.gateways or switch.database.tables[Db.STATE]["ROUTE_TABLE"]:
+            ports = (name for name, ends in self._segments[switch.name].items() if ends[0].node in self.gateways)
+            families = {":" in address for name in ports for address in switch.established.get(name, ())}
+            for route in DEFAULT_ROUTES:
+                switch.database.put(
+                    Db.STATE, "ROUTE_TABLE", route, {"state": "ok" if (":" in route) in families else "na"}
+                )
 
     def lldp_row(self, sender: End) -> Row:
         node, switch = self.nodes[sender.node], self.switches.get(sender.node)

@@ -1,6 +1,6 @@
 """bgpcfgd's tables and habits."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import ClassVar
 
 from ...core.model.intent import DesiredState
@@ -13,7 +13,6 @@ from ..rows import METADATA, Conflict, DesiredRows, RowId, wrong_fields
 from .render import TRAFFIC_SHIFT, render
 from .restart import BgpSupervisor
 
-# These rows are SONiC's, and only a field of each is ours.
 _LETTING_GO = {
     METADATA: Write(*METADATA, {}, unset=("bgp_asn",)),
     TRAFFIC_SHIFT: Write(*TRAFFIC_SHIFT, {"tsa_enabled": "false"}),
@@ -76,5 +75,5 @@ class Bgpcfgd(BgpManager):
             return [Write(*row, None), Write(*row, fields)]
         return super().upsert(row, fields, actual)
 
-    def remove(self, row: RowId, config: Tables, stale: Collection[RowId]) -> list[Write]:
-        return [_LETTING_GO.get(row) or Write(*row, None)]
+    def letting_go(self, row: RowId) -> Write | None:
+        return _LETTING_GO.get(row)

@@ -27,7 +27,7 @@ def _neighbour(session: BgpSession) -> DesiredRow:
         "asn": str(session.peer_asn),
         "name": word(session.peer_name or session.peer_type),
         "local_addr": session.local_address,
-        "admin_status": "up",
+        "admin_status": "down" if session.drained else "up",
         "keepalive": str(session.keepalive),
         "holdtime": str(session.holdtime),
     }

@@ -1,0 +1,137 @@
+"""Changing one switch's agent.toml and state, which outlast a reboot and need no quorum."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ..config.editor import edited
+from ..config.loader import read_settings
+from ..config.paths import SETTINGS_FILE
+from ..core.api.requests import Command
+from ..core.decision.forecast import Forecast
+from ..core.decision.status import port_records
+from ..core.model.config import LocalConfig
+from ..core.model.errors import NeedsLevel, Pending, Refused
+from ..core.model.intent import ApplyResult
+from ..core.model.levels import level_of
+from ..core.model.local_state import Amendment, EndDrain
+from ..core.model.reasons import ReasonCode
+from ..core.model.records import Link, Peer, PeerType, PortRecord, PortState, SwitchRecord
+from ..core.topology.service import Client, Kind
+from .context import Context
+from .diff import row_changes
+from .operations import Change, Task
+
+ROWS_SHOWN = 40
+EFFECT_TIMEOUT = 5.0
+
+
+def change_local_config(
+    context: Context, lines: list[str], *amendments: Amendment, port: str | None = None, **settings: object
+) -> Change:
+    """`port` is the one whose rows the command is about, and None removes a setting."""
+    if "paused" not in settings:  # an outdated agent keeps its rows, so only these commands have an effect there
+        context.require_current()
+    me, before = context.view.record, context.cycle.local_config
+    data = edited(context.read_file(SETTINGS_FILE), SETTINGS_FILE, settings) if settings else None
+    config = before if data is None else read_settings(data)
+    if (level := level_of(config)) > 1 and level > context.ledger.level:
+        raise NeedsLevel(level)
+
+    def commit() -> Task[Sequence[str]]:
+        if data is not None:
+            context.replace_file(SETTINGS_FILE, data)
+        yield from context.run_cycle(*amendments)
+        if amendments and (error := context.reconciler.disk_error):
+            raise (Refused if data is None else Pending)(f"It is not in effect on {me.name}. {error.message}")
+        return ()
+
+    def confirm() -> Task[Sequence[str]]:
+        if config.paused:
+            return [] if settings.get("paused") else [f"The rows of {me.name} follow when it is resumed."]
+        deadline = context.now + EFFECT_TIMEOUT
+        while (plan := context.reconciler.plan(context.agent.preview(context.cycle.local_config, amendments))).writes:
+            if context.now >= deadline:
+                break
+            yield
+        obstacle = plan.conflict or plan.held_ports.get(port or "")
+        if obstacle or plan.writes or context.cycle.observed.busy:
+            why = obstacle or context.view.record.reason
+            raise Pending(
+                f"It is stored on {me.name}, but is pending. {why.message if why else 'Its rows are not written.'}"
+            )
+        return ()
+
+    if config.paused:
+        note = [] if settings.get("paused") else [f"{me.name} is paused, so no row changes until `fabricctl resume`."]
+        return Change([*lines, *note], commit, confirm)
+    changes = row_changes(context, config, *amendments).changes
+    rows = [f"  {change}" for change in changes[:ROWS_SHOWN]]
+    rows += [f"  and {len(changes) - ROWS_SHOWN} more rows"] if len(changes) > ROWS_SHOWN else []
+    records = context.views().records
+    now, then = _as_written(context, _record_with(context, before)), _record_with(context, config, *amendments)
+    forecast = Forecast(records | {me.chassis_id: now}, records | {me.chassis_id: then})
+
+    def is_own_rack(client: Client) -> bool:
+        return client.kind is Kind.RACK and client.key == me.chassis_id and port is None
+
+    return Change(lines, commit, confirm, forecast, ["These rows change:", *rows] if rows else [], is_own_rack)
+
+
+def giving_up(change: Change, context: Context, ports: Collection[str]) -> Change:
+    """To take a server's port for another use is to mean that the server loses it."""
+    ours = {(context.view.record.chassis_id, port) for port in ports}
+    return replace(change, intended=lambda client: client.kind is Kind.SERVER and client.ports <= ours)
+
+
+def at_both_ends(context: Context, near: Change, far: SwitchRecord, request: Command) -> Change:
+    """The far end of a cable is given `request` first."""
+    pending: list[str] = []
+
+    def commit() -> Task[Sequence[str]]:
+        pending.extend((yield from context.call(far, request)).pending)
+        return (yield from near.commit()) if near.commit else ()
+
+    def confirm() -> Task[Sequence[str]]:
+        return [*pending, *((yield from near.confirm()) if near.confirm else ())]
+
+    return replace(near, commit=commit, confirm=confirm)
+
+
+def _record_with(context: Context, config: LocalConfig, *amendments: Amendment) -> SwitchRecord:
+    me, cycle = context.view.record, context.agent.preview(config, amendments)
+    result = ApplyResult(me.configuration, held_ports=context.reconciler.plan(cycle).held_ports)
+    reason = (
+        ReasonCode.UNCONFIGURED()
+        if config.unconfigured
+        else None
+        if me.says(ReasonCode.UNCONFIGURED.code)
+        else me.reason
+    )
+    return replace(
+        me,
+        ports=port_records(cycle, result),
+        reason=reason,
+        drained=config.drained or (me.drained and EndDrain() not in amendments),
+    )
+
+
+def _as_written(context: Context, record: SwitchRecord) -> SwitchRecord:
+    """A paused switch's record shows what it has been told, and its links may still carry traffic."""
+    cycle = context.cycle
+    if not cycle.local_config.paused:
+        return record
+    far_ends = ((far, port) for far in cycle.others() for port in far.ports if port.link and port.sessions)
+    working = {
+        str(port.link.peer.port): (far, port)
+        for far, port in far_ends
+        if port.link and port.link.peer.chassis_id == record.chassis_id
+    }
+
+    def as_written(port: PortRecord) -> PortRecord:
+        if port.name not in working or port.state is PortState.UP:
+            return port
+        far, theirs = working[port.name]
+        link = port.link or Link(port.name, Peer(PeerType.SWITCH, far.name, far.chassis_id, theirs.name))
+        return replace(port, link=link, state=PortState.UP, sessions=theirs.sessions)
+
+    return replace(record, ports=tuple(map(as_written, record.ports)), drained=cycle.observed.drained)

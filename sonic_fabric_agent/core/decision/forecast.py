@@ -1,0 +1,179 @@
+"""What a change would do. It is made on a copy, which is then compared with the fabric as it is."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from ..allocator.reservations import Records
+from ..allocator.rollout import grants, ipv6_changes, to_roll
+from ..model.addressing import loopback_v6
+from ..model.ledger import Ledger
+from ..model.objects import KINDS, put
+from ..model.reasons import ReasonCode
+from ..model.records import Lease, Link, Peer, PeerType, PortRecord, PortState, SwitchRecord, describe
+from ..model.settings import Settings, declarations
+from ..model.text import as_text, natural
+from ..topology.redundancy import cut_off_without
+from ..topology.service import Client, Kind, Service
+from .addresses import addressed
+from .view import AgentView
+
+
+@dataclass(frozen=True)
+class Forecast:
+    before: Records
+    after: Records
+    interrupts: str | None = None  # a switch that carries nothing for some seconds in between
+
+    def changed(self) -> list[SwitchRecord]:
+        """The switches whose leases or links change, as they are now."""
+        return [record for key, record in self.before.items() if _gist(record) != _gist(self.after[key])]
+
+    def losses(self) -> set[Client]:
+        """Who would lose a last path, whether or not the switches whose agents are away still forward."""
+        services = ((Service(self.before, cautious=c), Service(self.after, cautious=c)) for c in (False, True))
+        lost = {client for before, after in services for client in after.lost_since(before)}
+        return lost | self._interrupted() if self.interrupts else lost
+
+    def _interrupted(self) -> set[Client]:
+        """The other racks that depend on that switch just now. One that is cabled to it alone has to bear it."""
+        switch = self.before[str(self.interrupts)]
+        during = {**self.before, switch.chassis_id: replace(switch, drained=True)}
+        bearing = {
+            rack.chassis_id for rack in (switch, *cut_off_without(switch, self.before.values(), all_cables=True))
+        }
+        return {
+            each
+            for each in Forecast(self.before, during).losses()
+            if each.kind is Kind.RACK and each.key not in bearing
+        }
+
+    def link_lines(self) -> list[str]:
+        """A line for each cable whose addresses or sessions change."""
+        lines: dict[frozenset[tuple[str | None, str | None]], str] = {}
+        for record in sorted(self.changed(), key=lambda record: (record.layer or 0, natural(record.name))):
+            after = self.after[record.chassis_id]
+            for old in record.ports:
+                new = after.port.get(old.name, old)
+                if (link := old.link or new.link) and (effects := _effects(record, old, after, new)):
+                    ends = frozenset({(record.chassis_id, old.name), link.far_end})
+                    lines.setdefault(ends, f"  {record.name}:{old.name} to {describe(link.peer)} {effects}.")
+        return list(lines.values())
+
+
+def settled(ledger: Ledger, view: AgentView, records: Records) -> Ledger:
+    """Lets `ledger`, a copy, take all the leases that its leader would go on to grant or change at once."""
+    members = [record for record in records.values() if record.boot in view.graph]
+    while leases := grants(ledger, view.graph, members, records)[0] or ipv6_changes(ledger, records):
+        ledger.extend([ledger.next_entry(*map(put, leases))])
+    return ledger
+
+
+def rolled(ledger: Ledger, records: Records) -> Ledger:
+    """A copy in which every changed setting has rolled through the switches."""
+    leases = [lease for _, lease in to_roll(ledger, list(records.values()))]
+    return ledger.after(ledger.next_entry(*map(put, leases))) if leases else ledger
+
+
+def forecast(records: Records, before: Ledger | None, after: Ledger) -> Forecast:
+    """Both sides follow their ledger, so that a switch which is merely behind does not show as a change."""
+    now = {key: following(record, before) for key, record in records.items()} if before else records
+    return Forecast(now, {key: following(record, after) for key, record in now.items()})
+
+
+def following(record: SwitchRecord, ledger: Ledger) -> SwitchRecord:
+    """The record once its switch has acted on this ledger."""
+    is_removed = record.chassis_id in ledger.removed
+    lease = None if is_removed else ledger.leases.get(record.chassis_id, record.lease)
+
+    def follow(port: PortRecord) -> PortRecord:
+        if (old := port.link) is None:
+            return port
+        if is_removed or (old.to_switch and old.peer.chassis_id in ledger.removed):
+            return replace(port, link=None, state=PortState.HELD, sessions=None)
+        if (new := addressed(old, lease, ledger)) is old:
+            return port
+        if old.to_switch or (old.address_v4, old.peer_asn) == (new.address_v4, new.peer_asn):
+            return replace(port, link=new)
+        # A server or a router does not follow by itself.
+        return replace(port, link=new, sessions=0, state=port.state if new.addresses else PortState.HELD)
+
+    ports = tuple(map(follow, record.ports))
+    return record if (lease, ports) == (record.lease, record.ports) else replace(record, lease=lease, ports=ports)
+
+
+def ledger_lines(before: Ledger, after: Ledger, names: Mapping[str, str]) -> Iterator[str]:
+    """A line for each setting, switch and other object that differs. `names` are the hostnames, by chassis id."""
+    if moves := settings_moves(before.settings, after.settings):
+        yield f"Change {moves}."
+    for key, was in before.leases.items():
+        who = f"{names.get(key, was.name)} ({key})"
+        if key in after.removed:
+            yield f"{who} is removed from the fabric."
+        elif key not in after.leases:
+            yield f"{who} gets no lease, for the pools are full."
+        elif line := renumbering(was, after.leases[key], names.get(key, was.name)):
+            yield line
+    for key, lease in after.leases.items():
+        # In a join, the other fabric's switches are no news.
+        if key not in before.leases and (key in names or before.origin.fabric_id == after.origin.fabric_id):
+            how = "is admitted again, with" if key in before.removed else "gets"
+            yield f"{names.get(key, lease.name)} ({key}) {how} {', '.join(_numbers(lease))}."
+    for key, stone in before.removed.items():
+        if key not in after.removed and key not in after.leases:
+            yield f"{stone.name} ({key}) is no longer barred from the fabric."
+    old, new = ({(o.kind, o.key): o.data for o in side.objects() if o.kind not in KINDS} for side in (before, after))
+    for kind, key in sorted(old.keys() | new.keys()):
+        if old.get((kind, key)) != new.get((kind, key)):
+            yield f"The {kind} {key!r} is {'set' if (kind, key) in new else 'deleted'}."
+
+
+def settings_moves(old: Settings, new: Settings) -> str:
+    pairs = ((name, getattr(old, name), getattr(new, name)) for name in declarations(Settings))
+    return "; ".join(f"{name} from {as_text(was)} to {as_text(now)}" for name, was, now in pairs if was != now)
+
+
+def renumbering(old: Lease, new: Lease, name: str) -> str | None:
+    if old.numbers == new.numbers:
+        return None
+    moves = (f"{was} -> {now}" for was, now in zip(_numbers(old), _numbers(new), strict=True) if was != now)
+    return f"{name} ({old.chassis_id}) is renumbered: {', '.join(moves)}."
+
+
+def _numbers(lease: Lease) -> tuple[str, ...]:
+    return lease.loopback_v4, lease.subnet_v4, loopback_v6(lease) or "no IPv6", f"AS{lease.asn}"
+
+
+def _gist(record: SwitchRecord) -> object:
+    ports = [(_in_force(record, port), port.drained, port.state is PortState.DOWN) for port in record.ports]
+    return record.lease, record.drained, ports
+
+
+def _in_force(record: SwitchRecord, port: PortRecord) -> Link | None:
+    link = None if record.says(ReasonCode.UNCONFIGURED.code) else port.link
+    return replace(link, had_session=False, had_defaults=()) if link and not link.to_switch else link
+
+
+def _effects(record: SwitchRecord, old: PortRecord, after: SwitchRecord, new: PortRecord) -> str:
+    blank = Link(old.name, Peer(PeerType.FOREIGN))
+    was, now = _in_force(record, old) or blank, _in_force(after, new) or blank
+    effects = []
+    if gone := [address for address in was.addresses if address not in now.addresses]:
+        effects.append(f"loses {' and '.join(gone)}")
+    if fresh := [address for address in now.addresses if address not in was.addresses]:
+        effects.append(f"gets {' and '.join(fresh)}")
+    had, has = (bool(link.peer_asn and link.addresses and not port.drained) for link, port in ((was, old), (now, new)))
+    if had != has:
+        effects.append(f"peers with AS{now.peer_asn}" if has else "ends its BGP sessions")
+    elif has and _session(record, was) != _session(after, now):
+        effects.append("has its BGP sessions reset")
+    elif new.drained and now.peer_asn and _session(record, was) != _session(after, now):
+        effects.append("stays drained, with new rows for its BGP sessions")
+    if new.state is PortState.DOWN and old.state is not PortState.DOWN:
+        effects.append("goes down")
+    return ", and ".join(effects)
+
+
+def _session(record: SwitchRecord, link: Link) -> object:
+    """What cannot change without resetting a link's IPv4 session. A new loopback restarts BGP."""
+    own = (record.lease.asn, record.lease.loopback_v4) if record.lease else None
+    return own, link.address_v4, link.edge_peer_v4, link.peer_asn, link.bgp_keepalive, link.bgp_holdtime

@@ -1,0 +1,292 @@
+"""One seeded run of commands, from several switches at once and amid faults, on a fabric with servers and edges."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from random import Random
+
+from ...cabling.model import End, Topology
+from ...config.loader import read_settings
+from ...config.paths import KEY_FILE, SETTINGS_FILE
+from ...core.api import requests
+from ...core.api.requests import Backup, Command, Report
+from ...core.model.records import RowsState
+from ...core.topology.service import OUTAGES
+from .faults import Faults
+from .invariants import Broken, check_loopbacks_unique
+from .operator import ROUTER_ASN, SERVER_ASN, Attempt, any_command, cutting_every_uplink, edge_of
+from .releases import NEXT, OWN
+from .shapes import cabled, three_tiers, two_tiers
+from .traffic import OUTSIDE, cut_off, is_leaf
+from .trial import Trial
+from .upgrades import Upgrades
+
+ROUNDS = 5
+_Rows = dict[tuple[str, str], object]  # by switch, and table with key
+_FAULTS = [
+    *(Faults.impair_streams, Faults.partition, Faults.power_loss, Faults.kill_agent, Faults.pull_cable),
+    *(Faults.fill_disk, Faults.lock_disk, Faults.damage_config, Faults.save_config),
+]
+_GIVING_UP_A_RACK = requests.Drain, requests.Unconfigure, requests.Remove, requests.Replace, requests.Restore
+
+
+class CommandChaos(Trial):
+    def __init__(self, seed: int, tell: Callable[[str], None] = lambda line: None) -> None:
+        rng = Random(f"commands {seed}")
+        super().__init__(_pick_topology(rng), rng, tell)
+        world = self.world
+        self._upgrades = Upgrades(self.invariants, (OWN, rng.choice((OWN, NEXT))), rng, self._say, self._ask)
+        self._edges = [edge_of(far.node, far.port) for far in self._far_ends_of("router")]
+        self._key_was_missed = False
+        self._written_off: set[str] = set()  # the operator has said that their addresses may go to others
+        for switch in world.switches.values():
+            if switch.node.top_spine:
+                switch.disk.files[SETTINGS_FILE] += b"[fabric]\nserver_asn = %d\n" % SERVER_ASN
+        for name in world.nodes.keys() - world.switches.keys():
+            is_router = name.startswith("router")
+            world.speakers[name] = ROUTER_ASN if is_router else SERVER_ASN
+            world.gateways |= {name} if is_router else set()
+
+    def run(self) -> None:
+        """Raises Broken."""
+        self.world.power_on(spread=0.2)
+        self._require_convergence()
+        for edge in self._edges:
+            self._ask("leaf1", edge)
+        self._require_convergence()
+        self._backup: Backup = self.world.ask("leaf1", requests.GetBackup())
+        self.invariants.note_working_links()
+        for _ in range(ROUNDS - 1):
+            self._calm_round()
+            if self.rng.random() < 0.5:
+                self.faults.save_config()
+        self._stormy_round()
+        self._undo_everything()
+        self._require_service()
+
+    def _calm_round(self) -> None:
+        """With no fault but a command that is cut off, all that changes must have been announced."""
+        rng, world = self.rng, self.world
+        rows, clients = self._rows(), self._clients()
+        was_whole = not cut_off(world, clients)
+        first = self._pick()
+        if (draw := rng.random()) < 0.45:
+            attempts = [self._attempt(first, self._check_done)]
+        elif draw < 0.6:
+            attempts = [self._attempt(command) for command in cutting_every_uplink(world, rng)]
+        else:  # commands of one kind are the likeliest to get in each other's way
+            others = [self._pick(type(first) if rng.random() < 0.7 else Command) for _ in range(rng.randint(1, 2))]
+            attempts = [self._attempt(command) for command in (first, *others)]
+        if rng.random() < 0.2:
+            world.clock.run(rng.uniform(0, 0.6))
+            self._say(f"the agent on {attempts[0].switch.name} restarts")
+            attempts[0].switch.stop_agent()
+            attempts[0].switch.start_agent()
+        self._finish(attempts)
+        self._await_quiet()
+        acted = [attempt for attempt in attempts if attempt.may_have_acted]
+        said = "\n".join(line for attempt in acted if attempt.preview for line in attempt.preview.lines)
+        after = self._rows()
+        for name, row in sorted(key for key in rows.keys() | after.keys() if rows.get(key) != after.get(key)):
+            if name not in self._named(said):
+                raise Broken(8, f"{row} changed on {name}, which no preview named")
+        if was_whole and (lost := cut_off(world, clients - self._given_up(acted))):
+            raise Broken(8, f"commands without --force cut off {lost[0]}")
+        self._check_health()
+
+    def _stormy_round(self) -> None:
+        rng, attempts = self.rng, []
+        faults: list[Callable[[], None]] = [partial(fault, self.faults) for fault in _FAULTS]
+        faults += [self._upgrades.upgrade, self._upgrades.roll_back]
+        for _ in range(6):
+            rng.choice(faults)()
+            self._run(rng.choice((0.02, 0.3, 1, 2.5)))
+            command = self._pick()
+            if hasattr(command, "force") and rng.random() < 0.3:
+                command = replace(command, force=True)  # type: ignore[call-arg]
+            attempts.append(self._attempt(command))
+            self._run(rng.choice((0.02, 0.3, 1)))
+            self.faults.maybe_repair_one()
+        self.faults.repair_all()
+        self._finish(attempts)
+
+    def _undo_everything(self) -> None:
+        """As an operator would, who does not know what is left of which command."""
+        world = self.world
+        self.invariants.announced |= set(world.switches)
+        self._upgrades.upgrade_all()
+        self._run(1)
+        for name, switch in world.switches.items():
+            config = read_settings(switch.disk.read(SETTINGS_FILE) or b"")
+            if self._key_was_missed:
+                switch.disk.files[KEY_FILE] = world.switches["leaf1"].disk.files[KEY_FILE]
+            cycle = world.agents()[name].view.cycle
+            undo: list[Command] = [requests.Resume("", force=True)] if config.paused or config.unconfigured else []
+            undo += [requests.Undrain("")] if config.drained else []
+            undo += [requests.Undrain("", port, this_end_only=True) for port in sorted(config.drained_ports)]
+            undo += [requests.UnshutPort("", port) for port in sorted(config.shut_ports)]
+            undo += [requests.IncludePort("", port) for port in sorted(cycle.excluded if cycle else ())]
+            for command in undo:
+                self._ask(name, command)
+        self._run(3)
+        for _ in world.switches:
+            if not (self._call_operator_back() or self._admit_one()):
+                break
+        settings = {"server_asn": str(SERVER_ASN), "pools_v4": "100.64.0.0/10"}
+        self._ask("leaf1", requests.ChangeSettings(settings, force=True))
+        self._run(1)
+        for edge in self._edges:
+            self._ask(edge.switch, replace(edge, force=True))
+        for switch in self.rng.sample(list(world.switches.values()), 2):
+            self._say(f"{switch.name} reboots")
+            switch.reboot()
+
+    def _call_operator_back(self) -> bool:
+        """Recovers the allocator if removals have cost it its quorum."""
+        members = [name for name, agent in self._agents().items() if agent.record.lease]
+        for _ in range(15):
+            if not members or any(self._status(name).leader for name in members):
+                return False
+            self._run(1)
+        self.invariants.may_renumber = True
+        self._ask(members[0], requests.Recover(force=True))
+        return True
+
+    def _admit_one(self) -> bool:
+        for name, agent in self._agents().items():
+            if agent.record.lease and self._status(name).leader and agent.view.ledger and agent.view.ledger.removed:
+                self._ask(name, requests.Admit(min(agent.view.ledger.removed)))
+                self._run(3)
+                return True
+        return False
+
+    def _require_service(self) -> None:
+        world = self.world
+        self._await_quiet()
+        self._require_convergence()
+        self._require_health()
+        if drained := [name for name, switch in world.switches.items() if switch.is_shifted]:
+            raise Broken(3, f"{drained[0]} is drained, though it was undrained")
+        if lost := cut_off(world, {*filter(is_leaf, world.switches), "server1", OUTSIDE}):
+            raise Broken(7, f"no convergence: everything was undone, but nothing reaches {lost[0]}")
+        self._check_health()
+        self._require_quiet()
+
+    def _pick(self, kind: type = Command) -> Command:
+        while not isinstance(command := any_command(self.world, self.rng, self._backup, self._edges), kind):
+            pass
+        return command
+
+    def _attempt(self, command: Command, on_done: Callable[[Attempt], None] = lambda attempt: None) -> Attempt:
+        switch = self.rng.choice(list(self.world.switches.values()))
+        shown = re.sub(r"backup=.*|dry_run.*?expect='', ", "", repr(command))
+        self._say(f"the operator runs {shown} on {switch.name}")
+
+        def note(preview: Report) -> None:
+            said = "\n".join(preview.lines)
+            self.invariants.announced |= self._named(said)
+            self.invariants.may_renumber |= isinstance(command, requests.Recover | requests.Restore)
+            if isinstance(command, requests.Replace | requests.Purge):
+                self._written_off.add(command.old if isinstance(command, requests.Replace) else command.switch)
+            self._key_was_missed |= "`fabricctl key install`" in said
+
+        def done(attempt: Attempt) -> None:
+            outcome = attempt.outcome
+            self._say(f"  {shown}: {' '.join(outcome.lines) if isinstance(outcome, Report) else outcome}")
+            on_done(attempt)
+
+        return Attempt(switch, command, self.rng.choice((0, 0, 0.05, 0.5)), note, done)
+
+    def _finish(self, attempts: list[Attempt]) -> None:
+        deadline = self.world.clock.now + 600
+        while waiting := [attempt for attempt in attempts if not attempt.has_ended]:
+            if self.world.clock.now > deadline:
+                raise Broken(8, f"{waiting[0].command} is never answered")
+            self._run(0.25)
+
+    def _check_done(self, attempt: Attempt) -> None:
+        """At the moment of "Done", the rows are as the preview listed them."""
+        report, name = attempt.outcome, getattr(attempt.command, "switch", None)
+        if not (name and isinstance(report, Report) and not report.pending):
+            return
+        rows = self._rows()
+        for sign, row in re.findall(r"^  ([-+~]) (\S+)", "\n".join(report.lines), re.MULTILINE):
+            if ((name, row) in rows) == (sign == "-"):
+                raise Broken(8, f"{attempt.command} is done, but {row} on {name} is not as its preview said")
+
+    def _check_health(self) -> None:
+        lost = cut_off(self.world, self._clients() | {"server1"})
+        for name in self._agents():
+            status = self._status(name)
+            if lost and status.healthy:
+                raise Broken(9, f"{name} calls the fabric healthy, but nothing reaches {lost[0]}")
+        # A router whose edge was removed passes for a server, of which the rows tell nothing.
+        outages = [each for each in status.problems if each.code in OUTAGES and not each.message.startswith("router")]
+        if outages and not lost and len(self._clients()) > 2 and status.switches_ready == len(self.world.switches):
+            raise Broken(9, f"traffic flows, but {name} says: {outages[0].message}")
+
+    def _clients(self) -> set[str]:
+        """The leaves in service, and the outside if an edge is declared."""
+        found = set()
+        for name, switch in self.world.switches.items():
+            has_lease = any("|100." in key for key in switch.database.config["LOOPBACK_INTERFACE"])
+            found |= {name} if is_leaf(name) and has_lease and not switch.is_shifted else set()
+            config = read_settings(switch.disk.read(SETTINGS_FILE) or b"")
+            found |= {OUTSIDE} if config.edges and has_lease and not config.paused else set()
+        return found | ({"server1"} if any(map(self.world.sessions, self._far_ends_of("server"))) else set())
+
+    def _given_up(self, attempts: list[Attempt]) -> set[str]:
+        """What these commands were for, or said that they cut off."""
+        gone = set()
+        for attempt in attempts:
+            assert attempt.preview
+            lines, command = attempt.preview.lines, attempt.command
+            if isinstance(command, _GIVING_UP_A_RACK) and not getattr(command, "port", ""):
+                gone |= self._named(lines[0], *(line for line in lines if "removed from the fabric" in line))
+            if isinstance(command, requests.RemoveEdge | requests.ExcludePort | requests.ReleasePort):
+                gone |= {each for each in ("server1", OUTSIDE) if "This cuts off" in lines[-1] and each in lines[-1]}
+        return gone
+
+    def _named(self, *texts: str) -> set[str]:
+        said = " ".join(texts)
+        # A rollout is announced as a whole.
+        return set(self.world.switches) & set(self.world.switches if "at a time" in said else re.findall(r"\w+", said))
+
+    def _far_ends_of(self, prefix: str) -> list[End]:
+        hosts = (name for name in self.world.nodes if name.startswith(prefix))
+        return [self.world.far_ends(End(name, port))[0] for name in hosts for port in self.world.cabled_ports(name)]
+
+    def _rows(self) -> _Rows:
+        return {
+            (name, f"{table}|{key}"): dict(row)
+            for name, switch in self.world.switches.items()
+            for table, rows in switch.database.config.items()
+            for key, row in rows.items()
+        }
+
+    def _run(self, seconds: float) -> None:
+        self.world.clock.run(seconds)
+        if not self.invariants.may_renumber:
+            check_loopbacks_unique(self.world, self._written_off)
+
+    def _await_quiet(self) -> None:
+        """Until no switch has written a row or changed its record for a while, and no rollout is under way."""
+        last, calm, deadline = None, 0, self.world.clock.now + 300
+        while calm < 3 and self.world.clock.now < deadline:
+            self._run(1)
+            now = [(agent.record.state, agent.record.lease, agent.record.ports) for agent in self._agents().values()]
+            calm, last = calm + 1 if now == last and not self._is_rolling() else 0, now
+
+    def _is_rolling(self) -> bool:
+        return any(
+            each.code == "rolling" and self._agents()[each.switch].record.configuration.state is RowsState.APPLIED
+            for each in self._status("leaf1").warnings
+        )
+
+
+def _pick_topology(rng: Random) -> Topology:
+    fabric = three_tiers(2, 1, 2, 2) if rng.random() < 0.2 else two_tiers(rng.choice((2, 2, 3)), rng.choice((2, 2, 3)))
+    hosts = [("leaf1", "server1"), ("leaf2", "server1"), ("leaf1", "router1"), ("leaf2", "router2")]
+    cables = [(cable.a.node, cable.b.node) for cable in fabric.cables] + hosts[: rng.choice((3, 4, 4))]
+    return cabled(cables, [name for name, node in fabric.nodes.items() if node.top_spine], spare_ports=0)

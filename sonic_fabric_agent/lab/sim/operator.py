@@ -1,0 +1,125 @@
+"""An operator who gives any command at random, as fabricctl would: the preview, and then the command itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Any
+
+from ...cabling.model import End
+from ...core.api import requests
+from ...core.api.requests import Backup, Command, Report
+from ...core.model.errors import Failed, Pending
+from .invariants import Broken
+from .switch import SimSwitch
+from .traffic import is_leaf
+from .world import World
+
+SERVER_ASN, ROUTER_ASN = 65001, 64496
+_SETTINGS = {
+    "ipv6": ("true", "false"),
+    "pools_v4": ("100.64.0.0/10, 10.1.0.0/16", "100.64.0.0/10, 192.0.0.0/16"),
+    "loopback_pools": ("100.127.0.0/16, 10.2.0.0/24",),
+    "pool_v6": ("fd00:1::/48", "fd00:2::/62"),
+    "bgp_holdtime": ("10", "12"),
+    "bgp_keepalive": ("3", "2"),
+    "server_asn": (str(SERVER_ASN), "65002"),
+}
+
+
+def edge_of(leaf: str, port: str) -> requests.AddEdge:
+    network = 8 * int(leaf.removeprefix("leaf"))
+    return requests.AddEdge(leaf, port, f"192.0.2.{network + 1}/29", f"192.0.2.{network + 6}", ROUTER_ASN)
+
+
+def any_command(world: World, rng: Random, backup: Backup, edges: list[requests.AddEdge]) -> Command:
+    name = rng.choice(list(world.switches))
+    port, edge = rng.choice(world.nodes[name].ports).name, rng.choice(edges)
+    key = rng.choice(list(_SETTINGS))
+    old, new = rng.sample([each for each in world.switches if is_leaf(each)], 2)
+    risky = [
+        requests.Drain(name, wait=rng.random() < 0.3),
+        requests.Drain(name, port=port, wait=rng.random() < 0.3),
+        requests.ShutPort(name, port),
+        requests.ExcludePort(name, port),
+        requests.RotateKey(),
+        requests.ChangeSettings({key: rng.choice(_SETTINGS[key])}),
+        requests.Pin(name, loopback=f"100.127.0.{rng.randint(1, 12)}"),
+    ]
+    switch_commands = requests.Undrain, requests.Pause, requests.Resume, requests.Unconfigure
+    lease_commands = requests.Remove, requests.Admit, requests.Purge
+    port_commands = requests.Undrain, requests.UnshutPort, requests.IncludePort, requests.ReleasePort, requests.Forget
+    fabric_commands = requests.Found, requests.Recover, requests.Join, requests.FinalizeUpgrade
+    return rng.choice(
+        [
+            *risky * 3,
+            *(command(name) for command in (*switch_commands, *lease_commands)),
+            *(command(name, port) for command in port_commands),
+            *(command() for command in fabric_commands),
+            requests.Replace(old, new),
+            requests.Restore(backup),
+            edge,
+            requests.RemoveEdge(edge.switch, edge.port),
+        ]
+    )
+
+
+def cutting_every_uplink(world: World, rng: Random) -> list[Command]:
+    """Commands that are each safe, and together cut a leaf off."""
+    leaf = rng.choice([name for name in world.switches if is_leaf(name)])
+    commands: list[Command] = []
+    for near in (End(leaf, port) for port in world.cabled_ports(leaf)):
+        if (far := world.far_ends(near)[0]).node in world.switches:
+            end = rng.choice((near, far))
+            of_link = requests.Drain(end.node, port=end.port), requests.ShutPort(end.node, end.port)
+            commands.append(rng.choice([*of_link, requests.Drain(far.node), requests.Unconfigure(far.node)]))
+    return commands
+
+
+@dataclass
+class Attempt:
+    """One command under way. The world's clock moves it on."""
+
+    switch: SimSwitch
+    command: Command
+    think: float  # the seconds between reading the preview and saying yes
+    on_preview: Callable[[Report], None]
+    on_done: Callable[["Attempt"], None]
+
+    def __post_init__(self) -> None:
+        self.preview: Report | None = None
+        self.outcome: Report | Exception | None = None
+        self._runtime = self.switch.runtime
+        self._ask(replace(self.command, dry_run=True), self._previewed)
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.outcome is None and (self._runtime is None or self.switch.runtime is not self._runtime)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.outcome is not None or self.is_cut_off
+
+    @property
+    def may_have_acted(self) -> bool:
+        return self.preview is not None and (self.is_cut_off or isinstance(self.outcome, Report | Pending))
+
+    def _ask(self, command: Command, done: Callable[[Any], None]) -> None:
+        if self._runtime and not self.is_cut_off:
+            # Outside the agent's step, so that a broken promise is not taken for the agent's own failure.
+            self._runtime.ask(command, lambda answer: self.switch.world.clock.after(0, lambda: done(answer)))
+            self.switch.wake()
+
+    def _previewed(self, answer: Report | Exception) -> None:
+        if isinstance(answer, Exception):
+            self._answered(answer)
+            return
+        self.preview = answer
+        self.on_preview(answer)
+        command = replace(self.command, expect=answer.digest)
+        self.switch.world.clock.after(self.think, lambda: self._ask(command, self._answered))
+
+    def _answered(self, answer: Report | Exception) -> None:
+        if isinstance(answer, Failed):
+            raise Broken(8, f"{self.command} failed: {answer}")
+        self.outcome = answer
+        self.on_done(self)

@@ -1,0 +1,25 @@
+"""The ports that an operator keeps down, in the table that portmgrd reads."""
+
+from typing import ClassVar
+
+from ..core.model.intent import DesiredState
+from .db.interface import Tables, Write
+from .rows import DesiredRow, DesiredRows, RowId, RowProducer
+
+
+class Ports(RowProducer):
+    """Its rows name no port, since those of a port that is down are left alone."""
+
+    ranks: ClassVar = {"PORT": 0}
+
+    def rows(self, desired: DesiredState, config: Tables) -> DesiredRows:
+        return {("PORT", port): DesiredRow({"admin_status": "down"}) for port in desired.keep_down}
+
+    def claims(self, desired: DesiredState, config: Tables) -> dict[RowId, None]:
+        return {("PORT", port): None for port in desired.force_up}
+
+    def serves_gossip(self, row: RowId) -> bool:
+        return True
+
+    def letting_go(self, row: RowId) -> Write:
+        return Write(*row, {"admin_status": "up"})

@@ -1,0 +1,96 @@
+"""Commands that are given at once, cut off half way, or overtaken by a change in the fabric."""
+
+from dataclasses import replace
+
+import pytest
+
+from sonic_fabric_agent.core.api.requests import (
+    Drain,
+    ExcludePort,
+    Pin,
+    Remove,
+    Report,
+    RotateKey,
+    ShutPort,
+    Unconfigure,
+)
+from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.lab.sim.shapes import two_tiers
+from sonic_fabric_agent.lab.sim.traffic import cut_off
+from tests.scenarios import fabrics as f
+
+
+def keys(world):
+    return {tuple(switch.keys) for switch in world.switches.values()}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_key_rotations_at_once_end_with_one_key(seed):
+    world = f.running(two_tiers(2, 2), seed)
+    answers = f.at_once(world, ("leaf1", RotateKey()), ("leaf2", RotateKey()))
+    f.settle(world)
+    assert any(isinstance(answer, Report) for answer in answers)
+    ((key,),) = keys(world)
+    assert key != world.key and f.status(world).healthy
+
+
+@pytest.mark.parametrize("after", [0.05, 0.1, 0.15, 0.2, 0.3, 0.6])
+def test_a_rotation_that_was_cut_off_is_finished_from_another_switch(after):
+    world = f.running(two_tiers(2, 2))
+    leaf = world.switches["leaf1"]
+    leaf.runtime.ask(RotateKey(), lambda _: None)
+    leaf.wake()
+    world.clock.run(after)
+    leaf.stop_agent()
+    leaf.start_agent()
+    f.settle(world)
+    world.ask("spine2", RotateKey())
+    f.settle(world)
+    ((key,),) = keys(world)
+    status = f.status(world)
+    assert key != world.key and status.healthy and not status.warnings
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        Drain("spine2"),
+        Drain("leaf1", port="Ethernet4"),
+        ShutPort("leaf2", "Ethernet4"),
+        ExcludePort("spine2", "Ethernet0"),
+        Unconfigure("spine2"),
+        Remove("spine2"),
+    ],
+    ids=lambda command: type(command).__name__,
+)
+def test_of_two_commands_that_together_take_a_last_path_one_is_refused(other):
+    world = f.running(two_tiers(2, 2))
+    answers = f.at_once(world, ("spine1", Drain("")), ("spine2", other))
+    world.clock.run(3)
+    (refusal,) = (answer for answer in answers if not isinstance(answer, Report))
+    assert "last path" in str(refusal)
+    assert cut_off(world, {"leaf1", "leaf2"}) == []
+
+
+def test_a_drain_needs_no_quorum():
+    world = f.running(two_tiers(3, 2))
+    world.switches["spine1"].power_off()
+    world.switches["spine2"].power_off()
+    world.clock.run(15)
+    assert "no-quorum" in f.codes(world)
+    world.ask("leaf1", Drain("leaf2"))
+    assert world.switches["leaf2"].is_shifted
+
+
+def test_a_command_is_refused_if_its_effect_is_no_longer_that_of_its_preview():
+    world = f.running(two_tiers(2, 2))
+    pin = Pin("spine1", loopback="100.127.9.9")
+    preview = world.ask("leaf1", replace(pin, dry_run=True))
+    f.rack(world, "leaf3", "spine1:8", "spine2:8").power_on()
+    f.settle(world)
+    before = f.all_rows(world)
+    with pytest.raises(Refused, match="changed since the preview"):
+        world.ask("leaf1", replace(pin, expect=preview.digest))
+    world.clock.run(3)
+    assert f.all_rows(world) == before
+    assert "leaf3" in " ".join(world.ask("leaf1", replace(pin, dry_run=True)).lines)
