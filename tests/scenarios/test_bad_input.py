@@ -122,7 +122,7 @@ def test_a_corrupt_record_costs_that_record_only(world, spoil):
 
 def test_an_exception_in_an_operation_fails_that_operation_only(world, monkeypatch, caplog):
     runtime = world.switches["leaf2"].runtime
-    monkeypatch.setattr("sonic_fabric_agent.admin.drains.change_local_config", lambda *_: 1 / 0)
+    monkeypatch.setattr("sonic_fabric_agent.admin.drains.change_local_config", lambda *_, **__: 1 / 0)
     for asked in ("leaf1", "leaf2"):
         with pytest.raises(Refused, match=r"failed unexpectedly \(ZeroDivisionError"):
             world.ask(asked, Drain("leaf2", dry_run=True))
