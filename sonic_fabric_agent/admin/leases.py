@@ -8,7 +8,7 @@ from ..core.model.addressing import ASN_BASE, asn_of, prefix_length
 from ..core.model.checks import check_lease, conflict
 from ..core.model.entries import LedgerEntry
 from ..core.model.errors import BadInput, Refused
-from ..core.model.objects import LEASE, TOMBSTONE, delete, put
+from ..core.model.objects import LEASE, RETIRED, TOMBSTONE, delete, put
 from ..core.model.parsers import read_address, read_asn, read_prefix
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Lease, PeerType, PortState, SwitchRecord, SwitchState, Tombstone
@@ -92,6 +92,9 @@ def replace_switch(request: Replace, context: Context) -> Change:
     # The two swap, so that what the new one gives up stays reserved for as long as it may still be using it.
     stone = ledger.removed.get(new.chassis_id)
     given_up = ledger.leases.get(new.chassis_id) or (stone.lease if stone else None)
+    too_small = given_up and prefix_length(given_up.subnet_v4) > (old.subnet_length or prefix_length(lease.subnet_v4))
+    if too_small and not stone and ledger.level >= RETIRED.level:
+        given_up = None  # the old one could not be admitted with it, and the ledger reserves it anyway
     kept = given_up and replace(given_up, chassis_id=old.chassis_id, name=old.name)
     heir_name = new.name if new.boot else "the new switch"
     lines = [

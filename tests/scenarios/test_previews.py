@@ -77,6 +77,19 @@ def test_a_pin_names_a_drained_link_whose_rows_it_changes(world):
     assert "to leaf2:Ethernet4 stays drained" in preview(world, r.Pin("spine2", loopback="100.127.9.9"))
 
 
+def test_a_switch_that_a_smaller_one_has_replaced_is_admitted_with_room_for_its_ports():
+    world = f.running(two_tiers(2, 2, 3))
+    f.rack(world, "small", "spine1:8", "spine2:8", ports=2).power_on()
+    f.rack(world, "server1", "leaf2:16", server=True)
+    f.settle(world)
+    world.ask("leaf1", r.Replace("leaf2", "small", force=True))
+    world.ask("leaf1", r.Admit("leaf2"))
+    world.clock.run(5)
+    f.settle(world)
+    assert f.port(world, "leaf2:16").state == "up"
+    check_addresses_unique(world)
+
+
 def test_forget_on_an_edge_is_refused(world):
     with pytest.raises(Refused, match="edge remove"):
         world.ask("leaf1", r.Forget("", "Ethernet12"))

@@ -227,13 +227,15 @@ class CommandChaos(Trial):
             raise Broken(9, f"traffic flows, but {name} says: {outages[0].message}")
 
     def _clients(self) -> set[str]:
-        """The leaves in service, and the outside if an edge is declared."""
+        """The leaves in service, and the outside if an edge is declared on a port that is the agent's."""
         found = set()
         for name, switch in self.world.switches.items():
             has_lease = any("|100." in key for key in switch.database.config["LOOPBACK_INTERFACE"])
             found |= {name} if is_leaf(name) and has_lease and not switch.is_shifted else set()
             config = read_settings(switch.disk.read(SETTINGS_FILE) or b"")
-            found |= {OUTSIDE} if config.edges and has_lease and not config.paused else set()
+            cycle = self.world.agents()[name].view.cycle
+            edges = {edge.port for edge in config.edges} - set(cycle.excluded if cycle else ())
+            found |= {OUTSIDE} if edges and has_lease and not config.paused else set()
         return found | ({"server1"} if any(map(self.world.sessions, self._far_ends_of("server"))) else set())
 
     def _given_up(self, attempts: list[Attempt]) -> set[str]:
