@@ -16,7 +16,8 @@ from .operations import Change, Operation, RunsOn, Task, run
 def carry_out(operation: Operation, request: Any, context: Context) -> Task[Report]:
     """A command is worked out afresh under the lock, and must still come to what its preview showed."""
     assert isinstance(request, Command)
-    force, locked = getattr(request, "force", False), operation.exclusive and not request.dry_run
+    # One that cannot be forced only gives paths back or tidies up, and must never be barred.
+    force, locked = getattr(request, "force", True), operation.exclusive and not request.dry_run
     if locked:
         yield from lock.acquire(context, type(request).__name__, force=force)
     elif operation.exclusive:  # or the preview would be of an older fabric than the command

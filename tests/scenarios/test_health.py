@@ -52,6 +52,15 @@ def test_a_leaf_is_not_drained_while_a_servers_sessions_to_its_other_leaf_are_do
         world.ask("leaf1", r.Drain("leaf2"))
 
 
+def test_an_undrain_is_not_refused_in_a_fabric_that_is_split(world):
+    world.ask("leaf2", r.Drain("leaf1", force=True))
+    world.ask("leaf2", r.Drain("leaf1", port="Ethernet4", force=True))
+    world.ask("leaf2", r.Drain("leaf2", port="Ethernet0", force=True))
+    world.clock.run(2)
+    assert "cuts off" not in " ".join(world.ask("leaf2", r.Undrain("leaf1")).lines)
+    assert not world.switches["leaf1"].is_shifted
+
+
 def test_drain_wait_returns_once_the_routes_have_moved(world):
     began = world.clock.now
     world.ask("leaf1", r.Drain("spine1", wait=True))

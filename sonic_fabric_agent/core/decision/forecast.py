@@ -30,8 +30,10 @@ class Forecast:
 
     def losses(self) -> set[Client]:
         """Who would lose a last path, whether or not the switches whose agents are away still forward."""
-        services = ((Service(self.before, cautious=c), Service(self.after, cautious=c)) for c in (False, True))
-        lost = {client for before, after in services for client in after.lost_since(before)}
+        lost: set[Client] = set()
+        for cautious in (False, True):
+            before = Service(self.before, cautious=cautious)
+            lost |= Service(self.after, cautious=cautious, was=before).lost_since(before)
         return lost | self._interrupted() if self.interrupts else lost
 
     def _interrupted(self) -> set[Client]:

@@ -57,15 +57,18 @@ _Attachment = tuple[SwitchRecord, PortRecord, Link]
 
 
 class Service:
-    def __init__(self, records: Mapping[str, SwitchRecord], *, cautious: bool = False) -> None:
+    def __init__(
+        self, records: Mapping[str, SwitchRecord], *, cautious: bool = False, was: "Service | None" = None
+    ) -> None:
         """A switch whose agent is away counts for as long as its neighbours have sessions with it.
 
-        With `cautious`, nobody's traffic may depend on such a switch, or on a link with any session down.
+        With `cautious`, nobody's traffic may depend on such a switch, or on a link with any session down. `was` is
+        the fabric before a change: if those that were served stay together, they are served still.
         """
         self._records, self._cautious = records, cautious
         self._carriers = {key: record for key, record in records.items() if _carries(record)}
         self._racks = {key for key, record in self._carriers.items() if record.ports and is_rack(record)}
-        self._mainland = self._find_mainland()
+        self._mainland: Set[str] = self._find_mainland(was._mainland & self._carriers.keys() if was else set())
         self._servers: dict[object, list[_Attachment]] = {}
         self._edges: list[_Attachment] = []
         for record in records.values():
@@ -143,7 +146,7 @@ class Service:
         trusted = not (self._cautious and record.says(*_IN_DOUBT))
         return trusted and record.chassis_id in self._mainland and _is_up(port, link, by_bgp=by_bgp)
 
-    def _find_mainland(self) -> Set[str]:
+    def _find_mainland(self, served: Set[str]) -> Set[str]:
         cables = {key: self._neighbours(record) for key, record in self._carriers.items()}
         doubtful = {key for key, record in self._carriers.items() if self._cautious and record.says(*_IN_DOUBT)}
         # BGP takes no path through two switches with one ASN.
@@ -159,7 +162,7 @@ class Service:
                     placed |= islands[-1]
         # A switch on its own is cut off, unless it is at the top.
         islands = [found for found in islands if len(found) > 1 or self._records[min(found)].layer == 0]
-        return max(islands, key=lambda found: (len(found & self._racks), len(found)), default=set())
+        return max(islands, key=lambda found: (served <= found, len(found & self._racks), len(found)), default=set())
 
     def _neighbours(self, record: SwitchRecord) -> set[str]:
         found = set()
