@@ -27,8 +27,8 @@ test: setup lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 soak: setup
-	$(BIN)/fabric-lab chaos --simulate --seeds 5000
-	$(BIN)/fabric-lab --lab soak chaos --faults 200
+	$(BIN)/fabric-lab chaos --simulate --seeds 10000
+	$(BIN)/fabric-lab --lab soak chaos --faults 300
 
 lint: .venv/installed
 	$(BIN)/ruff check .
