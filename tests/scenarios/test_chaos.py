@@ -29,7 +29,7 @@ from sonic_fabric_agent.sonic import reconcile
 from tests.scenarios import fabrics as f
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(60))
 def test_the_promises_hold(seed):
     assert run_seed(seed) is None
 

@@ -25,7 +25,7 @@ def in_simulator(seeds: range, jobs: int | None, earlier: Path | None) -> None:
             ticker.say(f"{done} of {len(seeds)} seeds, {len(failed)} failed")
     if failed:
         raise Refused(f"{len(failed)} of {len(seeds)} seeds broke a promise.")
-    click.echo(f"Seeds {seeds[0]} to {seeds[-1]}, each a run of faults and one of commands: every promise held.")
+    click.echo(f"Seeds {seeds[0]} to {seeds[-1]}: every promise held.")
 
 
 def in_namespaces(lab: Lab, seed: int, faults: int) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from random import Random
@@ -11,6 +12,7 @@ from ...config.loader import read_settings
 from ...config.paths import KEY_FILE, SETTINGS_FILE
 from ...core.api import requests
 from ...core.api.requests import Backup, Command, Report
+from ...core.model.errors import BadInput, Refused
 from ...core.model.records import RowsState
 from ...core.topology.service import OUTAGES
 from .faults import Faults
@@ -28,6 +30,10 @@ _FAULTS = [
     *(Faults.impair_streams, Faults.partition, Faults.power_loss, Faults.kill_agent, Faults.pull_cable),
     *(Faults.fill_disk, Faults.lock_disk, Faults.damage_config, Faults.save_config),
 ]
+_KEEPING_LINKS = (
+    *(requests.Drain, requests.Undrain, requests.ShutPort, requests.UnshutPort),
+    *(requests.Pause, requests.RotateKey, requests.FinalizeUpgrade, requests.Admit),
+)
 _GIVING_UP_A_RACK = requests.Drain, requests.Unconfigure, requests.Remove, requests.Replace, requests.Restore
 
 
@@ -94,6 +100,7 @@ class CommandChaos(Trial):
         if was_whole and (lost := cut_off(world, clients - self._given_up(acted))):
             raise Broken(8, f"commands without --force cut off {lost[0]}")
         self._check_health()
+        self.invariants.note_commands_done()
 
     def _stormy_round(self) -> None:
         rng, attempts = self.rng, []
@@ -114,7 +121,6 @@ class CommandChaos(Trial):
     def _undo_everything(self) -> None:
         """As an operator would, who does not know what is left of which command."""
         world = self.world
-        self.invariants.announced |= set(world.switches)
         self._upgrades.upgrade_all()
         self._run(1)
         for name, switch in world.switches.items():
@@ -183,13 +189,7 @@ class CommandChaos(Trial):
         shown = re.sub(r"backup=.*|dry_run.*?expect='', ", "", repr(command))
         self._say(f"the operator runs {shown} on {switch.name}")
 
-        def note(preview: Report) -> None:
-            said = "\n".join(preview.lines)
-            self.invariants.announced |= self._named(said)
-            self.invariants.may_renumber |= isinstance(command, requests.Recover | requests.Restore)
-            if isinstance(command, requests.Replace | requests.Purge):
-                self._written_off.add(command.old if isinstance(command, requests.Replace) else command.switch)
-            self._key_was_missed |= "`fabricctl key install`" in said
+        note = partial(self._note_preview, switch.name, command)
 
         def done(attempt: Attempt) -> None:
             outcome = attempt.outcome
@@ -197,6 +197,26 @@ class CommandChaos(Trial):
             on_done(attempt)
 
         return Attempt(switch, command, self.rng.choice((0, 0, 0.05, 0.5)), note, done)
+
+    def _ask(self, name: str, request: Command) -> None:
+        with suppress(BadInput, Refused):
+            self._note_preview(name, request, self.world.ask(name, replace(request, dry_run=True)))
+        super()._ask(name, request)
+
+    def _note_preview(self, asked: str, command: Command, preview: Report) -> None:
+        """Excuses from promise 2 what this command has announced, and no more."""
+        said, invariants = "\n".join(preview.lines), self.invariants
+        self._key_was_missed |= "`fabricctl key install`" in said
+        if isinstance(command, _KEEPING_LINKS):
+            return
+        if port := getattr(command, "port", ""):
+            end = End(getattr(command, "switch", "") or asked, port)
+            invariants.announced_ends |= {end, *self.world.far_ends(end)}
+        else:
+            invariants.announced |= self._named(said)
+        invariants.may_renumber |= isinstance(command, requests.Recover | requests.Restore)
+        if isinstance(command, requests.Replace | requests.Purge):
+            self._written_off.add(command.old if isinstance(command, requests.Replace) else command.switch)
 
     def _finish(self, attempts: list[Attempt]) -> None:
         deadline = self.world.clock.now + 600

@@ -43,7 +43,8 @@ class Invariants:
     operator_rows: dict[str, set[RowId]] = field(default_factory=dict)
     recabled: set[End] = field(default_factory=set)  # ends that have had another cable
     wiped: set[str] = field(default_factory=set)  # switches that have lost their state
-    announced: set[str] = field(default_factory=set)  # switches that a command's preview has named
+    announced: set[str] = field(default_factory=set)  # switches whose links a command under way may take away
+    announced_ends: set[End] = field(default_factory=set)  # the same, for a command that concerns one cable
     may_renumber: bool = False  # an operator has recovered or merged while leases were unknown
 
     def __post_init__(self) -> None:
@@ -82,6 +83,13 @@ class Invariants:
             if any(reason is None or reason.code not in _CODES for reason in reasons):
                 raise Broken(7, f"{switch.name} or a port of it is not ready and does not say why")
 
+    def note_commands_done(self) -> None:
+        """What they announced has happened, and excuses nothing from now on."""
+        self.announced, self.announced_ends = set(), set()
+        self._working.clear()
+        self._granted.clear()
+        self.note_working_links()
+
     def note_working_links(self) -> None:
         """From now on, the rows of the links that carry BGP must stay."""
         for cable in self.world.cables():
@@ -91,9 +99,6 @@ class Invariants:
                     addresses = {("INTERFACE", key) for key in rows if key.startswith(f"{end.port}|")}
                     if self._points_down(end, far):
                         self._working[end] = far, addresses | {("BGP_NEIGHBOR", peer) for peer in peers}
-
-    def forget_working_links(self) -> None:
-        self._working.clear()
 
     def _points_down(self, end: End, far: End) -> bool:
         """While cables are missing, a link may be laid upside down or within a tier. Only such a one may turn round."""
@@ -172,7 +177,7 @@ class Invariants:
         for end, (far, rows) in list(self._working.items()):
             if end.node == switch.name and row in rows:
                 touched = {end.node, far.node} & (self.wiped | self.announced)
-                if not (touched or self.may_renumber or end in self.recabled):
+                if not (touched or self.may_renumber or end in self.recabled | self.announced_ends):
                     raise Broken(2, f"{end} lost {'|'.join(row)}, though no operator or new cable touched it")
                 del self._working[end]
 

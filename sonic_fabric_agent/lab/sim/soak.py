@@ -9,14 +9,15 @@ from pathlib import Path
 from .chaos import Chaos
 from .commands import CommandChaos
 from .invariants import Broken
-from .releases import PREVIOUS, release_in
+from .releases import release_in
 from .run import quiet_agents
 
 
 def run_seed(seed: int, tell: Callable[[str], None] = lambda line: None, earlier: Path | None = None) -> str | None:
     """What went wrong under this seed, if anything. `earlier` is a checkout of release 0.1 to upgrade from."""
-    release = release_in(earlier) if earlier else PREVIOUS
-    return verdict_of(Chaos(seed, tell, release)) or verdict_of(CommandChaos(seed, tell))
+    if earlier:
+        return verdict_of(Chaos(seed, tell, release_in(earlier)))
+    return verdict_of(CommandChaos(seed, tell) if seed % 2 else Chaos(seed, tell))
 
 
 def verdict_of(trial: Chaos | CommandChaos) -> str | None:
