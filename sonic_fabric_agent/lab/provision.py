@@ -20,6 +20,7 @@ SONIC_VERSION = "fabric-lab"
 PACKAGES = {
     "frr": "/usr/lib/frr/bgpd",
     "iproute2": "ip",
+    "iptables": "ip6tables",
     "iputils-ping": "ping",
     "lldpd": "lldpd",
     "redis-server": "redis-server",
