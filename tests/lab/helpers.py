@@ -13,7 +13,7 @@ from sonic_fabric_agent.cabling.containerlab import read_containerlab
 from sonic_fabric_agent.lab.checks.ping import ping_all
 from sonic_fabric_agent.lab.lab import AGENT, Lab
 
-APPL_DB, CONFIG_DB, STATE_DB = 0, 4, 6
+APPL_DB, ASIC_DB, CONFIG_DB, STATE_DB = 0, 1, 4, 6
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FABRIC_LAB = (sys.executable, "-m", "sonic_fabric_agent.lab.main")
 TIMEOUT = 180  # only a test that is going to fail waits this long

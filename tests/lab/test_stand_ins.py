@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from sonic_fabric_agent.lab.checks import asic
 from sonic_fabric_agent.lab.factory import factory_config
 
 from .helpers import (
@@ -30,6 +31,7 @@ pytestmark = pytest.mark.lab
 METADATA = "DEVICE_METADATA|localhost"
 NEIGHBOUR = "LLDP_ENTRY_TABLE:Ethernet0"
 NUMBER = {"a": 1, "b": 2}
+BLACKHOLE = {"blackhole": "true", "nexthop": "0.0.0.0"}
 
 
 def hand_made(node):
@@ -79,8 +81,30 @@ def running_config(lab):
 def caught_up(lab):
     """bgpcfgd works in order, so once a new static route is in FRR, so is whatever came before it."""
     prefix = f"192.0.2.{len(rows(lab, 'a', 'STATIC_ROUTE|*'))}/32"
-    write(lab, "a", {f"STATIC_ROUTE|default|{prefix}": {"blackhole": "true", "advertise": "false"}})
+    write(lab, "a", {f"STATIC_ROUTE|default|{prefix}": BLACKHOLE | {"advertise": "false"}})
     eventually(lambda: prefix in running_config(lab))
+
+
+def programmed(lab):
+    return asic.in_asic(asic.read_objects(lab, "a"))
+
+
+def in_step(lab):
+    """Waits until the sessions are up and ASIC_DB has followed."""
+    eventually(lambda: programmed(lab).routes.keys() >= {"10.255.0.2/32", "fd00:2::/64"})
+    eventually(lambda: asic.differences(lab, "a"), [])
+
+
+def starts(lab, unit):
+    return lab.systemctl("a", "show", unit)["Starts"]
+
+
+def logged(lab, text):
+    return sum(log.read_text(errors="replace").count(text) for log in lab.folder.node_log("a", "").glob("*log"))
+
+
+def firewall(lab, program="ip6tables"):
+    return output(lab, "a", program, "-S", "INPUT").splitlines()
 
 
 def test_sessions_come_up_and_only_loopbacks_and_static_routes_are_announced(lab):
@@ -217,18 +241,157 @@ def test_an_old_deletion_of_a_bare_row_strikes_when_its_last_address_goes(lab):
 def test_a_malformed_address_ends_swss_or_blocks_the_rows_behind_it(lab):
     """202411's intfmgrd exits, like the stand-in. Master's tries the row again every second, and gets no further."""
 
-    def starts():
-        return lab.systemctl("a", "show", "swss")["Starts"]
-
-    def attempts():
-        return output(lab, "a", "cat", "/var/log/syslog").count("Exception caught")
-
-    started = starts()
+    started = starts(lab, "swss")
     keys = "Ethernet96", "Ethernet8|10.6.0.300/30", "Ethernet96|10.4.0.1/24"
     write(lab, "a", {f"INTERFACE|{key}": {} for key in keys})
-    attempted = attempts()
-    eventually(lambda: starts() > started or attempts() > attempted + len(keys))
-    assert starts() > started or addresses(lab, "a", "Ethernet96") == []
+    attempted = logged(lab, "Exception caught")
+    eventually(lambda: starts(lab, "swss") > started or logged(lab, "Exception caught") > attempted + len(keys))
+    assert starts(lab, "swss") > started or addresses(lab, "a", "Ethernet96") == []
+
+
+def test_routes_and_neighbours_reach_appl_db_and_asic_db_but_no_route_to_a_loopback_is_programmed(lab):
+    hops = {"Ethernet0": "10.9.0.2", "Ethernet4": "10.8.0.6"}
+    write(lab, "a", {"INTERFACE|Ethernet4": {}, "INTERFACE|Ethernet4|10.8.0.5/30": {}})
+    eventually(lambda: reaches(lab, "a", "10.8.0.6"))
+    write(lab, "a", {"STATIC_ROUTE|default|10.7.0.0/24": BLACKHOLE})
+    write(lab, "a", {"STATIC_ROUTE|default|10.6.0.0/24": {"nexthop": ",".join(hops.values())}})
+    expected = {
+        "10.6.0.0/24": {f"{address} on {port}" for port, address in hops.items()},
+        "10.7.0.0/24": {asic.DROP},
+        "10.9.0.0/30": {"Ethernet0"},
+        "10.9.0.1/32": {asic.CPU},
+        "10.255.0.1/32": {asic.CPU},
+        "fd00:1::/64": None,
+        "fd00:2::/64": {"fd00:9::2 on Ethernet0"},
+    }
+    eventually(lambda: {prefix: programmed(lab).routes.get(prefix) for prefix in expected}, expected)
+    in_step(lab)
+    table = rows(lab, "a", "*_TABLE:*", APPL_DB)
+    assert table["ROUTE_TABLE:10.7.0.0/24"]["blackhole"] == "true"
+    assert table["ROUTE_TABLE:fd00:1::/64"]["ifname"] == "Loopback0"
+    assert table["ROUTE_TABLE:10.9.0.0/30"].items() >= {("nexthop", "0.0.0.0"), ("ifname", "Ethernet0")}
+    assert table["ROUTE_TABLE:10.255.0.2"].items() >= {("nexthop", "10.9.0.2"), ("ifname", "Ethernet0")}
+    assert table["NEIGH_TABLE:Ethernet0:fd00:9::2"] == {"neigh": "02:00:00:00:01:00", "family": "IPv6"}
+
+
+def test_a_route_that_goes_while_bgp_is_down_is_stranded_and_pins_its_interface_until_swss_restarts(lab):
+    port, old, new = (f"INTERFACE|Ethernet4{address}" for address in ("", "|10.8.0.1/30", "|10.8.0.5/30"))
+    write(lab, "a", {port: {}, old: {}})
+    eventually(lambda: "10.8.0.0/30" in programmed(lab).routes)
+    output(lab, "a", "systemctl", "stop", "bgp")
+    write(lab, "a", {old: None, port: None})
+    eventually(lambda: rows(lab, "a", "INTF_TABLE:Ethernet4*", APPL_DB), {})
+    output(lab, "a", "systemctl", "start", "bgp")
+    write(lab, "a", {port: {}, new: {}})
+    wrong = [
+        "For 10.8.0.0/30, ASIC_DB has Ethernet4 and the kernel nothing.",
+        "For 10.8.0.5/32, ASIC_DB has nothing and the kernel the CPU.",
+    ]
+    eventually(lambda: "10.8.0.4/30" in programmed(lab).routes)
+    eventually(lambda: asic.differences(lab, "a"), wrong)
+    assert rows(lab, "a", "ROUTE_TABLE:10.8.0.0/30", APPL_DB)
+
+    output(lab, "a", "systemctl", "restart", "swss")
+    in_step(lab)
+
+
+def test_an_ipv6_neighbour_outlives_the_rows_of_its_port_and_pins_its_interface_until_it_is_flushed(lab):
+    own = {"INTERFACE|Ethernet4": {}, "INTERFACE|Ethernet4|fd00:8::1/126": {}}
+    write(lab, "a", own)
+    eventually(lambda: reaches(lab, "a", "fd00:8::2") and "fd00:8::2 on Ethernet4" in programmed(lab).neighbours)
+    write(lab, "a", dict.fromkeys(reversed(own)))
+    left = [
+        f"The {what} Ethernet4 is left over in ASIC_DB." for what in ("router interface of", "neighbour fd00:8::2 on")
+    ]
+    eventually(lambda: asic.differences(lab, "a"), left)
+    output(lab, "a", "ip", "-6", "neigh", "flush", "dev", "Ethernet4")
+    eventually(lambda: asic.differences(lab, "a"), [])
+
+
+def test_a_port_must_have_left_its_vlan_before_it_is_routed(lab):
+    def members():
+        tables = rows(lab, "a", "VLAN_MEMBER_TABLE:*", APPL_DB), rows(lab, "a", "VLAN_MEMBER_TABLE|*", STATE_DB)
+        return [key for table in tables for key in sorted(table)]
+
+    first, second = "VLAN_MEMBER|Vlan7|Ethernet12", "VLAN_MEMBER|Vlan7|Ethernet8"
+    started, untagged = starts(lab, "swss"), {"tagging_mode": "untagged"}
+    write(lab, "a", {"VLAN|Vlan7": {"vlanid": "7"}, first: untagged, second: untagged})
+    eventually(lambda: len(members()), 4)
+    write(lab, "a", {first: None})
+    eventually(members, ["VLAN_MEMBER_TABLE:Vlan7:Ethernet8", "VLAN_MEMBER_TABLE|Vlan7|Ethernet8"])
+    write(lab, "a", {"INTERFACE|Ethernet12": {}})
+    eventually(lambda: "Ethernet12" in programmed(lab).interfaces)
+    assert starts(lab, "swss") == started
+
+    # Written together, the two rows arrive in this order.
+    crashes = asic.crashes(lab)
+    write(lab, "a", {"INTERFACE|Ethernet8": {}})
+    eventually(lambda: rows(lab, "a", "INTF_TABLE:Ethernet8", APPL_DB))
+    write(lab, "a", {second: None})
+    eventually(lambda: starts(lab, "swss") > started)
+    assert any("orchagent ended" in line for line in {*asic.crashes(lab)} - {*crashes})
+
+
+def test_only_a_producer_changes_the_hash_seed_and_each_start_of_swss_sets_it_back(lab):
+    def seed():
+        return [switch.get("ECMP_DEFAULT_HASH_SEED") for switch in asic.read_objects(lab, "a")["SWITCH"].values()]
+
+    eventually(seed, ["10"])
+    write(lab, "a", {"SWITCH_TABLE:switch": {"ecmp_hash_seed": "11"}}, APPL_DB)
+    write(lab, "a", {"INTERFACE|Ethernet8": {}})
+    eventually(lambda: "Ethernet8" in programmed(lab).interfaces)
+    assert seed() == ["10"]
+    with lab.redis("a", APPL_DB) as redis:
+        queued = redis.pipeline().sadd("SWITCH_TABLE_KEY_SET", "switch")
+        queued.hset("_SWITCH_TABLE:switch", "ecmp_hash_seed", "12").publish("SWITCH_TABLE_CHANNEL@0", "G").execute()
+    eventually(seed, ["12"])
+    assert rows(lab, "a", "*SWITCH_TABLE:switch", APPL_DB)["SWITCH_TABLE:switch"]["ecmp_hash_seed"] == "12"
+    output(lab, "a", "systemctl", "restart", "swss")
+    eventually(seed, ["10"])
+
+
+def test_any_acl_rule_turns_on_the_default_drop_and_caclmgrd_flushes_what_is_not_its_own(lab):
+    table, rule = "ACL_TABLE|SSH_ONLY", "ACL_RULE|SSH_ONLY|RULE_1"
+    ours, drop = "-A INPUT -p tcp -m tcp --dport 7 -j ACCEPT", "-A INPUT -j DROP"
+    eventually(lambda: any("--dport 179" in line for line in firewall(lab)))
+    output(lab, "a", "ip6tables", *ours.split())
+    write(lab, "a", {table: {"type": "CTRLPLANE", "services@": "SSH"}})
+    write(lab, "a", {rule: {"PRIORITY": "9", "PACKET_ACTION": "ACCEPT", "SRC_IP": "192.0.2.0/24"}})
+    eventually(lambda: firewall(lab)[-1] == firewall(lab, "iptables")[-1] == drop)
+    assert "-A INPUT -s 192.0.2.0/24 -p tcp -m tcp --dport 22 -j ACCEPT" in firewall(lab, "iptables")
+    assert ours not in firewall(lab)
+
+    started, raised = starts(lab, "caclmgrd"), logged(lab, "KeyError")
+    with lab.redis("a", CONFIG_DB) as redis:
+        redis.delete(rule, table)
+    eventually(lambda: starts(lab, "caclmgrd") > started and drop not in firewall(lab))
+    assert logged(lab, "KeyError") > raised
+
+
+def test_a_static_route_with_no_nexthop_makes_staticroutebfd_raise_and_bgp_runs_on(lab):
+    started, raised = bgp_starts(lab, "a"), logged(lab, "TypeError")
+    write(lab, "a", {"STATIC_ROUTE|default|10.7.0.0/24": {"blackhole": "true"}})
+    eventually(lambda: logged(lab, "TypeError") > raised and "10.7.0.0/24" in programmed(lab).routes)
+    assert bgp_starts(lab, "a") == started
+
+
+def test_a_peer_that_is_deleted_after_the_asn_makes_bgpcfgd_raise_and_stays_in_frr(lab):
+    caught_up(lab)
+    started, raised = bgp_starts(lab, "a"), logged(lab, "KeyError: 'bgp_asn'")
+    with lab.redis("a", CONFIG_DB) as redis:
+        redis.hdel(METADATA, "bgp_asn")
+    caught_up(lab)
+    write(lab, "a", {"BGP_NEIGHBOR|10.9.0.2": None})
+    eventually(lambda: logged(lab, "KeyError: 'bgp_asn'") > raised)
+    assert "10.9.0.2" in bgp_peers(lab, "a") and bgp_starts(lab, "a") == started
+
+
+def test_config_bgp_shuts_and_starts_sessions(lab):
+    output(lab, "a", "config", "bgp", "shutdown", "all")
+    eventually(lambda: [peer["state"] for peer in bgp_peers(lab, "a").values()], ["Idle (Admin)"] * 2)
+    output(lab, "a", "config", "bgp", "startup", "neighbor", "10.9.0.2")
+    eventually(lambda: established(lab, "a"), {"10.9.0.2"})
+    assert "Could not locate" in lab.run("a", "config", "bgp", "startup", "neighbor", "10.9.0.6").stderr
 
 
 def test_lldp_carries_aliases_and_a_deleted_row_returns_as_a_time_mark(lab):

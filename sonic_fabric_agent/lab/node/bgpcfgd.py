@@ -4,6 +4,9 @@ It keeps the original's blind spots. It never learns whether FRR took a command,
 loopback or the source address, and changes nothing about an existing peer but its admin_status.
 """
 
+import asyncio
+import logging
+
 from .database import CONFIG_DB, STATE_DB, Change, Row, follow
 from .frr import configure, loopback_addresses, parse_address
 
@@ -85,6 +88,8 @@ class Bgpcfgd:
         # One that is still waiting stays in the queue, and appears when its address does.
         if peer not in self._peers:
             return []
+        if "bgp_asn" not in self._metadata:
+            raise KeyError("bgp_asn")
         self._peers.remove(peer)
         return self._in_bgp([f"no neighbor {peer}"])
 
@@ -162,5 +167,11 @@ def _in_family(version: int, peer: str, *settings: str) -> list[str]:
 
 async def bgpcfgd() -> None:
     daemon = Bgpcfgd()
-    async for changes in follow(TABLES):
-        await configure([command for change in changes for command in daemon.handle(change)])
+    try:
+        async for changes in follow(TABLES):
+            # The original takes its tables in any order. This is the worst.
+            changes.sort(key=lambda change: change.table != "DEVICE_METADATA" or "bgp_asn" in (change.row or {}))
+            await configure([command for change in changes for command in daemon.handle(change)])
+    except KeyError:
+        logging.exception("Got an exception")
+        await asyncio.Future()  # a second thread keeps the original's process alive, so nothing restarts it

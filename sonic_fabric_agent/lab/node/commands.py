@@ -38,12 +38,19 @@ def config() -> None:
     breakout.add_argument("port", help="the first port of the cage")
     breakout.add_argument("mode", help="such as 4x25G, 2x50G or 1x100G")
     breakout.add_argument("-f", "--force-remove-dependencies", dest="force", action="store_true")
+    bgp = verbs.add_parser("bgp", help="shut or start sessions: bgp shutdown neighbor 100.64.0.1, or bgp startup all")
+    bgp.add_argument("action", choices=("shutdown", "startup"))
+    sessions = bgp.add_subparsers(dest="sessions", required=True)
+    sessions.add_parser("all").set_defaults(neighbour=None)
+    sessions.add_parser("neighbor").add_argument("neighbour", help="its address or name")
     for verb in (save, reload, breakout):
         verb.add_argument("-y", "--yes", action="store_true")
     options = parser.parse_args()
     if options.verb == "breakout":
         ports = _ask("breakout", options.port, options.mode, options.force)
         print(f"The cage now has {', '.join(ports)}. Run `config save` to keep that over a reboot.")
+    elif options.verb == "bgp":
+        _ask("set_bgp_status", "up" if options.action == "startup" else "down", options.neighbour)
     else:
         _ask(options.verb)
 

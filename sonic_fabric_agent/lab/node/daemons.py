@@ -13,12 +13,19 @@ from ..timing import Timing
 from . import syslog
 from .bgpcfgd import bgpcfgd
 from .bgpmon import bgpmon
+from .caclmgrd import caclmgrd
 from .database import CONFIG_DB, read_table
 from .filesystem import Additions
+from .fpmsyncd import fpmsyncd
 from .frr import start_frr, startup_commands
 from .intfmgrd import intfmgrd
 from .lldp_syncd import lldp_syncd, watch_lldpd
+from .neighsyncd import neighsyncd
+from .orchagent import orchagent, swssconfig
+from .ports import Ports
+from .staticroutebfd import staticroutebfd
 from .systemd import Parts
+from .vlanmgrd import vlanmgrd
 
 FRR_TEMPLATES = ("zebra/zebra.conf.j2", "staticd/gen_staticd.conf.j2", "bgpd/gen_bgpd.conf.j2")
 
@@ -33,6 +40,20 @@ class StandIns:
     def __init__(self, timing: Timing) -> None:
         self._timing = timing
 
+    async def caclmgrd(self, parts: Parts) -> None:
+        parts.stand_in("caclmgrd", caclmgrd())
+
+    async def orchagent(self, parts: Parts) -> None:
+        """With all of swss but intfmgrd. Returns once the ports are there."""
+        ports = Ports()
+        parts.stand_in("orchagent", orchagent())
+        parts.stand_in("neighsyncd", neighsyncd())
+        parts.stand_in("portmgrd", ports.portmgrd())
+        parts.stand_in("portsyncd", ports.portsyncd())
+        await parts.until(lambda: ports.initialised)
+        await swssconfig()
+        parts.stand_in("vlanmgrd", vlanmgrd())
+
     async def intfmgrd(self, parts: Parts) -> None:
         parts.stand_in("intfmgrd", intfmgrd())
 
@@ -41,6 +62,8 @@ class StandIns:
         await start_frr(parts, startup_commands(metadata, await read_table(CONFIG_DB, "LOOPBACK_INTERFACE")))
         parts.stand_in("bgpcfgd", bgpcfgd())
         parts.stand_in("bgpmon", bgpmon(self._timing.bgp_poll))
+        parts.stand_in("staticroutebfd", staticroutebfd())
+        parts.stand_in("fpmsyncd", fpmsyncd())
 
     async def lldp_syncd(self, parts: Parts) -> None:
         news = asyncio.Event()
@@ -49,7 +72,7 @@ class StandIns:
             parts.stand_in("lldpcli watch", watch_lldpd(news))
 
 
-class Originals:
+class Originals(StandIns):
     def __init__(self, root: SonicRoot) -> None:
         self._root = root.path
         syslog.listen()
@@ -76,6 +99,8 @@ class Originals:
         for name, program in (("bgpcfgd", BGPCFGD), ("bgpmon", BGPMON)):
             # They keep nothing, and a polite stop takes ten seconds.
             await parts.program(name, sys.executable, str(self._root / program), stop=signal.SIGKILL)
+        parts.stand_in("staticroutebfd", staticroutebfd())
+        parts.stand_in("fpmsyncd", fpmsyncd())
 
     async def lldp_syncd(self, parts: Parts) -> None:
         await parts.program("lldp_syncd", sys.executable, "-m", "lldp_syncd")

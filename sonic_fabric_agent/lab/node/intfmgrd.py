@@ -4,7 +4,8 @@ import re
 from ipaddress import ip_interface
 
 from .. import linux
-from .database import CONFIG_DB, STATE_DB, Row, follow
+from .database import APPL_DB, CONFIG_DB, STATE_DB, Row, follow, read_table
+from .producers import produce
 
 LOOPBACK = re.compile(r"Loopback[0-9]{1,4}")
 
@@ -62,14 +63,20 @@ class Interfaces:
 
 async def intfmgrd() -> None:
     interfaces = Interfaces()
-    async with STATE_DB.connect() as client:
+    link_local: set[str] = set()
+    async with STATE_DB.connect() as client, APPL_DB.connect() as appl:
         async for changes in follow({"PORT_TABLE": STATE_DB, "LOOPBACK_INTERFACE": CONFIG_DB, "INTERFACE": CONFIG_DB}):
             for table, key, row in changes:
                 if table == "PORT_TABLE":
                     (interfaces.ports.add if row and "state" in row else interfaces.ports.discard)(key)
                 elif key.count("|") < 2:
                     interfaces.note(key, row is not None)
+                    if row and row.get("ipv6_use_link_local_only") == "enable":
+                        link_local.add(key)
             interfaces.work()
+            if gone := link_local & {key for key, row in interfaces.state if row is None}:
+                link_local -= gone - {key for key, row in dict(interfaces.state).items() if row}
+                interfaces.commands += await _forget_link_local_neighbours(gone)
             await linux.attempt(*linux.IP_BATCH, lines=interfaces.commands)
             pipeline = client.pipeline(transaction=False)
             for key, row in interfaces.state:
@@ -78,4 +85,17 @@ async def intfmgrd() -> None:
                 else:
                     pipeline.hset(f"INTERFACE_TABLE|{key}", mapping=row)
             await pipeline.execute()
+            await produce(appl, "INTF_TABLE", (_for_orchagent(*change) for change in interfaces.state))
             interfaces.commands, interfaces.state = [], []
+
+
+async def _forget_link_local_neighbours(ports: set[str]) -> list[str]:
+    """Its other IPv6 neighbours outlive an interface."""
+    neighbours = (key.split(":", 1) for key in await read_table(APPL_DB, "NEIGH_TABLE"))
+    return [f"neigh del {ip} dev {port}" for port, ip in neighbours if port in ports and ip.startswith("fe80:")]
+
+
+def _for_orchagent(key: str, state: Row | None) -> tuple[str, Row | None]:
+    name, _, address = key.partition("|")
+    row = {"scope": "global", "family": "IPv6" if ":" in address else "IPv4"} if address else {}
+    return f"{name}:{address}" if address else name, None if state is None else row

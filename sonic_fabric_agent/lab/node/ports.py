@@ -8,6 +8,7 @@ from ...cabling.ports import PORT_NAME
 from ...core.model.text import natural
 from .. import linux
 from .database import APPL_DB, CONFIG_DB, STATE_DB, follow
+from .producers import channel
 
 
 def front_ports() -> set[str]:
@@ -52,7 +53,7 @@ class Ports:
                             commands.append(f"link set dev {port} {'up' if fields['admin_status'] == 'up' else 'down'}")
                             if fields["mtu"].isdigit():
                                 commands.append(f"link set dev {port} mtu {fields['mtu']}")
-                    await to_appl.execute()
+                    await to_appl.publish(channel("PORT_TABLE"), "G").execute()  # orchagent then reads the ports
                     await to_state.execute()
                 await linux.attempt(*linux.IP_BATCH, lines=commands)
                 await self._report()

@@ -12,18 +12,20 @@ from ..packages import is_installed
 from ..serving import Handler
 from ..timing import Timing
 from . import database
+from .bgp_admin import set_bgp_status
 from .breakout import breakout
 from .daemons import Originals, StandIns
-from .database import APPL_DB, CONFIG_DB, STATE_DB
-from .default_routes import default_routes
+from .database import APPL_DB, APPL_STATE_DB, ASIC_DB, CONFIG_DB, COUNTERS_DB, FLEX_COUNTER_DB, STATE_DB
 from .environment import COMMANDS
 from .frr import start_frr
 from .intfmgrd import LOOPBACK
 from .lldpd import lldpmgrd, start_lldpd
-from .ports import Ports, front_ports
+from .ports import front_ports
 from .systemd import Parts, Systemd, Unit
+from .vlanmgrd import BRIDGE
 
 FRR_CONFIG = Path("/host/frr.conf")  # a server that has one starts FRR at boot
+CLEARED_STATE = ("PORT_TABLE", "INTERFACE_TABLE", "VLAN_TABLE", "VLAN_MEMBER_TABLE")
 
 
 class Server:
@@ -44,22 +46,24 @@ class Switch:
         self._daemons = daemons
         redis = Unit("database", self._database, limited=False)
         self._swss = Unit("swss", self._start_swss, requires=redis)
+        self._caclmgrd = Unit("caclmgrd", daemons.caclmgrd, requires=redis, limited=False)
         self.systemd = Systemd(
             redis,
+            self._caclmgrd,
             self._swss,
             Unit("bgp", daemons.bgp, requires=self._swss),
             Unit("lldp", self._lldp, requires=self._swss),
             # It requires nothing, so it has to cope with whatever happens to the others.
             Unit("sonic-fabric-agent", self._agent, limited=False, wanted=is_installed(Path("/"))),
         )
-        self.handlers: list[Handler] = [self.systemd.systemctl, self.save, self.reload, breakout]
+        self.handlers: list[Handler] = [self.systemd.systemctl, self.save, self.reload, breakout, set_bgp_status]
 
     async def save(self) -> None:
         await database.save()
 
     async def reload(self) -> None:
         saved = database.read_saved()
-        async with self.systemd.stopped(self._swss):
+        async with self.systemd.stopped(self._swss, self._caclmgrd):
             await database.load(saved, booting=False)
 
     async def _database(self, parts: Parts) -> None:
@@ -76,20 +80,19 @@ class Switch:
         await database.load(database.read_saved(), booting=True)
 
     async def _start_swss(self, parts: Parts) -> None:
-        """A cold start: the ports go down and lose their addresses, and APPL_DB is emptied."""
-        commands = [f"link del dev {name}" for _, name in socket.if_nameindex() if LOOPBACK.fullmatch(name)]
+        """A cold start: the ports go down and lose their addresses, and APPL_DB and ASIC_DB are emptied."""
+        names = (name for _, name in socket.if_nameindex())
+        commands = [f"link del dev {name}" for name in names if name.startswith(("Loopback", "Vlan", BRIDGE))]
         for port in front_ports():
             commands += [f"link set dev {port} down", f"address flush dev {port}"]
         await linux.run(*linux.IP_BATCH, lines=["link set dev eth0 up", *commands])
-        async with APPL_DB.connect() as appl, STATE_DB.connect() as state:
-            await appl.flushdb()
-            if stale := await state.keys("PORT_TABLE|*") + await state.keys("INTERFACE_TABLE|*"):
+        for emptied in (APPL_DB, ASIC_DB, COUNTERS_DB, FLEX_COUNTER_DB, APPL_STATE_DB):
+            async with emptied.connect() as client:
+                await client.flushdb()
+        async with STATE_DB.connect() as state:
+            if stale := [key for table in CLEARED_STATE for key in await state.keys(f"{table}|*")]:
                 await state.delete(*stale)
-        ports = Ports()
-        parts.stand_in("portmgrd", ports.portmgrd())
-        parts.stand_in("portsyncd", ports.portsyncd())
-        parts.stand_in("orchagent", default_routes(1.0))
-        await parts.until(lambda: ports.initialised)
+        await self._daemons.orchagent(parts)
         await self._daemons.intfmgrd(parts)
         # On a switch, BGP starts seconds later. Here it would start at once, and zebra misses the addresses of an
         # interface that is made while it starts.

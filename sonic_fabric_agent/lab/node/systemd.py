@@ -61,7 +61,8 @@ class Parts:
             await process.wait()
 
     def _ended(self, task: asyncio.Task[Any]) -> None:
-        outcome = None if task.cancelled() else task.exception() or f"status {task.result()}"
+        error = None if task.cancelled() else task.exception()
+        outcome = None if task.cancelled() else repr(error) if error else f"status {task.result()}"
         if task in self._tasks and not self.failure:
             self.failure = f"{task.get_name()} ended: {outcome}"
             logging.warning("%s", self.failure)
@@ -101,17 +102,18 @@ class Systemd:
             self._require_running(unit)
 
     @asynccontextmanager
-    async def stopped(self, unit: Unit) -> AsyncIterator[None]:
-        """Holds a unit and its dependants down, then starts them with their start limits reset."""
+    async def stopped(self, *units: Unit) -> AsyncIterator[None]:
+        """Holds units and their dependants down, then starts them with their start limits reset."""
         async with self._busy:
-            unit.wanted = False
+            for unit in units:
+                unit.wanted = False
             await self._settle()
             try:
                 yield
             finally:
                 for other in self._units.values():
                     other.recent_starts.clear()
-                    other.wanted |= other is unit or other.requires is unit
+                    other.wanted |= any(other is unit or other.requires is unit for unit in units)
                 await self._settle()
 
     async def systemctl(self, verb: str, name: str, signal_number: int = signal.SIGTERM) -> dict[str, object]:
