@@ -113,6 +113,14 @@ def test_the_container_is_built_on_the_image_given():
     assert f"docker build --tag {document()['topology']['nodes']['leaf1']['image']} '{LAB.absolute()}/image'" in told
 
 
+def test_the_container_has_ipv6_from_its_creation():
+    export(*SMALL, "--kind", "sonic-vs")
+    assert document()["topology"]["nodes"]["leaf1"]["sysctls"] == {
+        "net.ipv6.conf.all.disable_ipv6": "0",
+        "net.ipv6.conf.default.disable_ipv6": "0",
+    }
+
+
 def test_text_stays_text():
     assert "fabric.mac does not apply" in export(odd_topology(), "--kind", "sonic-vs").stderr
     nodes = document()["topology"]["nodes"]
@@ -189,10 +197,11 @@ def test_a_failure_halfway_leaves_nothing(monkeypatch):
     assert (attempt(*SMALL).exit_code, LAB.exists()) == (1, False)
 
 
-def script(docker, name, *arguments):
-    """Runs one of the lab's scripts, with that shell text as the docker command."""
-    Path("docker").touch(0o755)
-    Path("docker").write_text(f"#!/bin/sh\n{docker}\n")
+def script(name, *arguments, **commands):
+    """Runs one of the lab's scripts, with shell text in place of some commands."""
+    for command, text in commands.items():
+        Path(command).touch(0o755)
+        Path(command).write_text(f"#!/bin/sh\n{text}\n")
     environment = {"PATH": f"{Path.cwd()}:{os.defpath}"}
     return subprocess.run([LAB / name, *arguments], env=environment, input="typed", capture_output=True, text=True)
 
@@ -200,8 +209,21 @@ def script(docker, name, *arguments):
 @pytest.mark.parametrize(("node", "way_in"), [("leaf1", "/fabric/enter|"), ("server1", "")])
 def test_run_passes_on_arguments_input_and_exit_status(node, way_in):
     export(TWO_RACKS, "--name", "trial")
-    done = script('printf "%s|" "$@"; cat; exit 7', "run", node, "echo", "a $b")
+    done = script("run", node, "echo", "a $b", docker='printf "%s|" "$@"; cat; exit 7')
     assert (done.returncode, done.stdout) == (7, f"exec|--interactive|clab-trial-{node}|{way_in}echo|a $b|typed")
+
+
+def test_the_vm_is_reached_at_the_containers_own_address():
+    export(*SMALL)
+    shown = "echo '7: eth0    inet 172.20.20.3/24 brd 172.20.20.255 scope global eth0'"
+    done = script("common/enter", "echo", "a $b", ip=shown, sshpass='printf "%s\\n" "$@"')
+    assert done.stdout.splitlines()[-2:] == ["172.20.20.3", "sudo -- 'echo' 'a $b'"]
+
+
+def test_a_container_without_an_address_says_so():
+    export(*SMALL)
+    done = script("common/enter", "true", ip=":", sshpass="echo called")
+    assert (done.returncode, done.stdout, "no IPv4 address on eth0" in done.stderr) == (255, "", True)
 
 
 SWITCHES = """case "$*" in
@@ -225,7 +247,7 @@ def test_a_server_takes_the_lower_end_of_each_link_and_routes_by_all():
     export_server_on("leaf1", "leaf2", "leaf3")
     Path("clab-fabric-leaf1").write_text((V4.replace("t8", "t80").format(9) + V4 + V6 + LOOPBACK_V6).format(1))
     Path("clab-fabric-leaf2").write_text(V4.format(2))  # with IPv6 off
-    done = script(SWITCHES, "address-servers", "0")
+    done = script("address-servers", "0", docker=SWITCHES)
     assert (done.returncode, "s eth3: skipped, as leaf3 has no agent" in done.stdout) == (0, True)
     assert set(Path("commands").read_text().replace("clab-fabric-s ip ", "").splitlines()) >= {
         "address replace 100.64.1.34/30 dev eth1",
@@ -240,6 +262,6 @@ def test_a_server_takes_the_lower_end_of_each_link_and_routes_by_all():
 def test_a_port_that_is_not_addressed_in_time_is_named(shown):
     export_server_on("leaf1")
     Path("clab-fabric-leaf1").write_text(shown)
-    done = script(SWITCHES, "address-servers", "0")
+    done = script("address-servers", "0", docker=SWITCHES)
     assert (done.returncode, Path("commands").exists()) == (1, False)
     assert "leaf1 has not addressed Ethernet8" in done.stderr

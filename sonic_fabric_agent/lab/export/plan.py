@@ -97,6 +97,9 @@ class Plan:
         }
         if self.kind == CONTAINER:
             entry["image-pull-policy"] = "Never"
+            # Older Docker turns IPv6 off, and containerlab leaves it so for this kind. SONiC makes its ports before
+            # /fabric/start runs, so that would be too late.
+            entry["sysctls"] = {f"net.ipv6.conf.{ports}.disable_ipv6": "0" for ports in ("all", "default")}
         if node.powered:
             entry["exec"] = ["/fabric/start"]
         # With these, `fabric-lab up` runs the exported file too.
