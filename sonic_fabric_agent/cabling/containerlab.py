@@ -11,6 +11,7 @@ from pathlib import Path
 from ..core.model.errors import BadInput
 from ..core.model.text import parse_flag, parse_mac
 from .document import Value, read_yaml
+from .limits import MAX_CABLES, MAX_NODES, check_size
 from .model import NO_AGENT, Cable, End, Node, Topology, default_macs, find_end, flag_top_spines
 from .ports import DEFAULT_PORTS, PortSpec, read_port_file
 
@@ -18,9 +19,26 @@ LABELS = ("fabric.top-spine", "fabric.ports", "fabric.mac", "fabric.hostname", "
 SECTIONS = ("nodes", "links", "kinds", "groups", "defaults")
 NODE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 
+NOT_DEVICES = {
+    "bridge": "a Linux bridge",
+    "ovs-bridge": "an Open vSwitch bridge",
+    "host": "the machine that runs containerlab",
+    "k8s-kind": "a Kubernetes cluster",
+}
+NOT_BUILT = NOT_DEVICES | {"ext-container": "a container that something else has made"}
+LAB_HOST = ("host", "mgmt-net", "macvlan")  # written as nodes in a link, for the machine that containerlab runs on
+TWO_ENDED = ("veth", "veth-stitch", "brief")
+LINK_TYPES = (*TWO_ENDED, *LAB_HOST, "vxlan", "vxlan-stitch", "dummy")
+
 
 def read_containerlab(path: Path | str, top_spine_globs: Iterable[str] = ()) -> Topology:
-    root = read_yaml(Path(path))
+    topology = read_topology(Path(path))
+    links, nodes = listed_links(topology), _nodes(topology)
+    return flag_top_spines(Topology(nodes, _cables(links, nodes)), top_spine_globs)
+
+
+def read_topology(path: Path) -> Value:
+    root = read_yaml(path)
     topology = root.get("topology", "the file")
     for key, value in root.entries("the file").items():
         if key in SECTIONS:
@@ -29,18 +47,29 @@ def read_containerlab(path: Path | str, top_spine_globs: Iterable[str] = ()) -> 
         # containerlab skips keys that start with x-, which exist to hold anchors.
         if key not in SECTIONS and not key.startswith("x-"):
             raise value.mistake(f"'topology' has no section '{key}'. {_suggest(key, SECTIONS)}")
-    nodes = _nodes(topology)
-    return flag_top_spines(Topology(nodes, _cables(topology.get("links", "'topology'"), nodes)), top_spine_globs)
+    return topology
 
 
 def listed_nodes(topology: Value) -> dict[str, Value]:
     if listed := topology.get("nodes", "'topology'").entries("'nodes'"):
+        with _blame(topology):
+            check_size("this topology", len(listed), "nodes", MAX_NODES)
         return listed
     raise topology.mistake("there are no nodes. List them under 'topology:' and 'nodes:', as containerlab does.")
 
 
+def listed_links(topology: Value) -> list[Value]:
+    links = topology.get("links", "'topology'").items("'links'")
+    with _blame(topology):
+        check_size("this topology", len(links), "links", MAX_CABLES)
+    return links
+
+
 def link_type(link: Value) -> str:
-    return link.get("type", "a link").text("a link's type") or "veth"
+    kind = link.get("type", "a link").text("a link's type").lower() or "veth"
+    if kind not in LINK_TYPES:
+        raise link.mistake(f"there is no link type '{kind}'. {_suggest(kind, LINK_TYPES)}")
+    return kind
 
 
 def endpoints_of(link: Value) -> list[Value]:
@@ -48,6 +77,17 @@ def endpoints_of(link: Value) -> list[Value]:
     if len(endpoints) != 2:
         raise link.mistake('a link needs two ends. Write endpoints: ["spine1:eth1", "leaf1:eth1"].')
     return endpoints
+
+
+def end_parts(endpoint: Value) -> tuple[str, str]:
+    """The node and the port, as they were typed."""
+    if endpoint.is_mapping:
+        name, port = (endpoint.get(key, "an endpoint").text(f"'{key}'") for key in ("node", "interface"))
+    else:
+        name, _, port = (part.strip() for part in endpoint.text("an endpoint").partition(":"))
+    if not (name and port):
+        raise endpoint.mistake("this end is incomplete. Write \"NODE:PORT\", or give it 'node' and 'interface'.")
+    return name, port
 
 
 def _nodes(topology: Value) -> dict[str, Node]:
@@ -58,9 +98,14 @@ def _nodes(topology: Value) -> dict[str, Node]:
 
 
 def _node(name: str, entry: Value, topology: Value, read_ports: Callable[[Path], tuple[PortSpec, ...]]) -> Node:
+    kind, labels = inherit(name, entry, topology)
+    if kind in NOT_BUILT:
+        raise entry.mistake(
+            f"{name} is of kind '{kind}', {NOT_BUILT[kind]}, and the lab has only switches and servers. "
+            "Remove it and its links, or make it a server with 'kind: linux'."
+        )
     if not NODE_NAME.fullmatch(name):
         raise entry.mistake(f"'{name}' cannot name a node. Use up to 63 letters, digits, '-', '_' and '.'.")
-    kind, labels = _inherit(name, entry, topology)
     node = Node(name, kind == "linux", False, "", name, () if kind == "linux" else DEFAULT_PORTS, True)
     for label, value in labels.items():
         text = value.text(label)
@@ -93,18 +138,19 @@ def _node(name: str, entry: Value, topology: Value, read_ports: Callable[[Path],
     return node
 
 
-def _inherit(name: str, entry: Value, topology: Value) -> tuple[str, dict[str, Value]]:
+def inherit(name: str, entry: Value, topology: Value) -> tuple[str, dict[str, Value]]:
     """A node's kind and labels. Its own outrank its group's, then its kind's, then the defaults."""
     what = f"node {name}"
     for key, value in entry.entries(what).items():
         if _label_name(key).startswith("fabric."):
             raise value.mistake(f"'{key}' is a label. Indent it under 'labels:'.")
 
-    def first(key: str, *sources: Value) -> str:
-        return next((text for source in sources if (text := source.get(key, what).text(f"'{key}'"))), "")
+    def first(key: str, *sources: Value) -> Value:
+        values = [source.get(key, what) for source in sources]
+        return next((value for value in values if value.text(f"'{key}'")), values[0])
 
-    def section(title: str, key: str) -> Value:
-        return topology.get(title, "'topology'").get(key, f"'{title}'")
+    def section(title: str, key: Value) -> Value:
+        return topology.get(title, "'topology'").get(key.text("a name"), f"'{title}'")
 
     defaults = topology.get("defaults", "'topology'")
     kind = first("kind", entry, section("groups", first("group", entry, defaults)), defaults)
@@ -113,7 +159,7 @@ def _inherit(name: str, entry: Value, topology: Value) -> tuple[str, dict[str, V
     labels: dict[str, Value] = {}
     for source in (defaults, of_kind, of_group, entry):
         labels |= _labels(source, name)
-    return kind.lower(), labels
+    return kind.kind(("linux", *NOT_BUILT)), labels
 
 
 def _labels(source: Value, name: str) -> dict[str, Value]:
@@ -144,11 +190,11 @@ def _mac(value: Value) -> str:
     return mac
 
 
-def _cables(links: Value, nodes: Mapping[str, Node]) -> tuple[Cable, ...]:
+def _cables(links: Iterable[Value], nodes: Mapping[str, Node]) -> tuple[Cable, ...]:
     cables = []
     used: dict[End, int] = {}
-    for link in links.items("'links'"):
-        if (kind := link_type(link)) != "veth":
+    for link in links:
+        if (kind := link_type(link)) not in TWO_ENDED:
             raise link.mistake(f"a '{kind}' link does not join two nodes. Remove it, or make it a 'veth' link.")
         endpoints = endpoints_of(link)
         ends = [_end(endpoint, nodes) for endpoint in endpoints]
@@ -161,14 +207,11 @@ def _cables(links: Value, nodes: Mapping[str, Node]) -> tuple[Cable, ...]:
 
 
 def _end(endpoint: Value, nodes: Mapping[str, Node]) -> End:
-    if endpoint.is_mapping:
-        parts = [endpoint.get(key, "an endpoint").text(f"'{key}'") for key in ("node", "interface")]
-        if not all(parts):
-            raise endpoint.mistake("this end is incomplete. Write \"NODE:PORT\", or give it 'node' and 'interface'.")
-    else:
-        parts = [endpoint.text("an endpoint")]
+    name, port = end_parts(endpoint)
+    if name in LAB_HOST and name not in nodes:
+        raise endpoint.mistake(f"'{name}' leads out of the lab, which has no way outside. Remove this link.")
     with _blame(endpoint):
-        return find_end(nodes, ":".join(parts))
+        return find_end(nodes, f"{name}:{port}")
 
 
 @contextmanager

@@ -3,6 +3,9 @@
 YAML's own types would turn the MAC 02:00:00:00:01:00 into a base-60 number and a node called `no` into False.
 """
 
+import difflib
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +14,7 @@ import yaml
 from ..core.model.errors import BadInput
 from .files import mistake, read_text
 
+LARGEST = 4 << 20  # YAML is slow to parse
 NULL = "tag:yaml.org,2002:null"
 MERGE = "tag:yaml.org,2002:merge"
 
@@ -41,6 +45,15 @@ class Value:
             raise self.mistake(f"{what} must be a single value. Put it in quotes.")
         return str(self.node.value).strip()
 
+    def kind(self, special: Sequence[str]) -> str:
+        """In lower case. Any kind is allowed, so a slip in one of the special ones would change its meaning unseen."""
+        typed = self.text("'kind'")
+        kind = unicodedata.normalize("NFKC", typed).lower()
+        spellings = {name.lower(): name for name in special}
+        if kind not in spellings and (close := difflib.get_close_matches(kind, spellings, n=1, cutoff=0.8)):
+            raise self.mistake(f"there is no kind '{typed}'. Write '{spellings[close[0]]}'.")
+        return kind
+
     def items(self, what: str) -> list["Value"]:
         if self.empty:
             return []
@@ -48,9 +61,14 @@ class Value:
             raise self.mistake(f"{what} must be a list. Start each entry with '- ', or write [a, b].")
         return [self._at(node, node) for node in self.node.value]
 
-    def entries(self, what: str, depth: int = 0) -> dict[str, "Value"]:
-        if self.empty:
+    def entries(self, what: str) -> dict[str, "Value"]:
+        return self._entries(what, 0, set())
+
+    def _entries(self, what: str, depth: int, seen: set[tuple[int, int]]) -> dict[str, "Value"]:
+        # A mapping that is merged again adds nothing, and a few lines can merge one a billion times.
+        if self.empty or (id(self.node), depth) in seen:
             return {}
+        seen.add((id(self.node), depth))
         if not isinstance(self.node, yaml.MappingNode):
             raise self.mistake(f"{what} must hold 'name: value' lines. Check the indentation and the space after ':'.")
         if depth > 8:
@@ -61,7 +79,7 @@ class Value:
             value = self._at(key, node)
             if key.tag == MERGE:
                 for source in [value] if value.is_mapping else value.items("a '<<' merge"):
-                    merged = source.entries("a '<<' merge", depth + 1) | merged
+                    merged = source._entries("a '<<' merge", depth + 1, seen) | merged
                 continue
             name = self._at(key, key).text("a name")
             if name in own:
@@ -77,7 +95,14 @@ class Value:
 
 
 def read_yaml(path: Path) -> Value:
-    text = read_text(path)
+    roots = read_documents(path)
+    if len(roots) > 1:
+        raise roots[1].mistake("a second document starts here. Keep one in a file.")
+    return Value(path, 1, roots[0].node if roots else None)
+
+
+def read_documents(path: Path) -> list[Value]:
+    text = read_text(path, LARGEST)
     try:
         roots = [root for root in yaml.compose_all(text, yaml.SafeLoader) if root.tag != NULL]
     except yaml.MarkedYAMLError as error:
@@ -92,6 +117,4 @@ def read_yaml(path: Path) -> Value:
         raise mistake(path, line, "there is a control character. Type the line again.") from None
     except (RecursionError, ValueError, OverflowError):
         raise mistake(path, 1, "this is not valid YAML. Check its brackets and backslashes.") from None
-    if len(roots) > 1:
-        raise mistake(path, roots[1].start_mark.line + 1, "a second document starts here. Keep one in a file.")
-    return Value(path, 1, roots[0] if roots else None)
+    return [Value(path, root.start_mark.line + 1, root) for root in roots]

@@ -8,16 +8,16 @@ from ..core.model.text import decode_file, printable
 LARGEST = 16 << 20
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, largest: int = LARGEST) -> str:
     name = printable(str(path), 1024)
     try:
         with path.open("rb") as file:
-            data = file.read(LARGEST + 1)
+            data = file.read(largest + 1)
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", None) or "bad file name"
         raise BadInput(f"{name}: cannot be read ({why}). Check the path.") from None
-    if len(data) > LARGEST:
-        raise BadInput(f"{name}: this file is over {LARGEST >> 20} MB. Check the path.")
+    if len(data) > largest:
+        raise BadInput(f"{name}: this file is over {largest >> 20} MB. Check the path.")
     return decode_file(data, name)
 
 

@@ -8,6 +8,8 @@ from fnmatch import fnmatchcase
 
 from ..core.model.errors import BadInput
 from ..core.model.text import printable, some
+from ..core.model.types import MAX_PORTS
+from .limits import MAX_CABLES, check_size
 from .ports import DEFAULT_PORTS, PortSpec, four_lane_ports
 
 NO_AGENT = "none"
@@ -105,6 +107,8 @@ def leaf_spine(spines: int, leaves: int) -> Topology:
     """Every leaf cabled once to every spine, and the spines flagged."""
     if spines < 1 or leaves < 0:
         raise BadInput("a fabric needs at least one spine, and cannot have fewer than no leaves.")
+    check_size("a switch of this fabric", max(spines, leaves), "ports", MAX_PORTS)
+    check_size("this fabric", spines * leaves, "cables", MAX_CABLES)
     macs = default_macs()
     nodes = {}
     for tier, count, cabled in (("spine", spines, leaves), ("leaf", leaves, spines)):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..core.model.types import MAX_PORTS, MAX_SLOT
 from .files import mistake, read_text
 
 # What SONiC assumes when a file has no header.
@@ -56,6 +57,10 @@ def read_port_file(path: Path | str) -> tuple[PortSpec, ...]:
                 port = _port(columns, cells)
                 if port.name in ports:
                     raise ValueError(f"{port.name} is listed twice. Remove one of its lines.")
+                if len(ports) == MAX_PORTS:
+                    raise ValueError(f"a switch has at most {MAX_PORTS:,} ports. Remove this one and those after it.")
+                if (port.number or 0) > MAX_SLOT:
+                    raise ValueError(f"{port.name} is past the limit. Use names up to Ethernet{MAX_SLOT}.")
                 ports[port.name] = port
         except ValueError as error:
             raise mistake(path, number, str(error)) from None

@@ -11,9 +11,11 @@ from typing import Any
 import click
 
 from ..cabling.containerlab import read_containerlab
+from ..cabling.limits import MAX_LAB_NODES, check_size
 from ..cabling.model import Topology, flag_top_spines, leaf_spine
 from ..config.environment import prepare_grpc
 from ..core.model.errors import BadInput, Refused
+from ..core.model.types import MAX_PORTS
 from .lab import DEFAULT_NAME, DEFAULT_TIMEOUT, Lab
 from .progress import Ticker
 from .sonic_root import DAEMONS, VARIABLE, SonicRoot
@@ -22,6 +24,9 @@ from .timing import TIMINGS
 Command = Callable[..., None]
 INTERRUPTED = 130
 LOSSES_SHOWN = 20
+TIER = click.IntRange(1, MAX_PORTS)  # each switch of a tier takes a port of every switch in the other
+ROUNDS = click.IntRange(1, 1_000_000)
+SIMULATED = click.IntRange(1, 6000)  # soon after that, the benchmark's top spines run out of ports
 
 
 class Commands(click.Group):
@@ -71,8 +76,8 @@ def with_lab(command: Command) -> Command:
 
 def with_topology(command: Command) -> Command:
     @click.argument("file", required=False, type=click.Path(path_type=Path, readable=False))
-    @click.option("--spines", type=click.IntRange(min=1), metavar="S", help="With --leaves, in place of a file.")
-    @click.option("--leaves", type=click.IntRange(min=1), metavar="L", help="Each is cabled to every spine.")
+    @click.option("--spines", type=TIER, metavar="S", help="With --leaves, in place of a file.")
+    @click.option("--leaves", type=TIER, metavar="L", help="Each is cabled to every spine.")
     @click.option("--top-spine", multiple=True, metavar="GLOB", help="Flag the switches with such names. Repeatable.")
     @functools.wraps(command)
     def wrapper(file: Path | None, spines: int, leaves: int, top_spine: tuple[str, ...], **options: Any) -> None:
@@ -109,6 +114,7 @@ def main(lab: str | None) -> None:
 @click.option("--keep", is_flag=True, help="Leave a lab that does not converge running, to look into it.")
 def up(lab: Lab, topology: Topology, timing: str, daemons: str, timeout: float, keep: bool) -> None:
     """Build and start a lab, and wait until it has converged."""
+    check_size("this lab", len(topology.nodes), "nodes", MAX_LAB_NODES)
     sonic = SonicRoot.find(DAEMONS) if daemons == "sonic" else None
     _clean_up_when_interrupted()
     ticker = Ticker()
@@ -264,9 +270,9 @@ def link_del(lab: Lab, ends: tuple[str, str]) -> None:
 @with_lab
 @click.option("--simulate", is_flag=True, help="In the simulator, without root.")
 @click.option("--seed", type=click.IntRange(min=0), help="The first seed. Alone, it replays that one step by step.")
-@click.option("--seeds", type=click.IntRange(min=1), help="With --simulate: how many runs. Default: 100.")
-@click.option("--jobs", type=click.IntRange(min=1), help="With --simulate: how many at once. Default: one a core.")
-@click.option("--faults", type=click.IntRange(min=1), default=20, show_default=True, help="In the namespace lab.")
+@click.option("--seeds", type=ROUNDS, help="With --simulate: how many runs. Default: 100.")
+@click.option("--jobs", type=click.IntRange(1, 256), help="With --simulate: how many at once. Default: one a core.")
+@click.option("--faults", type=ROUNDS, default=20, show_default=True, help="In the namespace lab.")
 @from_option("With --simulate: a checkout of release 0.1, for the runs that upgrade from it.")
 def chaos(
     lab: Lab, simulate: bool, seed: int | None, seeds: int | None, jobs: int | None, faults: int, checkout: Path | None
@@ -302,16 +308,16 @@ def export(folder: Path, package: Path | None, key_file: Path | None, **choices:
 
 @main.command()
 @with_lab
-@click.option("--spines", type=click.IntRange(min=1), default=4, metavar="S", show_default=True)
-@click.option("--leaves", type=click.IntRange(min=2), default=16, metavar="L", show_default=True)
+@click.option("--spines", type=TIER, default=4, metavar="S", show_default=True)
+@click.option("--leaves", type=click.IntRange(2, MAX_PORTS), default=16, metavar="L", show_default=True)
 @timing_option
-@click.option("--runs", type=click.IntRange(min=1), default=3, metavar="N", show_default=True)
+@click.option("--runs", type=click.IntRange(1, 1000), default=3, metavar="N", show_default=True)
 @click.option("--only", type=click.Choice(["cold-start", "fabric", "idle-agent"]), help="'fabric' is all but the last.")
 @click.option("--neighbours", type=click.IntRange(2, 256), default=64, show_default=True, help="Of the idle agent.")
 @seconds_option("--watch", 1, 10, "Seconds to watch an idle fabric, and a busy one.")
 @seconds_option("--churn", 0, 30, "Seconds of flaps and restarts round the idle agent.")
 @click.option("--simulate", is_flag=True, help="Measure growth in the simulator instead, without root.")
-@click.option("--switches", type=click.IntRange(min=1), multiple=True, help="With --simulate. Default: 100, 300, 1000.")
+@click.option("--switches", type=SIMULATED, multiple=True, help="With --simulate. Default: 100, 300, 1000.")
 @output_option
 def bench(lab: Lab, simulate: bool, switches: tuple[int, ...], output: str, **choices: Any) -> None:
     """Time the fabric against a preconfigured one, and measure what an agent costs."""

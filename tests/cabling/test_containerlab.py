@@ -144,6 +144,21 @@ def test_globs_flag_switches_only(read):
         (PLAIN.replace("leaf1:eth1", "leaf1:e1-49"), "line 9: leaf1 has no port 'e1-49'. Use eth1 to eth32"),
         (PLAIN.replace(', "leaf1:eth1"', ""), "line 9: a link needs two ends"),
         (PLAIN + "      type: macvlan\n", "line 9: a 'macvlan' link does not join two nodes"),
+        *(
+            (PLAIN.replace("sonic-vs", kind), f"line 6: leaf1 is of kind '{kind.lower()}'")
+            for kind in ("bridge", "Bridge", "ovs-bridge", "host", "k8s-kind", "ext-container")
+        ),
+        (PLAIN.replace("  nodes:", "  defaults: {kind: bridge}\n  nodes:"), "line 4: spine1 is of kind 'bridge'"),
+        (PLAIN.replace("sonic-vs", "brigde"), "line 7: there is no kind 'brigde'. Write 'bridge'"),
+        (PLAIN.replace("sonic-vs", "linux."), "line 7: there is no kind 'linux.'. Write 'linux'"),
+        ("topology: {nodes: {br|leaf1: {kind: bridge}}}", "br|leaf1 is of kind 'bridge'"),
+        *(
+            (PLAIN.replace("leaf1:eth1", f"{name}:x"), f"line 9: '{name}' leads out of the lab")
+            for name in ("host", "mgmt-net", "macvlan")
+        ),
+        (PLAIN + "      type: vxlan-stich\n", "line 9: there is no link type 'vxlan-stich'. Write 'vxlan-stitch'"),
+        ("topology: {nodes: {" + ",".join(map(str, range(10_001))) + "}}", "10,001 nodes, and the limit is 10,000"),
+        ("topology: {links: [&a a" + ",*a" * 50_000 + "]}", "50,001 links, and the limit is 50,000"),
         (
             PLAIN + "    - endpoints: [spine1:eth2, leaf1:e1-1]\n",
             "line 10: leaf1:Ethernet0 already has the cable on line 9",
@@ -158,6 +173,26 @@ def test_a_mistake_names_the_file_and_the_line(read, content, says):
     with pytest.raises(BadInput, match=r"lab\.yml, line") as caught:
         read(content)
     assert says in str(caught.value)
+
+
+def test_a_huge_file_is_refused_unread(read):
+    with pytest.raises(BadInput, match="this file is over 4 MB"):
+        read(PLAIN + "#" * (4 << 20))
+
+
+def test_merges_of_merges_do_not_multiply(read):
+    levels = "".join(f"x{i}: &a{i} {{<<: [{', '.join([f'*a{i - 1}'] * 30)}]}}\n" for i in range(1, 8))
+    assert read("x0: &a0 {fabric.top-spine: true}\n" + levels + labelled("<<: *a7")) == leaf_spine(1, 1)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "says"),
+    [(range(1025), "line 1025: a switch has at most 1,024 ports"), ([4096], "Use names up to Ethernet4095")],
+)
+def test_a_port_file_past_the_agents_limits_is_refused(read, folder, numbers, says):
+    (folder / "big.ini").write_text("".join(f"Ethernet{number} {number}\n" for number in numbers))
+    with pytest.raises(BadInput, match=says):
+        read(labelled("fabric.ports: big.ini"))
 
 
 def test_the_examples_are_sound():

@@ -15,6 +15,7 @@ from sonic_fabric_agent.core.model.errors import BadInput
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HEADER = "StartDevice,StartPort,EndDevice,EndPort\n"
 ROWS = "s1,p1,l1,p2\ns1,p3,l2,p4\n"
+IMPORT = "side_a_device,side_a_type,side_a_name,side_b_device,side_b_type,side_b_name\n"
 CABLES = ["s1:p1 l1:p2", "s1:p3 l2:p4"]
 
 
@@ -44,6 +45,15 @@ SHEETS = {
     "Excel's hint": "sep=;\r\n" + (HEADER + ROWS).replace(",", ";").replace("\n", "\r\n"),
     "quotes and padding": HEADER + '"s1" , " p1",l1 ,"p2" \n s1,p3,l2,p4',
     "NetBox": "ID,Device A,Termination A,Device B,Termination B\n1,s1,p1,l1,p2\n2,s1,p3,l2,p4\n",
+    "NetBox's labels": 'Termination A,Termination B,Device A,Device B\n"p1 (a, b)",p2 (c (d)),s1 (tag 7),l1\n'
+    "p3,p4,s1,l2\n,p9,,l2\n",
+    "NetBox 3.2": "ID,Side A,Termination A,Side B,Termination B\n1,s1,p1,l1,p2\n2,s1,p3,l2,p4\n",
+    "NetBox's import": IMPORT
+    + "s1,dcim.interface,p1,l1,dcim.interface,p2\n#s1,dcim.interface,p5,l1,dcim.interface,p5\n"
+    "s1,dcim.interface,p3,l2,dcim.interface,p4\n",
+    "NetBox's import by name": "side_a_device.name,side_a_name,side_b_device.name,side_b_name\n" + ROWS,
+    "NetBox's connections": "Device,Interface,Connection,Reachable\ns1,p1,l1 > p2,True\ns1,p3,l2 (7) > p4 (a),True\n",
+    "NetBox's interfaces": "Name,Device,Label,Connection\np1,s1,,l1 > p2\np2,s1,,\np3,s1,,l2 > p4\n",
     "other order": 'To port,To switch,Note,From port,From switch\np2,l1,"a\nb",p1,s1\np4,l2,,p3,s1\n',
     "same headings twice": "Switch,Port,Switch,Port\n" + ROWS,
     "second table": HEADER + "s1,p1,l1,p2\n\nEndDevice,EndPort,StartDevice,StartPort\nl2,p4,s1,p3\n",
@@ -61,11 +71,22 @@ GRAPHS = {
 }
 LABS = {
     "brief": 'topology:\n nodes: {s1:, l1:, l2:}\n links:\n - endpoints: ["s1:p1", "l1:p2"]\n'
-    ' - endpoints: ["s1:p3", "l2:p4"]\n - endpoints: ["s1:p5", "host:x"]',
-    "extended": "topology:\n nodes: {s1:, l1:, l2:}\n links:\n - endpoints: [s1:p1, l1:p2]\n - {type: dummy}\n"
-    " - {type: veth, endpoints: [{node: s1, interface: p3}, {node: l2, interface: p4}]}",
+    ' - endpoints: ["s1:p3", "l2:p4"]',
+    "extended": "topology:\n nodes: {s1:, l1:, l2:}\n links:\n - endpoints: [s1:p1, l1:p2]\n"
+    " - {type: veth-stitch, endpoints: [{node: s1, interface: p3}, {node: l2, interface: p4}]}",
 }
-PLANS = SHEETS | GRAPHS | LABS
+HEDGEHOG = "apiVersion: wiring.githedgehog.com/v1beta1\n"
+CONNECTION = HEDGEHOG + "kind: Connection\nspec: "
+SPINE = "{spine: {port: s1/p1, ip: 192.0.2.0/31}, leaf: {port: l1/p2}}"
+SERVER = "{server: {port: s1/p3}, switch: {port: l2/p4}}"
+WIRINGS = {
+    "wiring": f"{CONNECTION}{{fabric: {{links: [{SPINE}]}}}}\n---\nkind: VPC\nspec: {{subnets: }}\n---\n"
+    f"{CONNECTION}{{unbundled: {{link: {SERVER}, mtu: 9000}}}}",
+    "MCLAG domain": f"{CONNECTION}{{mclagDomain: {{peerLinks: [{SPINE}], sessionLinks: [{SERVER}]}}}}",
+    "kubectl's list": f"kind: List\nitems:\n- {HEDGEHOG}  kind: Connection\n"
+    f"  spec: {{mesh: {{links: [{SPINE}, {SERVER}]}}}}",
+}
+PLANS = SHEETS | GRAPHS | LABS | WIRINGS
 
 
 @pytest.mark.parametrize("form", PLANS)
@@ -97,12 +118,36 @@ def test_lines_are_those_of_the_file(read):
         ("a.dot", "graph {\n s1:p1 -- l1:p2\n", "line 3: the end of the file is out of place"),
         ("a.dot", "graph {\n \u201cs1\u201d:p1 -- l1:p2 }", "line 2: \u201c is out of place. Put names in straight"),
         ("a.yml", "topology:\n nodes: {s1:}\n links:\n - endpoints: [s1:p1, l9:p1]", "line 4: there is no node 'l9'"),
+        ("a.csv", "ID,Label,Termination A,Termination B,Status\n1,,p1,p2,Connected", "Export 'All Data'"),
+        ("a.csv", IMPORT + "s1,dcim.interfce,p1,l1,dcim.interface,p2", "line 2: no cable ends on a 'dcim.interfce'"),
+        ("a.csv", IMPORT + "s1,dcim.interface,p1,,dcim.interface,p2", "line 2: this cable lacks its side_b_device"),
+        ("a.csv", "Device A,Termination A,Device B,Termination B\ns1,p1,l1,", "lacks its Termination B"),
+        ("a.yml", LABS["extended"].replace("veth-stitch", "vteh"), "line 5: there is no link type 'vteh'"),
+        ("a.yml", LABS["brief"].replace("links", "link"), "line 3: 'topology' has no section 'link'"),
+        ("a.yml", CONNECTION + f"{{fabric: {{lnks: [{SPINE}]}}}}", "line 1: this Connection has no link"),
+        ("a.yml", CONNECTION + "{fabric: {links: [{spine: {port: s1/E1/1}}]}}", "line 3: a link needs two ends"),
+        ("a.yml", CONNECTION + "{external: {link: {switch: {port: s1}}}}", "line 3: this end is incomplete"),
+        ("a.yml", CONNECTION + "{external: {link: {switch: {port: s1/E1/1/2}}}}", "split E1/1 in its 'portBreakouts'"),
+        ("a.yml", HEDGEHOG + "kind: Conection", "line 2: there is no kind 'Conection'. Write 'Connection'"),
         ("a.yml", "kind: Switch", "line 1: there are no nodes"),
     ],
 )
 def test_a_mistake_names_its_line(read, name, text, message):
     with pytest.raises(BadInput, match=re.escape(message)):
         read(text, name)
+
+
+def test_a_plan_past_the_limit_is_refused(read):
+    with pytest.raises(BadInput, match="has 50,001 cables, and the limit is 50,000"):
+        read("graph {" + " -- ".join(["a:b"] * 50_002) + "}")
+
+
+def test_hedgehogs_ports_are_counted_past_split_cages(read):
+    switch = f"{HEDGEHOG}kind: Switch\nmetadata: {{name: s1}}\nspec: {{portBreakouts: {{E1/2: 4x25G, E1/4: 2x50G}}}}"
+    ports = ["E1/1", "E1/2/1", "E1/2/4", "E1/3", "E1/4/2", "E1/5", "M1"]
+    links = (f"{CONNECTION}{{external: {{link: {{switch: {{port: s1/{port}}}}}}}}}" for port in ports)
+    plan = read("\n---\n".join([*links, switch]))
+    assert [cable.ends[0].position for cable in plan.cables] == [1, 2, 5, 6, 8, 9, None]
 
 
 def test_sonic_mgmts_file(public_data):

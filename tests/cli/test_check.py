@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import yaml
 
 from sonic_fabric_agent.cabling.containerlab import read_containerlab
+from sonic_fabric_agent.cabling.model import Cable, End, Topology, leaf_spine
 from sonic_fabric_agent.cabling.ports import four_lane_ports
 from sonic_fabric_agent.config.keys import format_keys
 from sonic_fabric_agent.lab.sim.shapes import cabled, three_tiers, two_tiers
@@ -250,3 +252,167 @@ def test_a_plan_that_cannot_be_right_exits_2(world, fabricctl, plan):
     assert "no cable names a switch of this fabric" in fabricctl("check", *plan("a,1,b,2"), status=2).err
     assert "cannot be read" in fabricctl("check", "--cabling", EXAMPLES / "absent.csv", status=2).err
     assert "--cabling" in fabricctl("check", "--ports", "names", status=2).err
+
+
+def as_sheet(rows):
+    return "\n".join(["StartDevice,StartPort,EndDevice,EndPort", *rows])
+
+
+def as_graph(rows):
+    return "\n".join(["graph {", *('"{}":"{}" -- "{}":"{}"'.format(*row.split(",")) for row in rows), "}"])
+
+
+def as_containerlab(rows):
+    nodes = ", ".join({f"{name}: " for row in rows for name in row.split(",")[::2]})
+    links = ('{{endpoints: ["{}:{}", "{}:{}"]}},'.format(*row.split(",")) for row in rows)
+    return "\n".join([f"topology: {{nodes: {{{nodes}}}, links: [", *links, "]}"])
+
+
+def as_wiring(rows):
+    start = "apiVersion: wiring.githedgehog.com/v1beta1, kind: Connection, spec: {fabric: {links: ["
+    links = ("{{spine: {{port: {}/{}}}, leaf: {{port: {}/{}}}}},".format(*row.split(",")) for row in rows)
+    return "\n".join(["{" + start, *links, "]}}}"])
+
+
+def as_netbox_export(rows):
+    return "\n".join(["Device A,Termination A,Device B,Termination B", *rows])
+
+
+def as_netbox_connections(rows):
+    return "\n".join(["Device,Interface,Connection", *("{},{},{} > {}".format(*row.split(",")) for row in rows)])
+
+
+FORMATS = [as_sheet, as_graph, as_containerlab, as_wiring, as_netbox_export, as_netbox_connections]
+OUT_OF_BAND = {
+    "leaf1,eth0,oob1,ge-0/0/1": "management",
+    "oob1,ge-0/0/2,leaf2,Management1": "management",
+    "spine1,M1,oob1,3": "management",
+    "spine2,MGMT 0,leaf1,Ethernet8": "management",
+    "leaf1,PSU1,pdu1,Outlet 3": "power",
+    "leaf1,Power Supply 2,pdu2,3": "power",
+    "leaf2,A,pdu1,Outlet 4": "power",
+    "leaf1,Console,cs1,Port 1": "console",
+    "leaf2,con0,cs1,2": "console",
+    "cs1,ttyS3,spine1,RJ45": "console",
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "plan").write_text(text)
+        return "--cabling", tmp_path / "plan"
+
+    return save
+
+
+def not_checked(fabricctl, *arguments):
+    return [(entry["line"], entry["reason"]) for entry in check(fabricctl, *arguments, status=0)["not_checked"]]
+
+
+@pytest.mark.parametrize("written", FORMATS)
+def test_management_power_and_console_cables_are_listed_as_not_checked(world, fabricctl, saved, written):
+    file = saved(written([*MESH, *OUT_OF_BAND]))
+    assert not_checked(fabricctl, *file) == [
+        (line, f"A {kind} cable cannot be checked.") for line, kind in enumerate(OUT_OF_BAND.values(), 6)
+    ]
+    assert "  A power cable cannot be checked on lines 10, 11, 12.\n" in fabricctl("check", *file).out
+
+
+@pytest.mark.parametrize("written", FORMATS)
+def test_a_mistyped_front_panel_port_is_never_passed_over(world, fabricctl, saved, written):
+    f.configure(world, "leaf1", 'exclude_ports = ["Ethernet12"]')
+    typos = [
+        "Ethernt8,nas,eth0",
+        "Ethernet9,nas,mgmt0",
+        "Ehternet8,nas,usb0",
+        "etp99,leaf1,eth0",
+        "8x,leaf1,Ethernet12",
+    ]
+    found = faults(fabricctl, *saved(written([*MESH, *(f"leaf2,{typo}" for typo in typos)])))
+    assert [fault.split()[:2] for fault in found] == [["unknown-port", f"leaf2:{typo.split(',')[0]}"] for typo in typos]
+
+
+def test_eth0_for_ethernet0_is_a_wrong_cable(world, fabricctl, plan):
+    assert faults(fabricctl, *plan("spine1,Ethernet0,leaf1,eth0", *MESH[1:])) == [
+        "wrong-cable spine1:Ethernet0 leaf1:eth0"
+    ]
+
+
+def test_a_servers_management_port_on_the_front_panel_is_checked(world, fabricctl, plan):
+    assert faults(fabricctl, *plan(*MESH, "leaf1,Ethernet8,nas,BMC")) == ["missing-cable leaf1:Ethernet8 nas:BMC"]
+
+
+NO_DEVICE = "The far end is not a device's own port."
+
+
+def test_netboxs_import_tells_each_end_by_its_type(world, fabricctl, saved):
+    rows = [
+        "side_a_device,side_a_type,side_a_name,side_b_device,side_b_type,side_b_name,side_b_power_panel,status",
+        *("{},dcim.interface,{},{},dcim.interface,{},,connected".format(*row.split(",")) for row in MESH[:2]),
+        "spine2,dcim.interface,Ethernet0,panel1,dcim.frontport,1,,planned",
+        "leaf1,dcim.interface,Ethernet4,panel2,dcim.frontport,1,,planned",
+        "spine2,dcim.interface,Ethernet4,leaf2,dcim.interface,Ethernet4,,decommissioning",
+        "leaf1,dcim.powerport,etp1,,dcim.powerfeed,Feed 1,Panel 1,connected",
+        "leaf1,dcim.consoleport,0,cs1,dcim.consoleserverport,1,,connected",
+    ]
+    assert not_checked(fabricctl, *saved("\n".join(rows))) == [
+        (4, NO_DEVICE),
+        (5, NO_DEVICE),
+        (6, "A cable is being decommissioned."),
+        (7, "A power cable cannot be checked."),
+        (8, "A console cable cannot be checked."),
+    ]
+    mistyped = saved("\n".join(rows).replace("Ethernet4,panel2", "Ethernet5,panel2"))
+    assert faults(fabricctl, *mistyped) == ["unknown-port leaf1:Ethernet5 panel2:1"]
+
+
+def test_netboxs_export_with_a_breakout_cable_a_circuit_and_a_feed(world, fabricctl, saved):
+    rows = [
+        "ID,Label,Termination A,Termination B,Status,Type,Device A,Device B,Rack A,Rack B,Site A,Site B",
+        '1,,"Ethernet4,Ethernet0","Ethernet0,Ethernet0",Connected,DAC,spine1,"leaf2,leaf1",r1,"r2,r3",dc,dc',
+        "2,,Ethernet0 (1),Ethernet4 (2),Connected,DAC,spine2 (A-17),leaf1,r1,r2,dc,dc",
+        "3,,Ethernet4,Ethernet4,Planned,DAC,spine2,leaf2,r1,r3,dc,dc",
+        "4,,Ethernet8,CID-9: Termination A,Connected,,leaf1,,r2,,dc,dc",
+        "5,,PSU1,Feed 1,Connected,Power,leaf1,,r2,r2,dc,dc",
+    ]
+    assert not_checked(fabricctl, *saved("\n".join(rows))) == [
+        (2, "A cable has more than two ends."),
+        (5, NO_DEVICE),
+        (6, "A power cable cannot be checked."),
+    ]
+
+
+def test_netboxs_connections_list_a_breakout_cable_from_every_end(world, fabricctl, saved):
+    text = as_netbox_connections([*MESH, "nas1,eth0,leaf1,Ethernet8", "nas2,eth0,leaf1,Ethernet8"])
+    found = not_checked(fabricctl, *saved(text + '\nleaf1,Ethernet8,"nas1 > eth0, nas2 > eth0"'))
+    assert found == [(line, "A cable has more than two ends.") for line in (6, 7, 8)]
+
+
+@pytest.mark.parametrize("kind", ["bridge", "ovs-bridge", "host", "k8s-kind"])
+def test_links_to_what_is_no_device_are_not_checked(world, fabricctl, saved, kind):
+    text = as_containerlab(
+        [*MESH[1:], "spine1,Ethernet0,br,p1", "br,p2,leaf1,Ethernet0", "leaf1,Ethernet8,mgmt-net,x"]
+    ).replace("br: ", f"br: {{kind: {kind}}}")
+    text = text.replace("mgmt-net: ", "spare: ").replace(
+        "\n]", "\n{type: dummy, endpoint: {node: leaf2, interface: eth3}}]"
+    )
+    assert not_checked(fabricctl, *saved(text)) == [(line, NO_DEVICE) for line in (5, 6, 7, 8)]
+
+
+def test_hedgehogs_public_wiring_fits_a_fabric_that_is_cabled_so(fabricctl, public_data):
+    file = public_data / "topology/hedgehog-wiring.yaml"
+    objects = list(yaml.safe_load_all(file.read_text()))
+    cables, nodes = [], {}
+    for thing, model in zip(objects, leaf_spine(1, len(objects)).nodes.values(), strict=False):
+        name, spec = thing["metadata"]["name"], thing["spec"]
+        if thing["kind"] in ("Switch", "Server"):
+            server, top = thing["kind"] == "Server", spec.get("role") == "spine"
+            ports = () if server else four_lane_ports(32)
+            nodes[name] = replace(model, name=name, hostname=name, server=server, top_spine=top, ports=ports)
+        elif thing["kind"] == "Connection":
+            for link in spec["fabric"]["links"] if "fabric" in spec else [spec["unbundled"]["link"]]:
+                ends = (side["port"].split("/") for side in link.values())
+                cables.append(Cable(*(End(n, f"Ethernet{4 * int(p[1]) - 4}" if p[1:] else p[0]) for n, *p in ends)))
+    fabricctl.world, fabricctl.on = f.running(Topology(nodes, tuple(cables))), "spine-s00"
+    assert fabricctl("check", "--cabling", file).out == "Checked 128 cables against the plan: no faults.\n"

@@ -3,6 +3,7 @@
 import json
 import os
 
+import click
 import pytest
 from click.testing import CliRunner
 
@@ -22,6 +23,11 @@ def fabric_lab(*arguments):
         ("up --spines 2", "either a topology file, or both"),
         ("simulate lab.yml --spines 2 --leaves 2", "either a topology file, or both"),
         ("simulate --spines 0 --leaves 2", "--spines"),
+        ("simulate --spines 2 --leaves 99999999999", "1<=x<=1024"),
+        ("simulate --spines 1000 --leaves 1000", "1,000,000 cables, and the limit is 50,000"),
+        ("export --spines 99999999999 --leaves 2 --folder f --image i", "1<=x<=1024"),
+        ("up --spines 2 --leaves 255", "257 nodes, and the limit is 256"),
+        ("bench --spines 2 --leaves 253", "257 nodes, and the limit is 256"),
         ("up no-such-file.yml", "no-such-file.yml: cannot be read"),
         ("simulate --spines 1 --leaves 1 --top-spine top*", "matches no switch"),
         ("down --lab ../etc", "cannot name a lab"),
@@ -31,6 +37,12 @@ def fabric_lab(*arguments):
 def test_bad_usage_exits_2(arguments, says):
     result = fabric_lab(*arguments.split())
     assert (result.exit_code, says in result.stderr) == (2, True), result.stderr
+
+
+def test_every_count_has_a_limit():
+    options = [option for command in main.commands.values() for option in command.params]
+    counts = [option for option in options if isinstance(option.type, click.types.IntParamType)]
+    assert {option.name for option in counts if getattr(option.type, "max", None) is None} == {"seed"}
 
 
 def test_without_root_the_lab_points_to_the_simulator(monkeypatch):

@@ -6,6 +6,8 @@ from pathlib import Path
 from ...core.model.errors import BadInput
 from ...core.model.text import printable
 from ..files import mistake, read_text
+from ..limits import MAX_CABLES, check_size
+from . import hedgehog
 from .containerlab import read_links
 from .dot import read_graph
 from .model import Plan
@@ -19,6 +21,8 @@ def read_plan(path: Path) -> Plan:
     text = read_text(path)
     if suffix in (".csv", ".tsv"):
         plan = read_sheet(path, text)
+    elif hedgehog.SIGNATURE.search(text):
+        plan = hedgehog.read_wiring(path)
     elif suffix in (".yml", ".yaml", ".json") or re.search(r"^topology *:", text, re.M):
         plan = read_links(path)
     elif suffix in (".dot", ".gv") or re.search(r"^[ \t]*(strict +)?(di)?graph\b[^\n]*\s*\{", text, re.I | re.M):
@@ -27,4 +31,5 @@ def read_plan(path: Path) -> Plan:
         plan = read_sheet(path, text)
     if not plan.cables:
         raise mistake(path, 1, "there are no cables in this file. Add one for each pair of ports.")
+    check_size(printable(str(path), 1024), len(plan.cables), "cables", MAX_CABLES)
     return plan

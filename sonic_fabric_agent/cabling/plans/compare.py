@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...core.api.views import SwitchView
 from ...core.model.records import PeerType, PortState
@@ -10,8 +10,9 @@ from ...core.model.text import parse_mac, some
 from ..faults import Fault, Miscabled
 from ..files import mistake
 from ..observed import SeenCable, SeenEnd
-from .model import Plan, PlannedCable, PlannedEnd
+from .model import Plan, PlannedCable, PlannedEnd, Unchecked
 from .names import Names, same_host
+from .out_of_band import out_of_band
 
 Place = tuple[str | None, str | None]  # a chassis id and a port's real name
 
@@ -23,18 +24,31 @@ class _End:
     places: tuple[Place, ...]
 
     @property
+    def mistyped(self) -> bool:
+        return bool(self.switches) and not self.places and all(switch.ports for switch in self.switches)
+
+    @property
     def shown(self) -> SeenEnd:
         if len(self.switches) != 1:
-            return SeenEnd(self.typed.node, None, self.typed.port)
+            return SeenEnd(self.typed.node, None, self.typed.port or None)
         switch = self.switches[0]
         return SeenEnd(switch.name, switch.chassis_id, self.places[0][1] if self.places else self.typed.port)
 
     def __str__(self) -> str:
-        return f"{self.shown.name}:{self.shown.port}"
+        return ":".join(filter(None, (self.shown.name, self.shown.port)))
+
+
+_Ends = tuple[_End, _End]
+
+
+@dataclass(frozen=True, order=True)
+class NotChecked:
+    line: int
+    reason: str
 
 
 class Comparison:
-    """`faults` are the differences, and `notes` say what could not be compared."""
+    """`faults` are the differences. `notes` sum up what could not be compared, and `not_checked` has every line."""
 
     def __init__(
         self, plan: Plan, switches: Sequence[SwitchView], cables: Sequence[SeenCable], port_style: str | None = None
@@ -43,7 +57,15 @@ class Comparison:
         if not any(self._names.switches.values()):
             known = some([switch.name for switch in switches])
             raise mistake(plan.path, plan.cables[0].line, f"no cable names a switch of this fabric. Use: {known}.")
-        self._excluded = {(s.chassis_id, p.name) for s in switches for p in s.ports if p.state is PortState.EXCLUDED}
+        self._ports: dict[Place, PortState] = {(s.chassis_id, p.name): p.state for s in switches for p in s.ports}
+        resolved = [(cable.line, self._ends(cable)) for cable in plan.cables]
+        # Ports at which the plan cannot tell what the fabric will see, as behind a patch panel or a bridge.
+        self._open = {
+            place: why.value
+            for _, (near, far) in resolved
+            if (why := far.typed.unchecked) and not why.out_of_band
+            for place in near.places
+        }
         # One end may still remember a pulled cable to a port that has a new one.
         pulled_first = sorted(cables, key=lambda cable: cable.state is not PortState.DOWN)
         self._at = {_place(end): (cable, end) for cable in pulled_first for end in cable.ends}
@@ -52,51 +74,62 @@ class Comparison:
         self._plans_servers = False
 
         # Every right cable is claimed first, so that none is blamed for a switch of the same name.
-        unmet = [(line, ends) for line, ends in self._planned() if not self._claim(line, *ends)]
+        unmet = [(line, ends) for line, ends in self._planned(resolved) if not self._claim(line, *ends)]
         self.faults = [self._difference(line, *ends) for line, ends in unmet] + list(self._unplanned())
+        noted = {what: sorted(set(lines)) for what, lines in self._lines.items() if lines}
+        self.not_checked = sorted(NotChecked(line, f"{what.rstrip(',')}.") for what in noted for line in noted[what])
         self.notes = [
-            f"{what} on line{'s' * (len(lines) > 1)} {some(list(map(str, lines)))}."
-            for what, lines in self._lines.items()
-            if lines
+            f"{what} on line{'s' * (len(lines) > 1)} {some(list(map(str, lines)))}." for what, lines in noted.items()
         ] + [
             f"{len(found)} switches answer to {node}, and any of them is accepted. Chassis ids tell them apart."
             for node, found in self._names.switches.items()
             if len(found) > 1
         ]
 
-    def _planned(self) -> Iterator[tuple[int, tuple[_End, _End]]]:
-        """Each cable once, though a sheet may list it from both ends, and with a switch of the fabric first."""
+    def _planned(self, resolved: Sequence[tuple[int, _Ends]]) -> Iterator[tuple[int, _Ends]]:
+        """Each cable once, though a sheet may list it from both ends."""
         taken: dict[Place, tuple[int, set[str]]] = {}
-        for cable in self._plan.cables:
-            near, far = sorted((self._resolve(cable, end) for end in cable.ends), key=lambda end: not end.switches)
+        for line, (near, far) in resolved:
             if not near.switches:
-                self._lines["Neither end is a switch of this fabric"].append(cable.line)
+                whys = [why for why in Unchecked if why in (near.typed.unchecked, far.typed.unchecked)]
+                self._lines[whys[0].value if whys else "Neither end is a switch of this fabric"].append(line)
                 continue
             labels, repeated = {str(near).lower(), str(far).lower()}, False
             for end in (end for end in (near, far) if len(end.switches) == len(end.places) == 1):
-                if earlier := taken.get(end.places[0]):
+                if (earlier := taken.get(end.places[0])) and end.places[0] not in self._open:
                     if earlier[1] != labels:
                         message = f"{end} already has the cable on line {earlier[0]}. Correct one of them."
-                        raise mistake(self._plan.path, cable.line, message)
+                        raise mistake(self._plan.path, line, message)
                     repeated = True
-                taken.setdefault(end.places[0], (cable.line, labels))
+                taken.setdefault(end.places[0], (line, labels))
             if not repeated:
-                yield cable.line, (near, far)
+                yield line, (near, far)
 
-    def _resolve(self, cable: PlannedCable, end: PlannedEnd) -> _End:
-        switches = self._names.switches[end.node]
-        ports = ((switch, self._names.port(switch, end.port, cable.line)) for switch in switches)
-        return _End(end, switches, tuple((switch.chassis_id, port.name) for switch, port in ports if port))
+    def _ends(self, cable: PlannedCable) -> _Ends:
+        """A front-panel port of the fabric comes first, if there is one."""
+        one, other = (self._resolve(cable.line, *ends) for ends in (cable.ends, cable.ends[::-1]))
+        return (other, one) if other.switches and not one.switches else (one, other)
+
+    def _resolve(self, line: int, end: PlannedEnd, far: PlannedEnd) -> _End:
+        switches = () if end.unchecked else self._names.switches[end.node]
+        ports = ((switch, self._names.port(switch, end, line)) for switch in switches)
+        places = tuple((switch.chassis_id, port.name) for switch, port in ports if port)
+        far_port = "" if self._names.switches[far.node] else far.port
+        if switches and not places and (why := out_of_band(end.port, far_port)):
+            return _End(replace(end, unchecked=why), (), ())
+        return _End(end, switches, places)
 
     def _claim(self, line: int, near: _End, far: _End) -> bool:
-        for cable, there in self._cables_at(near):
+        for cable, there in () if far.typed.unchecked else self._cables_at(near):
             if _place(there) in far.places if far.switches else _is_outsider(cable, there, far.typed):
                 del self._unclaimed[cable]
                 self._plans_servers |= not far.switches
                 if not (far.switches or there.name):
                     self._lines["Something is plugged in, but does not give its name,"].append(line)
                 return True
-        if hindrance := self._hindrance(near) or self._hindrance(far):
+        if near.mistyped or far.mistyped:
+            return False
+        if hindrance := self._hindrance(near) or self._hindrance(far) or self._out_of_band(near, far):
             self._lines[hindrance].append(line)
             for cable, _ in [*self._cables_at(near), *self._cables_at(far)]:
                 self._unclaimed.pop(cable, None)
@@ -105,14 +138,24 @@ class Comparison:
 
     def _hindrance(self, end: _End) -> str | None:
         if end.places:
-            return "An excluded port cannot be checked" if self._excluded.issuperset(end.places) else None
+            excluded = all(self._ports[place] is PortState.EXCLUDED for place in end.places)
+            return "An excluded port cannot be checked" if excluded else self._open.get(end.places[0])
         # As for a switch that has not been heard from since this agent started.
         return None if all(switch.ports for switch in end.switches) else "A switch's ports are not known"
+
+    def _out_of_band(self, near: _End, far: _End) -> str | None:
+        """A leaf may serve a management port. But if it faces a front-panel port, "eth0" was a slip for that."""
+        cables = (self._at[place] for place in near.places if place in self._at)
+        linked = any(
+            cable.state is not PortState.DOWN and _place(_opposite(cable, here)) in self._ports
+            for cable, here in cables
+        )
+        return far.typed.unchecked.value if far.typed.unchecked and not linked else None
 
     def _difference(self, line: int, near: _End, far: _End) -> Fault:
         ends, facts = (near.shown, far.shown), {"line": line, "here": near, "there": far}
         for end in (near, far):
-            if end.switches and not end.places:
+            if end.mistyped:
                 return Miscabled.UNKNOWN_PORT(ends, switch=end.shown.name, port=end.typed.port, **facts)
         found = {}
         for end in (near, far):

@@ -1,43 +1,50 @@
 """The links of a containerlab file. Unlike a lab, a plan leaves it to the real switches which ports there are."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.model.text import some
-from ..containerlab import endpoints_of, link_type, listed_nodes
-from ..document import Value, read_yaml
-from .model import Plan, PlannedCable, PlannedEnd
-
-_LAB_HOST = ("host", "mgmt-net", "macvlan")  # containerlab's names for the machine that it runs on
+from ..containerlab import (
+    LAB_HOST,
+    NOT_DEVICES,
+    TWO_ENDED,
+    end_parts,
+    endpoints_of,
+    inherit,
+    link_type,
+    listed_links,
+    listed_nodes,
+    read_topology,
+)
+from ..document import Value
+from .model import Plan, PlannedCable, PlannedEnd, Unchecked
 
 
 def read_links(path: Path) -> Plan:
-    topology = read_yaml(path).get("topology", "the file")
-    nodes = listed_nodes(topology)
-    cables, skipped = [], []
-    for link in topology.get("links", "'topology'").items("'links'"):
-        if link_type(link) != "veth":
-            skipped.append(link.line)
-            continue
-        ends = [_end(endpoint, nodes) for endpoint in endpoints_of(link)]
-        if ends[0] and ends[1]:
-            cables.append(PlannedCable(link.line, (ends[0], ends[1])))
+    topology = read_topology(path)
+    nodes = {name: PlannedEnd(name, "", unchecked=Unchecked.NO_DEVICE) for name in LAB_HOST}
+    nodes |= {name: _node(name, entry, topology) for name, entry in listed_nodes(topology).items()}
+    cables = []
+    for link in listed_links(topology):
+        if (kind := link_type(link)) in TWO_ENDED:
+            near, far = (_end(endpoint, nodes) for endpoint in endpoints_of(link))
         else:
-            skipped.append(link.line)
-    return Plan(path, tuple(cables), tuple(skipped))
+            near, far = _end(link.get("endpoint", "a link"), nodes), PlannedEnd(kind, "", unchecked=Unchecked.NO_DEVICE)
+        cables.append(PlannedCable(link.line, (near, far)))
+    return Plan(path, tuple(cables))
 
 
-def _end(endpoint: Value, nodes: Mapping[str, Value]) -> PlannedEnd | None:
-    if endpoint.is_mapping:
-        name, port = (endpoint.get(key, "an endpoint").text(f"'{key}'") for key in ("node", "interface"))
-    else:
-        name, _, port = (part.strip() for part in endpoint.text("an endpoint").partition(":"))
-    if not (name and port):
-        raise endpoint.mistake("this end is incomplete. Write \"NODE:PORT\", or give it 'node' and 'interface'.")
+def _node(name: str, entry: Value, topology: Value) -> PlannedEnd:
+    """What all the ends on a node have in common."""
+    kind, labels = inherit(name, entry, topology)
+    known_as = tuple(labels[label].text(label) for label in ("fabric.mac", "fabric.hostname") if label in labels)
+    return PlannedEnd(name, "", known_as, unchecked=Unchecked.NO_DEVICE if kind in NOT_DEVICES else None)
+
+
+def _end(endpoint: Value, nodes: Mapping[str, PlannedEnd]) -> PlannedEnd:
+    name, port = end_parts(endpoint)
     if name not in nodes:
-        if name in _LAB_HOST:
-            return None
-        raise endpoint.mistake(f"there is no node '{name}'. Use one of: {some(list(nodes))}.")
-    labels = nodes[name].get("labels", f"node {name}").entries("'labels'")
-    known_as = (labels[label].text(label) for label in ("fabric.mac", "fabric.hostname") if label in labels)
-    return PlannedEnd(name, port, tuple(known_as))
+        known = some([name for name in nodes if name not in LAB_HOST])
+        raise endpoint.mistake(f"there is no node '{name}'. Use one of: {known}.")
+    return replace(nodes[name], port=port)

@@ -24,13 +24,17 @@ class Names:
         self.switches = {node: _switches(end, switches) for node, end in nodes.items()}
         self._styles_used: dict[str, set[str]] = defaultdict(set)
         for end in ends:
-            for switch in self.switches[end.node]:
+            for switch in () if end.unchecked else self.switches[end.node]:
                 if len(readings := _readings(switch, end.port)) == 1:
                     self._styles_used[switch.chassis_id] |= readings.keys()
 
-    def port(self, switch: SwitchView, text: str, line: int) -> PortView | None:
+    def port(self, switch: SwitchView, end: PlannedEnd, line: int) -> PortView | None:
         """On some models one port's alias is another's name. The way that the plan spells other ports decides."""
-        readings, nth = _readings(switch, text), _nth_port(switch, text)
+        if end.position:
+            return _nth_port(switch, end.position)
+        text = end.port
+        counted = re.fullmatch("(?:eth|e1-|ethernet-1/)([1-9][0-9]{0,3})", text.lower())
+        readings, nth = _readings(switch, text), _nth_port(switch, int(counted[1])) if counted else None
         if nth and (not readings or (text.islower() and self._style != "aliases")):
             return nth
         if len(set(readings.values())) < 2:
@@ -65,8 +69,7 @@ def _readings(switch: SwitchView, text: str) -> dict[str, PortView]:
     }
 
 
-def _nth_port(switch: SwitchView, text: str) -> PortView | None:
-    match = re.fullmatch("(?:eth|e1-|ethernet-1/)([1-9][0-9]{0,3})", text.lower())
-    if match is None or int(match[1]) > len(switch.ports):
+def _nth_port(switch: SwitchView, position: int) -> PortView | None:
+    if position > len(switch.ports):
         return None
-    return sorted(switch.ports, key=lambda port: natural(port.name))[int(match[1]) - 1]
+    return sorted(switch.ports, key=lambda port: natural(port.name))[position - 1]

@@ -19,7 +19,7 @@ from ..target import Target
     "--cabling",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Also compare with the intended cabling: containerlab, DOT or CSV.",
+    help="Also compare with the intended cabling: CSV, DOT, containerlab, NetBox or Hedgehog.",
 )
 @click.option(
     "--ports",
@@ -36,10 +36,10 @@ def check(target: Target, cabling: Path | None, ports: str | None, output: str) 
     with target.connect() as client:
         switches, status = client.fabric().switches, client.status()
     cables = list(seen_cables(switches))
-    faults, notes = find_faults(switches, cables), []
+    faults, notes, not_checked = find_faults(switches, cables), [], []
     if plan:
         comparison = Comparison(plan, switches, cables, ports)
-        faults, notes = faults + comparison.faults, comparison.notes
+        faults, notes, not_checked = faults + comparison.faults, comparison.notes, comparison.not_checked
     problems = _others(status.problems, faults)
 
     def text() -> str:
@@ -51,7 +51,7 @@ def check(target: Target, cabling: Path | None, ports: str | None, output: str) 
 
     passed = status.healthy and not faults
     result = {"passed": passed, "cables": len(cables), "faults": faults, "problems": problems, "notes": notes}
-    show(result, output, text)
+    show(result | {"not_checked": not_checked}, output, text)
     raise SystemExit(0 if passed else 1)
 
 

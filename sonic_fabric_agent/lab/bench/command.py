@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
+from ...cabling.limits import MAX_LAB_NODES, check_size
 from ...cli.output import show, table
 from ..lab import Lab
 from ..progress import Ticker
@@ -23,6 +24,10 @@ class Bench:
     neighbours: int
     watch: float
     churn: float
+
+    def __post_init__(self) -> None:
+        # Two more leaves join the running fabric.
+        check_size("this benchmark's lab", self.spines + self.leaves + 2, "nodes", MAX_LAB_NODES)
 
     def in_namespaces(self, lab: Lab) -> dict[str, Any]:
         ticker, report = Ticker(), dict[str, Any](cores=os.cpu_count())
