@@ -2,9 +2,11 @@
 
 import asyncio
 import ctypes
+import fcntl
 import logging
 import os
 import socket
+import struct
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +19,7 @@ LINKS = 0x1  # RTMGRP_LINK
 NEIGHBOURS = 0x4  # RTMGRP_NEIGH
 ROUTES = 0x40 | 0x400  # RTMGRP_IPV4_ROUTE, RTMGRP_IPV6_ROUTE
 ADDRESSES = 0x10 | 0x100  # RTMGRP_IPV4_IFADDR, RTMGRP_IPV6_IFADDR
+SIOCETHTOOL, ETHTOOL_STXCSUM = 0x8946, 0x17
 
 IP_BATCH = ("ip", "-force", "-batch", "-")
 
@@ -35,6 +38,13 @@ def in_network_of(pid: int) -> list[str]:
 def set_sysctls(values: Mapping[str, int]) -> None:
     for name, value in values.items():
         Path("/proc/sys", name.replace(".", "/")).write_text(str(value))
+
+
+def stop_offloading(interface: str) -> None:
+    """As `ethtool -K INTERFACE tx off`."""
+    request = (ctypes.c_uint32 * 2)(ETHTOOL_STXCSUM, 0)
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as any_socket:
+        fcntl.ioctl(any_socket, SIOCETHTOOL, struct.pack("16sP16x", interface.encode(), ctypes.addressof(request)))
 
 
 async def run(*command: str, lines: Iterable[str] = ()) -> str:

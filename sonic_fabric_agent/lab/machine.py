@@ -18,6 +18,7 @@ from ..cabling.model import Node
 from ..core.model.errors import Refused
 from . import linux
 from .kernel import QUERY, QUESTIONS, Address, Kernel
+from .sonic_root import VETH_PREFIX, SonicRoot
 
 IFF_UP = 0x1
 MANAGEMENT = "eth0"
@@ -36,6 +37,8 @@ class Machine:
         self._process = process
         self._handle = os.open(f"/proc/{pid}", os.O_RDONLY)  # unlike a pid, never comes to mean another process
         self._configured: dict[str, list[Address]] = {}
+        sonic = SonicRoot.installed_on(disk)
+        self._has_taps = sonic is not None and sonic.has_asic
 
     @classmethod
     async def create(cls, node: Node, disk: Path, timing: str) -> "Machine":
@@ -75,23 +78,27 @@ class Machine:
         await self.fit(ports)
 
     async def fit(self, ports: Iterable[str]) -> None:
+        new = [port for port in dict.fromkeys(ports) if port not in self.jacks]
         commands = []
-        for port in ports:
-            if port not in self.jacks:
-                number = next(_jack_numbers)
-                self.jacks[port] = f"jack{number}"
-                commands.append(
-                    f"link add name jack{number} index {number} mtu 9216 type veth "
-                    f"peer name {port} address {self._mac(port)} mtu 9100 netns /proc/{self.pid}/ns/net"
-                )
+        for port in new:
+            number = next(_jack_numbers)
+            self.jacks[port] = f"jack{number}"
+            # Behind a tap, a veth keeps a MAC of its own, or the kernel would take each packet twice.
+            address = f"address {self._mac(port)}" if self._veth(port) == port else ""
+            commands.append(
+                f"link add name jack{number} index {number} mtu 9216 type veth "
+                f"peer name {self._veth(port)} {address} mtu 9100 netns /proc/{self.pid}/ns/net"
+            )
         await linux.run(*linux.IP_BATCH, lines=commands)
+        for port in new if self._has_taps else ():
+            linux.stop_offloading(self.jacks[port])  # a tap would get a server's packets with no checksum
         if self.node.server:
             await self._ip([f"link set dev {port} up" for port in self.jacks])
 
     def read_raised(self) -> None:
         """Notes which ports are administratively up."""
         interfaces = Path(f"/proc/{self.pid}/root/sys/class/net")
-        self.raised = {port for port in self.jacks if _flags(interfaces / port) & IFF_UP}
+        self.raised = {port for port in self.jacks if _flags(interfaces / self._veth(port)) & IFF_UP}
 
     async def kernel(self) -> Kernel:
         return Kernel.parse(await linux.run(*linux.in_network_of(self.pid), *QUERY, lines=QUESTIONS))
@@ -122,6 +129,9 @@ class Machine:
 
     async def _ip(self, commands: list[str]) -> None:
         await linux.attempt(*linux.in_network_of(self.pid), *linux.IP_BATCH, lines=commands)
+
+    def _veth(self, port: str) -> str:
+        return VETH_PREFIX + port if self._has_taps and port != MANAGEMENT else port
 
     def _mac(self, port: str) -> str:
         # LLDP takes its chassis id from eth0, whose MAC is not the switch's own on many platforms.

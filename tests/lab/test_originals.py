@@ -40,6 +40,7 @@ def test_two_spines_and_four_leaves_answer_on_every_path(sonic):
         processes = lab.path("leaf1", "/proc").glob("[0-9]*/cmdline")
         running = {os.path.basename(word) for path in processes for word in command_line(path)}
         assert {"intfmgrd", "bgpcfgd", "bgpmon", "lldp_syncd"} <= running
+        assert not sonic.has_asic or {"orchagent", "syncd", "fpmsyncd", "neighsyncd"} <= running
         agent = lab.systemctl("leaf1", "show", AGENT)["MainPID"]
         assert f"{sonic.path}/" in output(lab, "leaf1", "grep", "_swsscommon", f"/proc/{agent}/maps")
 

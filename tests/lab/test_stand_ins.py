@@ -2,6 +2,7 @@
 
 import json
 import signal
+from dataclasses import replace
 
 import pytest
 
@@ -55,6 +56,9 @@ def hand_made(node):
 def pair(tmp_path_factory, sonic):
     nodes = {"a": {}, "b": {}, "server": {"kind": "linux"}}
     topology = topology_of(tmp_path_factory.mktemp("pair"), nodes, ["a:eth1 b:eth1", "a:eth2 server:eth1"])
+    # SONiC's own swss takes its time over each port, and every test ends with a reload.
+    few = tuple(port for port in topology.nodes["a"].ports if port.number in (0, 4, 8, 12, 96))
+    topology = replace(topology, nodes=topology.nodes | {it: replace(topology.nodes[it], ports=few) for it in NUMBER})
     with new_lab() as lab:
         lab.create(topology, sonic=sonic)
         for name in NUMBER:

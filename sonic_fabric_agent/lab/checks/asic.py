@@ -6,7 +6,7 @@ The lab's kernels forward whatever ASIC_DB says, so no ping shows what a chip wo
 import json
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
@@ -22,7 +22,7 @@ CPU, DROP = "the CPU", "drop"
 DEFAULTS = ("0.0.0.0/0", "::/0")  # a chip drops by these until it has better
 PATIENCE = 20.0
 _QUESTIONS = "address show\nroute show table all\nneigh show"
-_CRASH = re.compile(rf"Traceback|^\S+ \S+ systemd: (?!{AGENT} )\S+ ended: ")
+_CRASH = re.compile(rf"(\w+: Got an exception.*)?Traceback|(?<= systemd: )(?!{AGENT} )\S+ ended: .*")
 
 Row = dict[str, str]
 
@@ -71,16 +71,16 @@ def differences(lab: Lab, switch: str) -> list[str]:
 
 
 def crashes(lab: Lab) -> list[str]:
-    """Each traceback, and each end of a program that nobody stopped, since the lab was built. The agent's are not."""
-    return [
-        f"{name}: line {number} of /var/log/{log.name}: {printable(line, 300)}"
+    """The tracebacks, and the ends of programs that nobody stopped, since the lab was built. Not the agent's."""
+    found = Counter(
+        f"{name}: /var/log/{log.name} has `{printable(crash[0], 200)}`"
         for name, node in lab.nodes.items()
         if not node.server
-        for log in sorted(lab.folder.node_log(name, "").iterdir())
-        if log.is_file() and log.name != AGENT_LOG
-        for number, line in enumerate(log.read_text(errors="replace").splitlines(), 1)
-        if _CRASH.search(line)
-    ]
+        for log in sorted(lab.folder.node_log(name, "").glob("*log"))
+        if log.name != AGENT_LOG
+        for crash in _CRASH.finditer(log.read_text(errors="replace"))
+    )
+    return [f"{what} {'once' if count == 1 else f'{count} times'}." for what, count in found.items()]
 
 
 def read_objects(lab: Lab, switch: str) -> defaultdict[str, dict[str, Row]]:

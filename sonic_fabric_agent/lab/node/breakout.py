@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Awaitable, Callable
 from string import ascii_lowercase
 
 from ...core.model.errors import BadInput, Refused
@@ -10,6 +11,8 @@ from .database import CONFIG_DB, Row, read_table
 from .ports import front_ports
 
 TIMEOUT = 60  # as long as SONiC waits for its ASIC
+
+Prepare = Callable[[list[str], list[str]], Awaitable[None]]  # is given the ports that have gone and those to come
 
 
 def split(ports: dict[str, Row], parent: str, mode: str) -> tuple[list[str], dict[str, Row]]:
@@ -41,7 +44,7 @@ def split(ports: dict[str, Row], parent: str, mode: str) -> tuple[list[str], dic
     return cage, children
 
 
-async def breakout(parent: str, mode: str, force: bool) -> list[str]:
+async def breakout(parent: str, mode: str, force: bool, prepare: Prepare) -> list[str]:
     """The cage's ports are shut and deleted. The new ones come with no admin_status, and nothing is saved."""
     old, new = split(await read_table(CONFIG_DB, "PORT"), parent, mode)
     in_way = [f"INTERFACE|{key}" for key in await read_table(CONFIG_DB, "INTERFACE") if key.partition("|")[0] in old]
@@ -55,6 +58,7 @@ async def breakout(parent: str, mode: str, force: bool) -> list[str]:
             await config.hset(f"PORT|{port}", "admin_status", "down")
         await config.delete(*sorted(in_way, reverse=True), *(f"PORT|{port}" for port in old))
         await _until_present(old, False)
+        await prepare(old, list(new))
         for port, row in new.items():
             await config.hset(f"PORT|{port}", mapping=row)
         await config.hset(f"BREAKOUT_CFG|{parent}", "brkout_mode", mode)

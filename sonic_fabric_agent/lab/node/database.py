@@ -41,15 +41,18 @@ APPL_DB = Database("APPL_DB", 0, ":")
 ASIC_DB = Database("ASIC_DB", 1, ":")
 COUNTERS_DB = Database("COUNTERS_DB", 2, ":")
 CONFIG_DB = Database("CONFIG_DB", 4, "|")
-FLEX_COUNTER_DB = Database("FLEX_COUNTER_DB", 5, ":")
 STATE_DB = Database("STATE_DB", 6, "|")
-APPL_STATE_DB = Database("APPL_STATE_DB", 14, ":")  # SONiC's intfmgrd does not start without it
+# SONiC's own programs do not start without these.
+FLEX_COUNTER_DB = Database("FLEX_COUNTER_DB", 5, ":")
+GB_COUNTERS_DB = Database("GB_COUNTERS_DB", 10, ":")
+APPL_STATE_DB = Database("APPL_STATE_DB", 14, ":")
+DATABASES = (APPL_DB, ASIC_DB, COUNTERS_DB, CONFIG_DB, FLEX_COUNTER_DB, STATE_DB, GB_COUNTERS_DB, APPL_STATE_DB)
 
 LAYOUT = {
     "INSTANCES": {"redis": {"hostname": "127.0.0.1", "port": 6379, "unix_socket_path": SOCKET}},
     "DATABASES": {
         database.name: {"id": database.number, "separator": database.separator, "instance": "redis"}
-        for database in (APPL_DB, ASIC_DB, COUNTERS_DB, CONFIG_DB, FLEX_COUNTER_DB, STATE_DB, APPL_STATE_DB)
+        for database in DATABASES
     },
     "VERSION": "1.0",
 }

@@ -15,7 +15,7 @@ DAEMONS = Path("/usr/lib/frr")
 SOCKETS = Path("/run/frr")
 
 
-async def start_frr(parts: Parts, startup: list[str]) -> None:
+async def start_frr(parts: Parts, startup: list[str], daemons: Path = DAEMONS, zebra: Iterable[str] = ()) -> None:
     shutil.rmtree(SOCKETS, ignore_errors=True)
     for folder in (SOCKETS, Path("/var/lib/frr")):
         folder.mkdir(exist_ok=True)
@@ -23,10 +23,11 @@ async def start_frr(parts: Parts, startup: list[str]) -> None:
     Path("/etc/frr/vtysh.conf").write_text("service integrated-vtysh-config\n")
     Path("/etc/frr/frr.conf").touch()
     # FRR 9 and later configure static routes through mgmtd.
-    for daemon in ("mgmtd", "zebra", "staticd", "bgpd")[0 if (DAEMONS / "mgmtd").exists() else 1 :]:
+    for daemon in ("mgmtd", "zebra", "staticd", "bgpd")[0 if (daemons / "mgmtd").exists() else 1 :]:
         await parts.program(
             "frr",
-            *(str(DAEMONS / daemon), "--vty_port=0", "--log=stdout", "--log-level=info"),
+            *(str(daemons / daemon), "--vty_port=0", "--log=stdout", "--log-level=info"),
+            *(zebra if daemon == "zebra" else ()),
             stop=signal.SIGKILL if daemon == "bgpd" else signal.SIGTERM,
         )
         await parts.until((SOCKETS / f"{daemon}.vty").exists)

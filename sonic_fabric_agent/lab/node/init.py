@@ -16,9 +16,10 @@ from ..control import NODE_SOCKET
 from ..serving import serve
 from ..sonic_root import SonicRoot
 from ..timing import TIMINGS, Timing
-from .daemons import Originals, StandIns
 from .filesystem import Additions, enter_own_root, install_commands
+from .originals import Originals
 from .services import Server, Switch
+from .stand_ins import StandIns
 
 # A new namespace inherits some of these from the machine, so none is left to chance.
 EVERY_NODE = {
@@ -72,7 +73,7 @@ def main(disk: str, kind: str, hostname: str, timing: str) -> None:
 
 async def _supervise(kind: str, timing: Timing, sonic: SonicRoot | None) -> None:
     await linux.run("ip", "link", "set", "lo", "up")
-    daemons = Originals(sonic) if sonic else StandIns(timing)
+    daemons = Originals(timing, sonic) if sonic else StandIns(timing)
     node = Server(timing) if kind == "server" else Switch(timing, daemons)
     server = await serve(NODE_SOCKET, *node.handlers)
     await node.systemd.boot()

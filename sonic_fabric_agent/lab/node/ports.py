@@ -11,15 +11,15 @@ from .database import APPL_DB, CONFIG_DB, STATE_DB, follow
 from .producers import channel
 
 
-def front_ports() -> set[str]:
-    return {name for _, name in socket.if_nameindex() if name.startswith("Ethernet")}
+def front_ports(prefix: str = "") -> set[str]:
+    return {name.removeprefix(prefix) for _, name in socket.if_nameindex() if name.startswith(f"{prefix}Ethernet")}
 
 
-async def _fit(ports: set[str]) -> None:
+async def fit(ports: set[str], prefix: str = "") -> None:
     """Has the supervisor make and remove interfaces, as the ASIC's driver would."""
-    if ports != front_ports():
+    if ports != front_ports(prefix):
         print(*sorted(ports, key=natural), flush=True)
-        while ports != front_ports():
+        while ports != front_ports(prefix):
             await asyncio.sleep(0.02)
 
 
@@ -36,7 +36,7 @@ class Ports:
                 async with self._writing:
                     kept = dict.fromkeys(self._reported, True) | {port: row is not None for _, port, row in changes}
                     fitted = {port for port in kept if kept[port] and PORT_NAME.fullmatch(port)}
-                    await _fit(fitted)
+                    await fit(fitted)
                     to_appl, to_state = appl.pipeline(), state.pipeline()
                     for _, port, row in changes:
                         # A port with no admin_status is down.

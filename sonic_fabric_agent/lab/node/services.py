@@ -14,13 +14,13 @@ from ..timing import Timing
 from . import database
 from .bgp_admin import set_bgp_status
 from .breakout import breakout
-from .daemons import Originals, StandIns
 from .database import APPL_DB, APPL_STATE_DB, ASIC_DB, CONFIG_DB, COUNTERS_DB, FLEX_COUNTER_DB, STATE_DB
 from .environment import COMMANDS
 from .frr import start_frr
 from .intfmgrd import LOOPBACK
 from .lldpd import lldpmgrd, start_lldpd
 from .ports import front_ports
+from .stand_ins import StandIns
 from .systemd import Parts, Systemd, Unit
 from .vlanmgrd import BRIDGE
 
@@ -41,7 +41,7 @@ class Server:
 
 
 class Switch:
-    def __init__(self, timing: Timing, daemons: StandIns | Originals) -> None:
+    def __init__(self, timing: Timing, daemons: StandIns) -> None:
         self._timing = timing
         self._daemons = daemons
         redis = Unit("database", self._database, limited=False)
@@ -56,7 +56,7 @@ class Switch:
             # It requires nothing, so it has to cope with whatever happens to the others.
             Unit("sonic-fabric-agent", self._agent, limited=False, wanted=is_installed(Path("/"))),
         )
-        self.handlers: list[Handler] = [self.systemd.systemctl, self.save, self.reload, breakout, set_bgp_status]
+        self.handlers: list[Handler] = [self.systemd.systemctl, self.save, self.reload, self.breakout, set_bgp_status]
 
     async def save(self) -> None:
         await database.save()
@@ -65,6 +65,9 @@ class Switch:
         saved = database.read_saved()
         async with self.systemd.stopped(self._swss, self._caclmgrd):
             await database.load(saved, booting=False)
+
+    async def breakout(self, parent: str, mode: str, force: bool) -> list[str]:
+        return await breakout(parent, mode, force, self._daemons.prepare_ports)
 
     async def _database(self, parts: Parts) -> None:
         layout = Path("/run/redis/sonic-db/database_config.json")
