@@ -16,10 +16,10 @@ from ..control import NODE_SOCKET
 from ..serving import serve
 from ..sonic_root import SonicRoot
 from ..timing import TIMINGS, Timing
+from .daemons import StandIns
 from .filesystem import Additions, enter_own_root, install_commands
 from .originals import Originals
 from .services import Server, Switch
-from .stand_ins import StandIns
 
 # A new namespace inherits some of these from the machine, so none is left to chance.
 EVERY_NODE = {

@@ -23,10 +23,10 @@ from ..sonic_root import (
 )
 from ..timing import Timing
 from . import syslog, virtual_asic
+from .daemons import StandIns
 from .environment import COMMANDS
 from .filesystem import Additions
 from .frr import start_frr
-from .stand_ins import StandIns
 from .systemd import Parts
 
 FRR_TEMPLATES = ("zebra/zebra.conf.j2", "staticd/gen_staticd.conf.j2", "bgpd/gen_bgpd.conf.j2")

@@ -14,13 +14,13 @@ from ..timing import Timing
 from . import database
 from .bgp_admin import set_bgp_status
 from .breakout import breakout
+from .daemons import StandIns
 from .database import APPL_DB, APPL_STATE_DB, ASIC_DB, CONFIG_DB, COUNTERS_DB, FLEX_COUNTER_DB, STATE_DB
 from .environment import COMMANDS
 from .frr import start_frr
 from .intfmgrd import LOOPBACK
 from .lldpd import lldpmgrd, start_lldpd
 from .ports import front_ports
-from .stand_ins import StandIns
 from .systemd import Parts, Systemd, Unit
 from .vlanmgrd import BRIDGE
 
