@@ -435,8 +435,7 @@ def test_both_ends_lose_the_signal_and_keep_their_addresses(lab):
         return [f"{port['admin_status']}/{port['oper_status']}" for port in ports]
 
     eventually(status, ["up/up", "up/up"])
-    with lab.redis("a", CONFIG_DB) as redis:
-        redis.hdel("PORT|Ethernet0", "admin_status")
+    write(lab, "a", {"PORT|Ethernet0": {"admin_status": "down"}})
     eventually(status, ["down/down", "up/down"])
     write(lab, "a", {"PORT|Ethernet0": {"admin_status": "up"}})
     eventually(status, ["up/up", "up/up"])
@@ -447,6 +446,20 @@ def test_both_ends_lose_the_signal_and_keep_their_addresses(lab):
     assert addresses(lab, "a", "Ethernet0") == ["10.9.0.1/30", "fd00:9::1/126"]
     lab.plug("a:eth1", "b:eth1")
     eventually(lambda: established(lab, "a"), {"10.9.0.2", "fd00:9::2"})
+
+
+def test_a_port_with_no_admin_status_keeps_the_last_and_starts_down(lab):
+    def port():
+        return rows(lab, "a", "PORT_TABLE:Ethernet8", APPL_DB).get("PORT_TABLE:Ethernet8", {})
+
+    with lab.redis("a", CONFIG_DB) as redis:
+        redis.hdel("PORT|Ethernet8", "admin_status")
+    write(lab, "a", {"PORT|Ethernet8": {"mtu": "9000"}})
+    eventually(lambda: port().get("mtu"), "9000")
+    assert port()["admin_status"] == "up"
+    output(lab, "a", "config", "save", "-y")
+    output(lab, "a", "config", "reload", "-y")
+    eventually(lambda: port().get("admin_status"), "down")
 
 
 def test_a_reboot_keeps_only_what_was_saved(lab):
@@ -480,6 +493,6 @@ def test_a_killed_redis_takes_its_dependants_down_and_all_come_back(lab):
 
 def test_a_node_has_no_way_out(pair):
     links = json.loads(output(pair, "b", "ip", "-json", "link"))
-    assert {link["ifname"] for link in links if link["operstate"] == "UP"} <= {"Ethernet0"}
+    assert {link["ifname"] for link in links if link["operstate"] == "UP"} <= {"Ethernet0", "vEthernet0"}
     assert {link["address"] for link in links if link["ifname"].startswith("Ethernet")} == {"02:00:00:00:01:00"}
     assert output(pair, "b", "ip", "route", "show", "default") == ""

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...cabling.ports import PORT_NAME
 from ...core.model.text import natural
 from .. import linux
-from .database import APPL_DB, CONFIG_DB, STATE_DB, follow
+from .database import APPL_DB, CONFIG_DB, STATE_DB, Row, follow
 from .producers import channel
 
 
@@ -30,6 +30,7 @@ class Ports:
         self.initialised = False
 
     async def portmgrd(self) -> None:
+        rows: dict[str, Row] = {}
         async with APPL_DB.connect() as appl, STATE_DB.connect() as state:
             async for changes in follow({"PORT": CONFIG_DB}):
                 commands = []
@@ -39,9 +40,10 @@ class Ports:
                     await fit(fitted)
                     to_appl, to_state = appl.pipeline(), state.pipeline()
                     for _, port, row in changes:
-                        # A port with no admin_status is down.
-                        fields = {"admin_status": "down", "mtu": "9100"} | (row or {})
+                        # A new port with no admin_status is down. A field that is removed later keeps its value.
+                        fields = rows[port] = rows.get(port, {"admin_status": "down", "mtu": "9100"}) | (row or {})
                         if row is None:
+                            del rows[port]
                             self._reported.pop(port, None)
                             to_appl.delete(f"PORT_TABLE:{port}")
                             to_state.delete(f"PORT_TABLE|{port}")
