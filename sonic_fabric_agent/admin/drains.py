@@ -8,6 +8,7 @@ from ..core.api.requests import Drain, GetSessionCounts, SessionCounts, ShutPort
 from ..core.model.addressing import bgp_peers
 from ..core.model.errors import Pending, Refused
 from ..core.model.local_state import EndDrain, RaisePort
+from ..core.model.reasons import ReasonCode
 from ..core.model.records import Link, SwitchRecord, describe
 from ..core.model.text import natural, some
 from ..sonic.frr import session_counts
@@ -41,6 +42,13 @@ def undrain(request: Undrain, context: Context) -> Change:
     if not request.port:  # the drain may not be ours, as after SONiC's own `TSA`
         return change_local_config(context, [f"Undrain {me.name}."], EndDrain(), drained=False)
     port = request.port if request.port in drained else context.port(request.port).name
+    if (
+        port in me.port
+        and (reason := me.port[port].reason)
+        and reason.code == ReasonCode.SESSION_SHUT.code
+        and port not in drained
+    ):
+        raise Refused(reason.message)
     lines = [f"Undrain the link of {me.name}:{port}."]
     link = me.port[port].link if port in me.port else None
     far = context.views().records.get(str(link.peer.chassis_id)) if link and link.to_switch else None

@@ -1,11 +1,12 @@
 """Commands that change who holds which lease."""
 
 from dataclasses import replace
+from itertools import product
 
-from ..core.allocator.reservations import reserved
+from ..core.allocator.reservations import in_use, reserved
 from ..core.api.requests import Admit, Pin, Purge, Remove, Replace
-from ..core.model.addressing import ASN_BASE, asn_of, prefix_length
-from ..core.model.checks import check_lease, conflict
+from ..core.model.addressing import ASN_BASE, asn_of, overlap, prefix_length
+from ..core.model.checks import check_lease, conflict, prefixes_of
 from ..core.model.entries import LedgerEntry
 from ..core.model.errors import BadInput, Refused
 from ..core.model.objects import LEASE, RETIRED, TOMBSTONE, delete, put
@@ -130,6 +131,9 @@ def pin(request: Pin, context: Context) -> Change:
     others = (lease for lease in reserved(ledger, context.view.table.records) if lease.chassis_id != new.chassis_id)
     if obstacle := conflict(new, others):
         raise Refused(f"That cannot be pinned: {obstacle}.")
+    for prefix, other in product(set(prefixes_of(new)) - set(prefixes_of(old)), context.views().records.values()):
+        if used := [address for address in in_use({"": other}) if overlap(prefix, address)]:
+            raise Refused(f"That cannot be pinned: {prefix} overlaps {min(used)}, which {other.name} uses.")
     if new == old:
         return Change([f"{record.name} has those already."])
     lines = [f"Pin {record.name} to loopback {new.loopback_v4}, subnet {new.subnet_v4} and ASN {new.asn}."]

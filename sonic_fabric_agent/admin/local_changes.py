@@ -50,7 +50,9 @@ def change_local_config(
             return [] if settings.get("paused") else [f"The rows of {me.name} follow when it is resumed."]
         deadline = context.now + EFFECT_TIMEOUT
         while (plan := context.reconciler.plan(context.agent.preview(context.cycle.local_config, amendments))).writes:
-            if context.now >= deadline:
+            if context.reconciler.is_waiting:  # each such wait has a limit of its own
+                deadline = context.now + EFFECT_TIMEOUT
+            elif context.now >= deadline:
                 break
             yield
         obstacle = plan.conflict or plan.held_ports.get(port or "")
@@ -99,7 +101,8 @@ def at_both_ends(context: Context, near: Change, far: SwitchRecord, request: Com
 
 def _record_with(context: Context, config: LocalConfig, *amendments: Amendment) -> SwitchRecord:
     me, cycle = context.view.record, context.agent.preview(config, amendments)
-    result = ApplyResult(me.configuration, held_ports=context.reconciler.plan(cycle).held_ports)
+    plan = context.reconciler.plan(cycle)
+    result = ApplyResult(me.configuration, held_ports=plan.held_ports, in_maintenance=plan.in_maintenance)
     reason = (
         ReasonCode.UNCONFIGURED()
         if config.unconfigured

@@ -26,12 +26,15 @@ _HARMLESS = {
         ReasonCode.FOREIGN_SWITCH,
         ReasonCode.LLDP_INCOMPLETE,
         ReasonCode.LINK_DRAINED,
+        ReasonCode.SESSION_SHUT,
+        ReasonCode.LLDP_SHOWS_SWITCH,
     )
 }
 # These only show that something is wrong at the other end.
 _ECHOES = {
     why.code for why in (ReasonCode.FAR_END_HELD, ReasonCode.BGP_DOWN, ReasonCode.LINK_DOWN, ReasonCode.NOT_ADDRESSED)
 }
+_WITHOUT_BGP = ReasonCode.BGP_NOT_RUNNING.code, ReasonCode.NOT_IN_EFFECT.code
 
 
 class ViewBuilder:
@@ -92,6 +95,7 @@ class ViewBuilder:
             drained=record.drained,
             agent_version=record.agent_version or (FIRST_RELEASE if record.boot else None),
             sonic_version=record.sonic_version,
+            hash_seed=record.hash_seed,
         )
 
     def status(self) -> StatusView:
@@ -124,13 +128,14 @@ class ViewBuilder:
     def _findings(self) -> tuple[list[Finding], list[Finding]]:
         outages = Service(self.records).outages()
         problems = [Finding(o.switch.name, o.port, o.reason.code, o.reason.message) for o in outages]
-        warnings = []
+        warnings: list[Finding] = []
         for record in self._sorted():
             if record.reason and not record.says(ReasonCode.SESSIONS_DOWN.code):  # its ports say that, each for itself
                 problems.append(_finding(record, None, record.reason))
             if record.state is SwitchState.UNREACHABLE:
                 continue
-            warnings += [_finding(record, None, warning) for warning in (*record.warnings, *self._notes(record))]
+            for note in (*record.warnings, *self._notes(record)):  # stray rows may draw another switch's traffic
+                (problems if note.code == ReasonCode.STRAY_ROWS.code else warnings).append(_finding(record, None, note))
             if self._lacks_ipv6(record):
                 problems.append(_finding(record, None, ReasonCode.NO_IPV6()))
             for port in record.ports:
@@ -150,6 +155,8 @@ class ViewBuilder:
         """A cable is one finding: that of the end which is nearer the cause, or else of the upper end."""
         peer = port.unlinked_peer or (port.link.peer if port.link else None)
         far = self.records.get(str(peer.chassis_id)) if peer else None
+        if port.says(ReasonCode.BGP_DOWN.code) and any(each and each.says(*_WITHOUT_BGP) for each in (record, far)):
+            return False  # that switch's own reason is the cause
         far_port = far.port.get(str(peer.port)) if far and peer and far.state is not SwitchState.UNREACHABLE else None
         back = far_port and (far_port.unlinked_peer or (far_port.link.peer if far_port.link else None))
         if not (
@@ -219,7 +226,7 @@ class ViewBuilder:
         if port.state is PortState.IDLE and lease:
             v4, v6 = link_addresses(lease, port.name, upper_end=True)
         peer = port.unlinked_peer or (link.peer if link else None)
-        drained = port.drained or port.says(ReasonCode.LINK_DRAINED.code)
+        drained = port.drained or port.says(ReasonCode.LINK_DRAINED.code, ReasonCode.SESSION_SHUT.code)
         return PortView(
             port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, port.alias, port.mtu, drained
         )

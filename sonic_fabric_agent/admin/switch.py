@@ -3,6 +3,7 @@
 from ..core.api.requests import ExcludePort, Forget, IncludePort, Pause, ReleasePort, Resume, Unconfigure
 from ..core.model.errors import Refused
 from ..core.model.local_state import ForgetLink, ReclaimPorts, Released, ReleasePorts
+from ..core.model.reasons import ReasonCode
 from ..core.model.records import PeerType, describe
 from ..core.model.text import natural
 from .context import Context
@@ -69,7 +70,8 @@ def forget(request: Forget, context: Context) -> Change:
     if link.peer.type is PeerType.EDGE:
         raise Refused(f"{here} is declared as an edge. `fabricctl edge remove` ends that.")
     port = next((port for port in cycle.ports if port.name == link.port), None)
-    cabled_server = port is not None and port.observed.up and not link.to_switch
+    disputed = link.port in me.port and me.port[link.port].says(ReasonCode.LLDP_SHOWS_SWITCH.code)
+    cabled_server = port is not None and port.observed.up and not (link.to_switch or disputed)
     if port and (port.far or cycle.working(port) or (cabled_server and not link.had_session)):
         raise Refused(f"The cable in {here} is in use. Unplug it, or use `fabricctl port exclude`.")
     what = "that there were BGP sessions" if cabled_server else "the cable"

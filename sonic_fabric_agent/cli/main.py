@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ..config.directory import StateDirectory
-from ..config.environment import prepare_grpc
+from ..config.environment import forbid_core_dumps, prepare_grpc
 from ..config.paths import FOLDER, SOCKET
 from ..core.model.errors import BadInput, Refused
 from .commands import COMMANDS, SECTIONS
@@ -41,6 +41,7 @@ def fabricctl(context: click.Context, host: str | None, key_file: Path | None, s
 
 
 def main() -> None:
+    forbid_core_dumps()
     prepare_grpc()
     gc.freeze()  # or Python would search all that is loaded for garbage before it exits
     try:

@@ -30,6 +30,7 @@ from .model.observation import Observation
 from .model.reasons import ReasonCode, Waiting
 from .model.records import Reason, SwitchRecord, SwitchState
 from .model.storage import Codec
+from .model.types import updated
 from .topology.lldp import LldpHistory, update_histories
 
 HELLO_TIMEOUT = 20.0
@@ -159,7 +160,7 @@ class Agent:
         self._histories = update_histories(self._histories, observed.ports, now)
         gossip.barred = barred(gossip.table, self._graph, gossip.ledger)
         removed = self._state.removal or (gossip.ledger and chassis_id in gossip.ledger.removed)
-        self._record = replace(
+        self._record = updated(
             self._record,
             name=observed.hostname,
             top_spine=config.top_spine and not removed,
@@ -287,6 +288,8 @@ class Agent:
             or (config.drained and result.configuration.managed and bool(self._state.lease)),
             default_routes=cycle.observed.default_routes if config.edges else (),
             sonic_version=cycle.observed.sonic_version,
+            in_use=cycle.in_use,
+            hash_seed=cycle.observed.hash_seed,
         )
 
     def _ledger_trouble(self) -> Reason | None:

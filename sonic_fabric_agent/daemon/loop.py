@@ -27,6 +27,8 @@ from ..sonic.db.connect import is_multi_asic, open_database
 from ..sonic.db.interface import Db
 from ..sonic.frr import SystemdBgp
 from ..sonic.host import saved_config, sonic_version
+from ..sonic.jobs import T
+from ..sonic.kernel import HostKernel
 from ..transport.kernel import arrival
 from ..transport.streams import Streams
 from ..wire.convert import encode
@@ -57,6 +59,7 @@ class Daemon:
                 self._database,
                 self,
                 SystemdBgp(),
+                HostKernel(),
                 self._submit,
                 _time_of_day,
                 random.SystemRandom(),
@@ -158,9 +161,9 @@ class Daemon:
         address, interface = await arrival(peer)
         return self._runtime.agent is not None and not from_server_port(self._runtime.agent.view, address, interface)
 
-    def _submit(self, work: Callable[[], str | None]) -> "Future[str | None]":
+    def _submit(self, work: Callable[[], T]) -> "Future[T]":
         """On a daemon thread, so that a slow BGP restart does not hold up our own stop."""
-        future: Future[str | None] = Future()
+        future: Future[T] = Future()
 
         def run() -> None:
             try:

@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ..config.directory import StateDirectory
-from ..config.environment import prepare_grpc
+from ..config.environment import forbid_core_dumps, prepare_grpc
 from ..config.loader import keys_in, settings_in
 from ..config.paths import FOLDER, KEY_FILE, SETTINGS_FILE, SOCKET
 from ..core.model.errors import BadInput, Refused
@@ -37,6 +37,7 @@ def command_line() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    forbid_core_dumps()
     prepare_grpc()
     options = command_line().parse_args()
     start_logging(syslog=options.service)

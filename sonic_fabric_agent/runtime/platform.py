@@ -8,9 +8,10 @@ from typing import Protocol
 from ..core.model.levels import Release
 from ..core.model.messages import PeerMessage
 from ..core.model.storage import Disk
-from ..sonic.bgp import Submit
 from ..sonic.db.interface import Database, Tables
 from ..sonic.frr import BgpService
+from ..sonic.jobs import Submit
+from ..sonic.kernel import Kernel
 
 
 class Network(Protocol):
@@ -31,6 +32,7 @@ class Platform:
     database: Database
     network: Network
     bgp: BgpService
+    kernel: Kernel
     submit: Submit
     clock: Callable[[], str]  # the time of day, only ever shown
     rng: Random  # keys are drawn from it, so on a switch it must be the system's

@@ -1,21 +1,28 @@
 """Storing a cycle's decisions, then making CONFIG_DB and BGP follow them."""
 
 import logging
-from dataclasses import replace
 
 from ..core.decision.cycle import Cycle
 from ..core.decision.intent import desired_state, router_of
-from ..core.model.intent import ApplyResult
+from ..core.decision.status import failing_ports
+from ..core.model.intent import ApplyResult, Router
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Configuration, Reason, RowsState
-from ..core.model.text import some
-from ..sonic.bgp import BgpManager
+from ..core.model.text import printable, some
+from ..core.model.types import updated
+from ..sonic.bgp import BgpManager, Supervisor, withdrawal
 from ..sonic.cache import DbCache
 from ..sonic.db.interface import DatabaseDown, Db, Tables
+from ..sonic.effects import Effects, Wait
+from ..sonic.firewall import Firewall
+from ..sonic.hash_seed import HashSeed
 from ..sonic.reconcile import BGP_MANAGERS, PRODUCERS, Plan, bgp_manager, reconcile
+from ..sonic.rows import RowProducer
+from .audit import Audit
 from .event_log import EventLog
 from .platform import Platform
 from .state_file import State, StateFile
+from .waits import POLL, outstanding
 
 RETRY = 2.0
 REPAIRS_NAMED = 3
@@ -26,6 +33,7 @@ class Reconciler:
         self.state = state  # as it is on disk
         self.last_check: str | None = None
         self.repairs = 0
+        self.is_waiting = False  # for SONiC's daemons, with writes left to make
         self.disk_error: Reason | None = None
         self._platform = platform
         self._file = file
@@ -34,52 +42,120 @@ class Reconciler:
         self._supervisors = {manager: manager.supervisor(platform.bgp, platform.submit) for manager in BGP_MANAGERS}
         # SONiC stops the agent for a reload, so at a start only the saved file tells what may have come back.
         self._saved = platform.saved_config() if state.ownership.former else {}
+        self._firewall = Firewall(platform.kernel, platform.submit)
+        self._hash_seed = HashSeed(platform.database)
+        self._audit = Audit(platform, events)
+        self._failing: set[str] = set()
+        self._is_supervising = False
         self._is_restoring = True
         self._planned: tuple[object, Plan] | None = None
 
     @property
     def has_news(self) -> bool:
         """Whether something that it was waiting for has ended."""
-        return any(supervisor.has_news for supervisor in self._supervisors.values())
+        supervisors = self._supervisors.values()
+        looked = self._audit.job.has_news or any(supervisor.has_news for supervisor in supervisors)
+        return self._firewall.job.has_news or (looked and self._is_supervising)
 
     def apply(self, cycle: Cycle, settings_data: bytes) -> ApplyResult:
         """If the disk refuses the cycle's state, the cycle goes back to the stored one, which is still restored."""
-        observed, paused = cycle.observed, cycle.local_config.paused
+        observed, self._is_supervising = cycle.observed, False
+        if self._cache.config:
+            wanted = cycle.has_key and not (cycle.local_config.unconfigured or observed.unsupported)
+            self._firewall.keep(wanted, self._cache.config, cycle.now)
+            cycle.passed(self._firewall.job.wake_at)
         hands_off = ReasonCode.SONIC_BUSY(what=observed.busy) if observed.busy else None
         if observed.unsupported:
             hands_off = ReasonCode.UNSUPPORTED(what=observed.unsupported)
         if hands_off:
+            self._audit.unsettle(cycle.now)
             return self._result(cycle, RowsState.PENDING, self._store(cycle, settings_data, None) or hands_off)
 
-        plan, had = self.plan(cycle), self.state.local_state.lease
+        try:
+            return self._apply(cycle, settings_data)
+        except DatabaseDown:
+            cycle.passed(cycle.now + RETRY)
+            down = ReasonCode.SONIC_BUSY(what="Redis does not answer")
+            return self._result(cycle, RowsState.PENDING, self._store(cycle, settings_data, None) or down)
+
+    def _apply(self, cycle: Cycle, settings_data: bytes) -> ApplyResult:
+        paused, had = cycle.local_config.paused, self.state.local_state.lease
+        plan, waits = self._due(cycle)
         if trouble := self._store(cycle, settings_data, None if paused else plan):
-            plan = self.plan(cycle)
-        blocked = paused or (trouble is not None and plan.ownership != self.state.ownership)
+            plan, waits = self._due(cycle)
+        blocked = paused or (trouble is not None and not self._is_stored(plan))
         if plan.writes and (blocked or not self._write(plan)):
             waiting = ReasonCode.PAUSED() if paused else ReasonCode.SONIC_BUSY(what="CONFIG_DB is being loaded")
             return self._result(cycle, RowsState.PENDING, trouble or waiting, plan)
         self.checked()
-        if not paused:
+        if not (paused or (waits and trouble)):
             self._saved, self._cache.reloaded, self._is_restoring = {}, False, False
         lease, supervisor = cycle.local_state.lease, self._supervisors[self._manager()]
         supervisor.written(plan.writes, new_asn=(had and had.asn) != (lease and lease.asn))
         if cycle.local_config.unconfigured:
             return self._result(cycle, RowsState.PENDING, ReasonCode.UNCONFIGURED())
+        # Only rows that are missing keep a switch from being ready. Old ones may take their time to go.
+        late = next((wait for wait in waits if any(key not in self._cache.config[t] for t, key in wait.rows)), None)
+        trouble = trouble or (ReasonCode.SONIC_AT_WORK(until=late.until) if late else None)
         if plan.conflict or lease is None:
             rows = RowsState.CONFLICT if plan.conflict else RowsState.PENDING
             return self._result(cycle, rows, plan.conflict or trouble, plan)
         if not paused:
-            supervisor.keep(router_of(lease), cycle.now)
-            cycle.passed(supervisor.next_check)
-            trouble = trouble or (ReasonCode.BGP_NOT_RUNNING(what=supervisor.trouble) if supervisor.trouble else None)
-        return self._result(cycle, RowsState.APPLIED, trouble, plan)
+            supervised = self._supervise(cycle, plan, router_of(lease), supervisor)
+            trouble = trouble or supervised
+        return self._result(cycle, RowsState.PENDING if late else RowsState.APPLIED, trouble, plan)
 
     def plan(self, cycle: Cycle) -> Plan:
-        """What it would write for this cycle."""
+        """All that it would write for this cycle, at once or after a wait."""
         inputs = desired_state(cycle), self._cache.config, self.state.ownership, self._loaded()
         if self._planned is None or self._planned[0] != inputs:
-            self._planned = inputs, reconcile((*PRODUCERS, self._manager()), *inputs)
+            self._planned = inputs, reconcile(self._producers(), *inputs)
         return self._planned[1]
+
+    def _due(self, cycle: Cycle) -> tuple[Plan, list[Wait]]:
+        """The part of the plan that need not wait."""
+        plan, config, waits = self.plan(cycle), self._cache.config, []
+        if plan.writes and not (cycle.local_config.paused or cycle.outdated):
+            effects = self._effects()
+            found = (wait for producer in self._producers() for wait in producer.waits(plan.writes, config, effects))
+            waits = outstanding(found, cycle, self._platform, self._events)
+        if waits:
+            rows = {row for wait in waits for row in wait.rows}
+            plan = reconcile(
+                self._producers(), desired_state(cycle), config, self.state.ownership, self._loaded(), rows
+            )
+        self.is_waiting = bool(waits)
+        return plan, waits
+
+    def _is_stored(self, plan: Plan) -> bool:
+        """Whether the disk lists every row that the plan sets. Removing a row needs no new record."""
+        written = {(write.table, write.key) for write in plan.writes if write.fields is not None}
+        listed = (*self.state.ownership.rows, *self.state.ownership.former)
+        return all(row in listed for row in plan.ownership.rows if (row.table, row.key) in written)
+
+    def _supervise(self, cycle: Cycle, plan: Plan, router: Router, supervisor: Supervisor) -> Reason | None:
+        """Keeps BGP, the hash seed and the rows' effects as the rows have them."""
+        now, audit, self._is_supervising = cycle.now, self._audit, True
+        if (failing := failing_ports(cycle)) != self._failing:
+            self._failing = failing
+            supervisor.suspect(now)
+            audit.suspect(now)
+
+        def may_restart() -> bool:  # the next cycle sees what this one's writes have left behind
+            cycle.passed(now + POLL)
+            return not (plan.writes or outstanding(withdrawal(self._effects()), cycle, self._platform, self._events))
+
+        supervisor.keep(router, now, may_restart)
+        cycle.passed(supervisor.next_check)
+        if cycle.layer is not None:
+            cycle.passed(self._hash_seed.keep(cycle.layer, cycle.observed.hash_seed, now))
+        if plan.writes or supervisor.trouble:
+            audit.unsettle(now, plan.writes)
+        working = {None, *(port.name for port in cycle.observed.ports if port.up)} - plan.held_ports.keys()
+        rows = [(row.table, row.key) for row in self.state.ownership.rows if row.port in working]
+        audit.keep(rows, self._producers(), self._cache.config, now)
+        cycle.passed(audit.job.wake_at)
+        return ReasonCode.BGP_NOT_RUNNING(what=supervisor.trouble) if supervisor.trouble else audit.trouble
 
     def checked(self) -> None:
         """CONFIG_DB has just been compared with the desired state."""
@@ -89,7 +165,19 @@ class Reconciler:
         configuration = Configuration(
             not (cycle.local_config.paused or cycle.local_config.unconfigured), rows, self.last_check
         )
-        return ApplyResult(configuration, obstacle, plan.held_ports if plan else {})
+        warnings = [self._audit.stranded]
+        warnings += [ReasonCode.FIREWALL_ERROR(error=self._firewall.error)] if self._firewall.error else []
+        if plan and plan.strays:
+            warnings.append(ReasonCode.STRAY_ROWS(rows=some([printable("|".join(row), 80) for row in plan.strays], 20)))
+        held_ports, in_maintenance = (plan.held_ports, plan.in_maintenance) if plan else ({}, frozenset())
+        return ApplyResult(configuration, obstacle, held_ports, tuple(filter(None, warnings)), in_maintenance)
+
+    def _effects(self) -> Effects:
+        bgp_is_down = self._supervisors[self._manager()].is_down
+        return Effects(self._platform.database, self._cache.config, self._firewall.chain, bgp_is_down)
+
+    def _producers(self) -> tuple[RowProducer, ...]:
+        return *PRODUCERS, self._manager()
 
     def _loaded(self) -> Tables:
         return self._cache.config if self._cache.reloaded else self._saved
@@ -99,7 +187,7 @@ class Reconciler:
         return bgp_manager(self._cache.config) or BGP_MANAGERS[0]
 
     def _store(self, cycle: Cycle, settings_data: bytes, plan: Plan | None) -> Reason | None:
-        state = replace(
+        state = updated(
             self.state,
             local_state=cycle.local_state,
             ownership=plan.ownership if plan else self.state.ownership,

@@ -163,7 +163,8 @@ class Runtime:
         before = agent.record
         self.events.name(observed.hostname, before.chassis_id)
         cycle = agent.decide(now, observed, files.settings, bool(files.keys))
-        agent.conclude(cycle, replace(self.reconciler.apply(cycle, files.settings_data), warnings=self._warnings()))
+        result = self.reconciler.apply(cycle, files.settings_data)
+        agent.conclude(cycle, replace(result, warnings=(*result.warnings, *self._warnings())))
         self.events.add_changes(before, agent.record)
         self._follow_ledger(agent.view.ledger)
         network.set_keys(() if observed.unsupported else files.keys)
@@ -171,7 +172,7 @@ class Runtime:
             {port.name for port in observed.ports if port.up}
             - cycle.excluded
             - {edge.port for edge in files.settings.edges},
-            cycle.dial,
+            dict.fromkeys(cycle.listen) | cycle.dial,
         )
 
     def _follow_ledger(self, ledger: Ledger | None) -> None:

@@ -41,6 +41,7 @@ class StateFile:
         self._disk = disk
         self._ledger_file = LedgerFile(disk)
         self._written: tuple[int, State] | None = None
+        self._saved: State | None = None  # with its ledger
 
     def load(self) -> State | None:
         """Raises Refused for a file of a later release, which is left as it is."""
@@ -59,7 +60,9 @@ class StateFile:
 
     def save(self, state: State) -> None:
         """Writes only what has changed."""
-        entries = state.local_state.entries
+        if state is self._saved:
+            return
+        self._saved, whole, entries = None, state, state.local_state.entries
         # A lease whose ledger was lost is nothing that release 0.1 could go on from either.
         version = VERSION if (entries[-1].level > 1 if entries else state.local_state.lease) else 1
         if version > 1 and entries:
@@ -70,6 +73,7 @@ class StateFile:
             content = b"sonic-fabric-agent state %d\n" % version + encode(state)
             self._disk.replace(STATE_FILE, content + zlib.crc32(content).to_bytes(4))
             self._written = version, state
+        self._saved = whole
 
     def _give_up(self, name: str, error: ValueError) -> None:
         if isinstance(error, TooNew):

@@ -1,16 +1,17 @@
 """The interface of a BGP manager: the daemon of SONiC's that turns CONFIG_DB into FRR's configuration."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import ClassVar, Protocol
 
 from ..core.model.intent import Router
 from .db.interface import Row, Tables, Write
+from .effects import Effects, Wait
 from .frr import BgpService
-from .rows import RowProducer
+from .jobs import Submit
+from .rows import RowId, RowProducer
 
-Submit = Callable[[Callable[[], str | None]], "Future[str | None]"]  # runs a blocking call elsewhere, and wakes us
+WITHDRAWAL_LIMIT = 30.0
 
 
 class Supervisor(Protocol):
@@ -22,11 +23,24 @@ class Supervisor(Protocol):
     @property
     def has_news(self) -> bool: ...
 
+    @property
+    def is_down(self) -> bool:
+        """Whether BGP is known to be stopped or restarting."""
+
     def written(self, writes: Sequence[Write], *, new_asn: bool) -> None:
         """`new_asn` says that the ASN which the switch now has was not on its disk before."""
 
-    def keep(self, router: Router, now: float) -> None:
+    def suspect(self, now: float) -> None:
+        """A session has gone, so look at BGP soon."""
+
+    def keep(self, router: Router, now: float, may_restart: Callable[[], bool]) -> None:
         """Call this only while CONFIG_DB holds the router's rows."""
+
+
+def withdrawal(effects: Effects, rows: Set[RowId] = frozenset()) -> Iterator[Wait]:
+    """fpmsyncd removes nothing at a cold start, so a route that it has yet to withdraw would stay in the ASIC."""
+    if effects.stale_addresses() or effects.stale_routes or effects.stale_blackholes():
+        yield Wait("the old routes have left APPL_DB", rows, WITHDRAWAL_LIMIT)
 
 
 class BgpManager(RowProducer):

@@ -9,7 +9,7 @@ from .db.interface import Database, DatabaseDown, Db, Table, Tables
 from .observe import TABLES, observe
 
 POLL = 1.0
-FULL_READ = 60.0  # a safety net: a flush shows in DEVICE_METADATA, and all else sends an event
+FULL_READ = 60.0  # a safety net: a flush shows in DEVICE_METADATA, and a refill sends events
 _TIME_MARK = "lldp_rem_time_mark"  # rewritten at every poll, and of no use here
 
 
@@ -49,14 +49,17 @@ class DbCache:
             if now >= self._next_full_read or metadata != self._tables.get("DEVICE_METADATA"):
                 self._next_full_read = now + FULL_READ
                 self._stale = {(db, table) for db, tables in self.followed.items() for table in tables}
+        # Any event may be the first since a flush, and a table that the flush emptied sends none of its own.
+        if any(db == Db.CONFIG for db, _ in self._stale):
+            self._stale |= {(Db.CONFIG, table) for table in self.followed[Db.CONFIG]}
         if self._next_full_read == -inf:  # only a full read ends a wait
             self._stale = set()
             return
         stale, self._stale = self._stale, set()
         fresh: dict[str, Table] = {}
         loaded = self._database.config_loaded()
-        for db in Db:
-            if loaded and (names := [table for table in self.followed[db] if (db, table) in stale]):
+        for db, tables in self.followed.items():
+            if loaded and (names := [table for table in tables if (db, table) in stale]):
                 fresh |= self._database.read(db, names)
         if rows := fresh.get("LLDP_ENTRY_TABLE"):
             fresh["LLDP_ENTRY_TABLE"] = {port: {**row, _TIME_MARK: ""} for port, row in rows.items()}

@@ -1,30 +1,31 @@
 """The rows of ports and Loopback0, which intfmgrd reads."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import ClassVar
 
-from netaddr import AddrFormatError
-
-from ..core.model.addressing import overlap
+from ..core.model.addressing import host, is_prefix, overlap
 from ..core.model.intent import DesiredState
 from .conflicts import FOR_IDENTITY, FOR_L2, FOR_PORT, FOR_SWITCH, fix_for
-from .db.interface import Row, Tables, Write
+from .db.interface import Db, Row, Tables, Write
+from .effects import Effects, Wait
 from .presets import l2_rows
-from .rows import Conflict, DesiredRow, DesiredRows, RowId, RowProducer
+from .rows import Conflict, DesiredRow, DesiredRows, RowId, RowProducer, Running
 
 LOOPBACK: RowId = ("LOOPBACK_INTERFACE", "Loopback0")
 _OURS = ("INTERFACE", "LOOPBACK_INTERFACE")
 _ADDRESS_TABLES = (*_OURS, "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE")
+_THEIRS = ("MGMT_INTERFACE", *_ADDRESS_TABLES[len(_OURS) :])
+_LEAVING, _CLEARING = 60.0, 20.0  # seconds. A slow switch takes a good part of that for all its ports
 _AFTER_ADDRESSES = 2
 
 
 class Interfaces(RowProducer):
     ranks: ClassVar = {"INTERFACE": 0, "LOOPBACK_INTERFACE": 0, "VLAN_MEMBER": 0}
-    reads = ("PORT", "PORTCHANNEL_MEMBER", *_ADDRESS_TABLES)
+    reads = ("PORT", "PORTCHANNEL_MEMBER", *_THEIRS)
 
     def rows(self, desired: DesiredState, config: Tables) -> DesiredRows:
-        link_local = {"ipv6_use_link_local_only": "enable"}
-        rows = {("INTERFACE", port): DesiredRow(link_local, port) for port in desired.link_local}
+        # The bare row makes the router interface, without which a chip drops even link-local packets.
+        rows = {("INTERFACE", port): DesiredRow({}, port) for port in desired.link_local}
         if router := desired.router:
             rows[LOOPBACK] = DesiredRow({})
             rows["LOOPBACK_INTERFACE", f"Loopback0|{router.loopback_v4}/32"] = DesiredRow({})
@@ -72,6 +73,50 @@ class Interfaces(RowProducer):
         for row in sorted({(write.table, write.key.partition("|")[0]) for write in added} & wanted.keys()):
             yield _AFTER_ADDRESSES, Write(*row, wanted[row].fields)
 
+    def waits(self, writes: Sequence[Write], config: Tables, effects: Effects) -> Iterator[Wait]:
+        by_port: dict[str, list[Write]] = {}
+        for write in (write for write in writes if write.table == "INTERFACE"):
+            by_port.setdefault(write.key.partition("|")[0], []).append(write)
+        leaving = {write.key.partition("|")[2] for write in writes if write.table == "VLAN_MEMBER"}
+        for port, own in by_port.items():
+            rows = {(write.table, write.key) for write in own}
+            is_new, is_going = port not in config["INTERFACE"], Write("INTERFACE", port, None) in own
+            # orchagent aborts if a port gets a router interface while it is still a member.
+            if is_new and (port in leaving or _is_member(port, effects)):
+                yield Wait(f"{port} has left its VLAN or port channel", rows, _LEAVING)
+            # fpmsyncd would never hear that the address has gone, and its route would stay.
+            elif effects.bgp_is_down and any(write.fields is None for write in own) and port in effects.routed_ports:
+                yield Wait(f"BGP is back to withdraw the routes of {port}", rows, _CLEARING)
+            # A router interface that anything refers to cannot be deleted, and then gives no later address a route to
+            # the CPU. Linux keeps IPv6 neighbours when their subnet goes.
+            elif is_going and (len(own) > 1 or port in {*effects.stale_addresses(), *effects.stale_routes.values()}):
+                yield Wait(f"the old addresses of {port} have left the ASIC", {("INTERFACE", port)}, _CLEARING)
+            elif (is_going or is_new) and port in effects.stale_neighbours:
+                yield Wait(f"the old neighbours of {port} have left the ASIC", rows, _CLEARING, flush=port)
+
+    def address_in(self, row: RowId, config: Tables) -> str | None:
+        interface, _, address = row[1].partition("|")
+        return address if row[0] in _OURS and not _in_vrf(config[row[0]].get(interface, {})) else None
+
+    def lost_by(self, row: RowId, fields: Row, running: Running) -> str | None:
+        interface, _, address = row[1].partition("|")
+        if address and (interface, address) not in running.addresses:
+            return "the kernel"
+        return "the ASIC" if address and running.asic and host(address) not in running.asic.to_cpu else None
+
+
+def addresses_elsewhere(config: Tables) -> Iterator[tuple[str, str]]:
+    """The interfaces that the agent never addresses, with their addresses."""
+    for table in _THEIRS:
+        for interface, _, address in (key.partition("|") for key in config[table]):
+            if is_prefix(address) and not _in_vrf(config[table].get(interface, {})):
+                yield interface, address
+
+
+def _is_member(port: str, effects: Effects) -> bool:
+    tables = ((db, name) for db in (Db.STATE, Db.APPL) for name in ("VLAN_MEMBER_TABLE", "LAG_MEMBER_TABLE"))
+    return any(key.endswith((f"|{port}", f":{port}")) for table in tables for key in effects.table(*table))
+
 
 def _is_loopback_address(row: RowId) -> bool:
     return row[0] == LOOPBACK[0] and row[1].startswith("Loopback0|")
@@ -95,11 +140,8 @@ def _overlaps(wanted: DesiredRows, config: Tables, theirs: list[RowId]) -> Itera
     addresses = [(key.partition("|")[2], row.port) for (table, key), row in wanted.items() if table in _ADDRESS_TABLES]
     for table, key in theirs:
         interface, _, prefix = key.partition("|")
-        if table in _ADDRESS_TABLES and prefix and not _in_vrf(config[table].get(interface, {})):
-            try:
-                yield from [(port, (table, key)) for address, port in addresses if address and overlap(address, prefix)]
-            except (AddrFormatError, ValueError):
-                continue
+        if table in _ADDRESS_TABLES and is_prefix(prefix) and not _in_vrf(config[table].get(interface, {})):
+            yield from ((port, (table, key)) for address, port in addresses if address and overlap(address, prefix))
 
 
 def _in_vrf(row: Row) -> bool:

@@ -5,8 +5,10 @@ import re
 from ..core.model.observation import Device, Lldp, Observation, Port
 from ..core.model.text import parse_mac, printable
 from ..core.model.types import DEFAULT_ROUTES, MAX_PORTS, slot_of
+from . import hash_seed
 from .bgp import BgpManager
 from .db.interface import Db, Row, Tables
+from .interfaces import addresses_elsewhere
 from .reconcile import BGP_MANAGERS, PRODUCERS, bgp_manager
 
 _WRITTEN = {table for each in (*PRODUCERS, *BGP_MANAGERS) for table in (*each.ranks, *each.reads)}
@@ -14,11 +16,18 @@ _SESSIONS = {table for manager in BGP_MANAGERS for table in manager.state_tables
 # Every table that the agent reads.
 TABLES = {
     Db.CONFIG: tuple(sorted({"DEVICE_METADATA", "PORT", "ZTP", *_WRITTEN})),
-    Db.APPL: ("LLDP_ENTRY_TABLE", "LLDP_LOC_CHASSIS", "PORT_TABLE"),
+    Db.APPL: ("LLDP_ENTRY_TABLE", "LLDP_LOC_CHASSIS", "PORT_TABLE", hash_seed.TABLE),
     Db.STATE: tuple(sorted({"FAST_RESTART_ENABLE_TABLE", "ROUTE_TABLE", "WARM_RESTART_ENABLE_TABLE", *_SESSIONS})),
+}
+_REBOOTS = {
+    "FAST_RESTART_ENABLE_TABLE": "a fast reboot is under way",
+    # An operator can set the same flag for good, and nothing in the databases tells the two apart.
+    "WARM_RESTART_ENABLE_TABLE": "a warm reboot is under way, or warm restart was left enabled, "
+    "which `config warm_restart disable` ends",
 }
 _BRIDGE_OR_ROUTER = 0x28
 _MAX_LANES = 64
+_MAX_IN_USE = 4096
 
 
 def observe(tables: Tables) -> Observation:
@@ -36,6 +45,8 @@ def observe(tables: Tables) -> Observation:
         default_routes=tuple(
             route for route in DEFAULT_ROUTES if tables["ROUTE_TABLE"].get(route, {}).get("state") == "ok"
         ),
+        hash_seed=hash_seed.read_seed(tables),
+        in_use=tuple((printable(name, 32), address) for name, address in addresses_elsewhere(tables))[:_MAX_IN_USE],
         unsupported=_unsupported(metadata, manager),
         busy=_busy(tables),
     )
@@ -60,8 +71,9 @@ def _device(row: Row) -> Device:
     description = row["lldp_rem_sys_desc"][:255]
     if "sonic" in description.lower():
         return Device.SONIC
-    # A Linux host calls itself a bridge or a router as soon as it runs containers. Its kernel version gives it away.
-    if re.search(r"\bLinux \d+\.\d+", description):
+    # A Linux host calls itself a bridge or a router as soon as it runs containers. Its kernel version gives it away,
+    # or with systemd-networkd the lack of a description.
+    if not description.strip() or re.search(r"\bLinux \d+\.\d+", description):
         return Device.HOST
     enabled = re.match("[0-9a-fA-F]{2}", row.get("lldp_rem_sys_cap_enabled", ""))
     return Device.SWITCH if enabled and int(enabled[0], 16) & _BRIDGE_OR_ROUTER else Device.HOST
@@ -105,7 +117,7 @@ def _unsupported(metadata: Row, manager: BgpManager | None) -> str | None:
 
 
 def _busy(tables: Tables) -> str | None:
-    for kind in ("fast", "warm"):
-        if tables[f"{kind.upper()}_RESTART_ENABLE_TABLE"].get("system", {}).get("enable") == "true":
-            return f"a {kind} reboot is under way"
+    for table, meaning in _REBOOTS.items():
+        if tables[table].get("system", {}).get("enable") == "true":
+            return meaning
     return "ZTP is running" if tables["ZTP"].get("mode", {}).get("profile") == "active" else None

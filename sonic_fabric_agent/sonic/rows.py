@@ -1,12 +1,15 @@
 """Rows of CONFIG_DB as the agent wants them, and the interface of whatever produces them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from ..core.model.intent import DesiredState
+from .asic import Asic
 from .db.interface import Row, Tables, Write
+from .effects import Effects, Wait
+from .kernel import Addresses
 
 RowId = tuple[str, str]
 METADATA: RowId = ("DEVICE_METADATA", "localhost")
@@ -27,6 +30,15 @@ class Conflict(NamedTuple):
     port: str | None
     row: RowId
     fix: str
+
+
+@dataclass(frozen=True)
+class Running:
+    """What the rows stand for, as the switch has it now."""
+
+    addresses: Addresses
+    frr: frozenset[str]  # the lines of its running configuration
+    asic: Asic | None = None
 
 
 class RowProducer(ABC):
@@ -66,11 +78,34 @@ class RowProducer(ABC):
         return None
 
     def remove(self, row: RowId, config: Tables, stale: Collection[RowId]) -> list[Write]:
-        return [self.letting_go(row) or Write(*row, None)]
+        if (write := self.letting_go(row)) is None:
+            return [Write(*row, None)]
+        actual = config[row[0]][row[1]]
+        return [write] if wrong_fields(write.fields or {}, actual) or actual.keys() & write.unset else []
 
     def follow_ups(self, writes: list[Write], wanted: DesiredRows) -> Iterable[tuple[int, Write]]:
         """Further writes that these call for, each with its rank."""
         return ()
+
+    def waits(self, writes: Sequence[Write], config: Tables, effects: Effects) -> Iterable[Wait]:
+        """What must have taken effect before some of these writes are made."""
+        return ()
+
+    def maintenance(self, row: RowId) -> Row:
+        """The values that SONiC's own maintenance commands give to a row of ours. They are no damage."""
+        return {}
+
+    def address_in(self, row: RowId, config: Tables) -> str | None:
+        """The address or prefix that the row is about, if an agent on some switch might have written such a row."""
+        return None
+
+    def lost_by(self, row: RowId, fields: Row, running: Running) -> str | None:
+        """The part of the switch that lacks what the row stands for."""
+        return None
+
+    def renew(self, row: RowId, fields: Row) -> list[Write]:
+        """The writes that make SONiC apply the row again."""
+        return [Write(*row, fields)]
 
 
 def wrong_fields(fields: Row, actual: Row | None) -> dict[str, str]:

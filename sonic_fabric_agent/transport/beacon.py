@@ -9,6 +9,7 @@ import asyncio
 import logging
 import socket
 import struct
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,10 @@ TOKEN_BYTES = 12
 
 _SOLICITATION = 135
 _TARGET = IPv6Address("fe80::736f:6e69:6366:6162").packed
+# Each vendor chooses whether its chip traps a solicitation to all nodes, so it also goes to the target's own group.
+_SOLICITED_NODE = "ff02::1:ff66:6162"
+_GROUPS = "ff02::1", _SOLICITED_NODE
+_ECHO = 0.05  # seconds within which the same beacon again is its other copy
 _NONCE_OPTION = bytes([14, 2])  # RFC 3971, 16 bytes long
 _HEAD = bytes([_SOLICITATION]) + bytes(7) + _TARGET + _NONCE_OPTION  # the kernel fills in the checksum
 _BODY = struct.Struct(f"{TOKEN_BYTES}s??")
@@ -49,6 +54,8 @@ class Beacons:
         self.get_through = False  # one has been heard, so this switch's ASIC and firewall pass them
         self._heard = heard
         self._socket: socket.socket | None = None
+        self._joined: set[int] = set()
+        self._last: dict[int, tuple[str, Beacon, float]] = {}
         try:
             self._socket = raw = socket.socket(
                 socket.AF_INET6, socket.SOCK_RAW | socket.SOCK_NONBLOCK, socket.IPPROTO_ICMPV6
@@ -64,9 +71,16 @@ class Beacons:
         asyncio.get_running_loop().add_reader(raw, self._read, raw)
 
     def send(self, index: int, beacon: Beacon) -> None:
-        if self._socket:
+        if self._socket is None:
+            return
+        with suppress(OSError):  # then it hears only the copy to all nodes
+            if index not in self._joined:
+                request = IPv6Address(_SOLICITED_NODE).packed + struct.pack("I", index)
+                self._socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_JOIN_GROUP, request)
+                self._joined.add(index)
+        for group in _GROUPS:
             with suppress(OSError):  # the interface is down or has no address yet
-                self._socket.sendto(beacon.pack(), ("ff02::1", 0, 0, index))
+                self._socket.sendto(beacon.pack(), (group, 0, 0, index))
 
     def close(self) -> None:
         if self._socket:
@@ -82,4 +96,7 @@ class Beacons:
                 return
             if index and (beacon := Beacon.unpack(packet)):  # only a link-local sender comes with an index
                 self.get_through = True
-                self._heard(index, address, beacon)
+                last, now = self._last.pop(index, None), time.monotonic()
+                if last is None or last[:2] != (address, beacon) or now > last[2] + _ECHO:
+                    self._last[index] = address, beacon, now
+                    self._heard(index, address, beacon)

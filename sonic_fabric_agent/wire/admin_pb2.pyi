@@ -158,7 +158,7 @@ class GetSwitch(_message.Message):
     def __init__(self, switch: _Optional[str] = ...) -> None: ...
 
 class SwitchView(_message.Message):
-    __slots__ = ("name", "chassis_id", "layer", "role", "state", "reason", "asn", "loopback_v4", "loopback_v6", "subnet_v4", "subnet_v6", "configuration", "ports", "drained", "agent_version", "sonic_version")
+    __slots__ = ("name", "chassis_id", "layer", "role", "state", "reason", "asn", "loopback_v4", "loopback_v6", "subnet_v4", "subnet_v6", "configuration", "ports", "drained", "agent_version", "sonic_version", "hash_seed")
     NAME_FIELD_NUMBER: _ClassVar[int]
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     LAYER_FIELD_NUMBER: _ClassVar[int]
@@ -175,6 +175,7 @@ class SwitchView(_message.Message):
     DRAINED_FIELD_NUMBER: _ClassVar[int]
     AGENT_VERSION_FIELD_NUMBER: _ClassVar[int]
     SONIC_VERSION_FIELD_NUMBER: _ClassVar[int]
+    HASH_SEED_FIELD_NUMBER: _ClassVar[int]
     name: str
     chassis_id: str
     layer: int
@@ -191,7 +192,8 @@ class SwitchView(_message.Message):
     drained: bool
     agent_version: str
     sonic_version: str
-    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., layer: _Optional[int] = ..., role: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., asn: _Optional[int] = ..., loopback_v4: _Optional[str] = ..., loopback_v6: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., ports: _Optional[_Iterable[_Union[PortView, _Mapping]]] = ..., drained: _Optional[bool] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ...) -> None: ...
+    hash_seed: int
+    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., layer: _Optional[int] = ..., role: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., asn: _Optional[int] = ..., loopback_v4: _Optional[str] = ..., loopback_v6: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., ports: _Optional[_Iterable[_Union[PortView, _Mapping]]] = ..., drained: _Optional[bool] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ..., hash_seed: _Optional[int] = ...) -> None: ...
 
 class GetUpgradeStatus(_message.Message):
     __slots__ = ()

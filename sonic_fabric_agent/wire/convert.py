@@ -31,6 +31,7 @@ T = TypeVar("T")
 Convert = Callable[[Any], Any]
 
 MAX_TEXT = 1000
+_SCALARS = str, int, bytes
 # These are passed on exactly as they came. Other messages hold them as bytes, so that a bad one costs only itself.
 _RELAYED = (SwitchRecord, LedgerEntry)
 _AS_RECEIVED = "_as_received"
@@ -114,10 +115,12 @@ def _to_message(value: Any) -> Message:
 
 
 def _to_field(item: Any) -> Any:
-    if isinstance(item, str | int | bytes | Mapping):
+    if isinstance(item, _SCALARS):
         return item
     if isinstance(item, tuple):
         return [_to_field(part) for part in item]
+    if not hasattr(item, "__dataclass_fields__"):  # a mapping, for which isinstance is slow
+        return item
     return encode(item) if isinstance(item, _RELAYED) else _to_message(item)
 
 

@@ -8,7 +8,6 @@ from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.sonic.db.interface import Db
 from tests.scenarios import fabrics as f
 from tests.sonic.switches import preset
-from tests.sonic.test_reconcile import SSH_ACL
 
 
 def test_a_key_is_made_installed_for_root_alone_and_never_shown_again(fabricctl, tmp_path):
@@ -53,6 +52,8 @@ def database(fabricctl, monkeypatch, tmp_path):
     monkeypatch.setattr(doctor, "open_database", lambda: database)
     monkeypatch.setattr(database, "close", lambda: None)
     monkeypatch.setattr(doctor, "SYSLOG_SOCKET", tmp_path)
+    monkeypatch.setattr(doctor, "SystemdBgp", lambda: fabricctl.world.switches["leaf1"].bgp)
+    monkeypatch.setattr(doctor, "HostKernel", lambda: fabricctl.world.switches["leaf1"].swss)
     fabricctl("key", "new", tmp_path / "key")
     fabricctl("key", "install", tmp_path / "key")
     return database
@@ -78,7 +79,7 @@ def test_doctor_finds_nothing_on_a_sound_switch(fabricctl, database):
         ({"PORT": {}}, "ports", "`empty` preset"),
         (preset("l2"), "ports", "take_over"),
         ({"FEATURE": {"lldp": {"state": "disabled"}}}, "features", "config feature state lldp enabled"),
-        (SSH_ACL, "firewall", "block TCP port"),
+        ({"ACL_RULE": {"FABRIC_AGENT|NEIGHBOURS": {}}}, "firewall", "blocks SSH"),
     ],
 )
 def test_doctor_gives_the_fix(fabricctl, database, tables, check, words):

@@ -26,7 +26,7 @@ def test_pause_needs_no_quorum_and_stops_repairs_until_resume(world, fabricctl):
     f.put(world, "leaf2", route, None)
     world.clock.run(30)
     assert route not in f.rows(world, "leaf2") and not f.view(world, "leaf2").configuration.managed
-    assert fabricctl("diff", "leaf2").out == f"+ {route} blackhole=true\n"
+    assert fabricctl("diff", "leaf2").out == f"+ {route} blackhole=true nexthop=0.0.0.0\n"
     assert f"+ {route}" in fabricctl("resume", "leaf2", "--yes").out
     assert f.rows(world, "leaf2") == before and fabricctl("diff", "leaf2").out == "No row would change.\n"
 
@@ -228,7 +228,19 @@ def test_explain_says_where_an_address_came_from(world, fabricctl):
     assert "100.64.0.18/30" in text and "spine1 is the upper end" in text and "100.64.0.0/25 + 4 x slot 4" in text
     steps = json.loads(fabricctl("explain", "leaf2", "-o", "json").out)["steps"]
     assert [step["step"] for step in steps if step["done"]] == [
-        *("identity", "ports", "peers", "layer", "lease", "port addresses", "ASN", "IPv6", "BGP", "ready")
+        *(
+            "identity",
+            "ports",
+            "peers",
+            "layer",
+            "lease",
+            "port addresses",
+            "other addresses",
+            "ASN",
+            "IPv6",
+            "BGP",
+            "ready",
+        )
     ]
 
 

@@ -37,6 +37,7 @@ def test_the_json_of_switches(world, fabricctl):
         "drained": False,
         "agent_version": version("sonic-fabric-agent"),
         "sonic_version": "sim",
+        "hash_seed": 10,
         "ports": [
             {
                 "name": "Ethernet0",

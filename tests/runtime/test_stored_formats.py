@@ -31,7 +31,8 @@ def test_a_stored_folder_restores_its_rows_and_goes_on_leasing(version, more):
     world.switches["spine1"].disk.files = dict(files)
     world.power_on()
     f.settle(world)
-    assert f.rows(world, "spine1") == json.loads((samples / "rows.json").read_text())
+    stored = json.loads((samples / "rows.json").read_text())
+    assert f.in_every_release(f.rows(world, "spine1")) == f.in_every_release(stored)
     assert world.ask("spine1", GetBackup()) == read_backup((samples / "backup.json").read_bytes(), "backup.json")
     assert not any(name.endswith(".damaged") for name in world.switches["spine1"].disk.files)
 

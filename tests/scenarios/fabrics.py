@@ -136,6 +136,16 @@ def rows(world, name):
     return found | {"bgp_asn": config["DEVICE_METADATA"].get("localhost", {}).get("bgp_asn")}
 
 
+def in_every_release(rows):
+    """Without what releases write differently: blackholes' next hops and IPv6 halves, and a link-local flag."""
+    differing = "nexthop", "ipv6_use_link_local_only"
+    return {
+        key: {name: value for name, value in row.items() if name not in differing} if isinstance(row, dict) else row
+        for key, row in rows.items()
+        if not key.endswith("/65")
+    }
+
+
 def all_rows(world):
     return {name: rows(world, name) for name, switch in world.switches.items() if switch.powered}
 

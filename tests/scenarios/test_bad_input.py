@@ -105,7 +105,7 @@ def test_a_malformed_message_costs_that_stream_only(world):
         lambda good: encode(replace(good, ports=good.ports * 300)),
         lambda good: encode(replace(good, state="\x00!")),
         lambda good: encode(good).replace(b"leaf1", b"lea\xff1"),
-        lambda good: encode(good)[:-3],
+        lambda good: encode(good)[:-1],
     ],
 )
 def test_a_corrupt_record_costs_that_record_only(world, spoil):

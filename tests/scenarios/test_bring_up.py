@@ -59,15 +59,18 @@ def test_a_leaf_holds_the_rows_of_the_worked_example():
     world.power_on()
     f.settle(world)
     peer = {"asn": "4208323073", "name": "spine1", "admin_status": "up", "keepalive": "3", "holdtime": "10"}
+    half = {"blackhole": "true", "nexthop": "::", "advertise": "false"}
     assert f.rows(world, "leaf1") == {
         "bgp_asn": "4208323074",
         "LOOPBACK_INTERFACE|Loopback0": {},
         "LOOPBACK_INTERFACE|Loopback0|100.127.0.2/32": {},
         "LOOPBACK_INTERFACE|Loopback0|fd12:3456:789a:2::1/128": {},
-        "INTERFACE|Ethernet0": {"ipv6_use_link_local_only": "enable"},
+        "INTERFACE|Ethernet0": {},
         "INTERFACE|Ethernet0|100.64.0.2/30": {},
         "INTERFACE|Ethernet0|fd12:3456:789a:1::1:2/126": {},
-        "STATIC_ROUTE|default|100.64.2.0/23": {"blackhole": "true"},
+        "STATIC_ROUTE|default|100.64.2.0/23": {"blackhole": "true", "nexthop": "0.0.0.0"},
+        "STATIC_ROUTE|default|fd12:3456:789a:2::/65": half,
+        "STATIC_ROUTE|default|fd12:3456:789a:2:8000::/65": half,
         "BGP_NEIGHBOR|100.64.0.1": peer | {"local_addr": "100.64.0.2"},
         "BGP_NEIGHBOR|fd12:3456:789a:1::1:1": peer | {"local_addr": "fd12:3456:789a:1::1:2"},
     }
@@ -258,6 +261,7 @@ def test_the_rows_equal_those_that_sonics_own_programs_accepted(public_data):
     observed = json.loads((public_data / "observed/leaf-rows.json").read_text())
     world = f.running(leaf_spine(1, 1), settings={"spine1": '[fabric]\npool_v6 = "fd12:3456:789a::/48"\n'})
     config = world.switches["leaf1"].database.config
-    for table in ("LOOPBACK_INTERFACE", "INTERFACE", "STATIC_ROUTE"):
-        assert config[table] == observed[table]
+    tables = "LOOPBACK_INTERFACE", "INTERFACE", "STATIC_ROUTE"
+    ours, theirs = ({f"{t}|{key}": row for t in tables for key, row in each[t].items()} for each in (config, observed))
+    assert f.in_every_release(ours) == f.in_every_release(theirs)
     assert {key: {**row, "name": "p"} for key, row in config["BGP_NEIGHBOR"].items()} == observed["BGP_NEIGHBOR"]

@@ -5,7 +5,8 @@ import pytest
 from sonic_fabric_agent.core.api import requests as r
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.daemon.metrics import Metrics
-from sonic_fabric_agent.lab.sim.switch import ROUTE_MAP_DELAY, SimSwitch
+from sonic_fabric_agent.lab.sim.bgp import ROUTE_MAP_DELAY
+from sonic_fabric_agent.lab.sim.switch import SimSwitch
 from sonic_fabric_agent.sonic.db.interface import Db
 from tests.scenarios import fabrics as f
 

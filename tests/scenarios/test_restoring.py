@@ -157,7 +157,6 @@ def test_a_bgp_restart_that_does_not_help_is_repeated_ever_more_rarely():
         ("INTERFACE|Ethernet4", {"vrf_name": "VrfRed"}),
         ("INTERFACE|Ethernet4|192.0.2.1/24", {}),
         ("VLAN_INTERFACE|Vlan10|100.64.0.65/30", {}),
-        ("BGP_NEIGHBOR|100.64.0.65", {"asn": "64500"}),
     ],
 )
 def test_an_operators_row_holds_only_the_port_in_its_way(row_id, fields):

@@ -60,7 +60,7 @@ class Switch:
     def apply(self, desired):
         """Reconcile, and check that one pass was enough."""
         plans = []
-        for _ in range(2):
+        for _ in range(3):
             plans.append(
                 reconcile(
                     self.producers,
@@ -72,5 +72,5 @@ class Switch:
             )
             self.database.write(Db.CONFIG, plans[-1].writes)
             self.ownership = plans[-1].ownership
-        assert plans[1].writes == () and plans[1].ownership == plans[0].ownership
+        assert plans[1].writes == plans[2].writes == () and plans[2].ownership == plans[1].ownership
         return plans[0]

@@ -5,7 +5,7 @@ from typing import ClassVar
 import pytest
 
 from sonic_fabric_agent.core.model.intent import DesiredState
-from sonic_fabric_agent.sonic.firewall import OPENING
+from sonic_fabric_agent.sonic.firewall import OLD_ROWS
 from sonic_fabric_agent.sonic.rows import DesiredRow, RowProducer
 
 from .switches import JOINED, UPLINK, Switch, joined_by, preset
@@ -33,8 +33,9 @@ def test_writes_come_in_a_safe_order():
 
 def test_a_switch_without_a_lease_keeps_its_factory_rows():
     switch = Switch(preset("t1"))
+    del switch.config["INTERFACE"]["Ethernet0"], switch.config["INTERFACE"]["Ethernet0|10.0.0.0/31"]
     (write,) = switch.apply(DesiredState(has_key=True, link_local=("Ethernet0",))).writes
-    assert (write.key, write.fields) == ("Ethernet0", {"ipv6_use_link_local_only": "enable"})
+    assert (write.table, write.key, write.fields) == ("INTERFACE", "Ethernet0", {})
 
 
 @pytest.mark.parametrize(("name", "peers"), [("factory-sn2700", 36), ("factory-t1-smartswitch", 32)])
@@ -72,6 +73,7 @@ def test_an_edited_sample_peer_is_the_operators_and_keeps_its_address():
 def test_a_row_in_the_switchs_way_holds_everything_but_gossip(table, key, row):
     switch = Switch(preset("t1"))
     switch.config[table][key] = row
+    del switch.config["INTERFACE"]["Ethernet0"]
     plan = switch.apply(JOINED)
     assert f"{table}|{key}" in plan.conflict.message
     assert [(write.table, write.key) for write in plan.writes] == [("INTERFACE", "Ethernet0")]
@@ -92,7 +94,7 @@ def test_fields_that_are_not_ours_stay():
     switch.apply(JOINED)
     switch.config["INTERFACE"]["Ethernet0"] = {"nat_zone": "1"}
     switch.apply(JOINED)
-    assert switch.config["INTERFACE"]["Ethernet0"] == {"nat_zone": "1", "ipv6_use_link_local_only": "enable"}
+    assert switch.config["INTERFACE"]["Ethernet0"] == {"nat_zone": "1"}
     assert switch.config["DEVICE_METADATA"]["localhost"] == {
         "type": "ToRRouter",
         "hostname": "x",
@@ -128,35 +130,13 @@ def test_the_l2_preset_is_cleared_only_with_consent_and_only_if_whole():
     assert not switch.config["VLAN_MEMBER"] and set(switch.config["INTERFACE"]) == OUR_INTERFACES
 
 
-def has_opening(switch):
-    return [key in switch.config[table] for table, key in OPENING] == [True, True]
-
-
-def test_our_port_is_opened_beside_an_operators_rule_and_closed_with_the_last_one():
+@pytest.mark.parametrize("desired", [DesiredState(), JOINED])
+def test_no_acl_row_is_written_and_those_of_release_0_1_are_removed(desired):
     switch = Switch(preset("t1") | SSH_ACL)
-    switch.apply(DesiredState(has_key=True))
-    assert has_opening(switch)
-    del switch.config["ACL_RULE"]["SSH|1"]
-    wiped = Switch(switch.config)
-    for one in (switch, wiped):
-        one.apply(DesiredState())
-        assert not one.config["ACL_RULE"] and set(one.config["ACL_TABLE"]) == {"SSH"}
-
-
-@pytest.mark.parametrize(
-    "idle",
-    [
-        {"ACL_RULE": {}},
-        {"ACL_TABLE": {"SSH": {"type": "L3", "services@": "SSH"}}},
-        {"ACL_TABLE": {"SSH": {"type": "CTRLPLANE", "services@": "TELNET"}}},
-        {"ACL_TABLE": {"SSH": {"type": "CTRLPLANE", "services@": "EXTERNAL_CLIENT"}}},
-        {"ACL_RULE": {"SSH|1": {"PRIORITY": "1", "PACKET_ACTION": "DROP", "ETHER_TYPE": "2048"}}},
-        {"ACL_RULE": {"SSH|1": {"PACKET_ACTION": "ACCEPT", "SRC_IP": "192.0.2.0/24"}}},
-    ],
-)
-def test_ours_is_never_the_first_rule_in_force(idle):
-    switch = Switch(preset("t1") | SSH_ACL | idle)
-    assert not any(write.table.startswith("ACL") for write in switch.apply(JOINED).writes)
+    for table, key in OLD_ROWS:
+        switch.config[table][key] = {"any": "thing"}
+    switch.apply(desired)
+    assert {table: switch.config[table] for table in SSH_ACL} == SSH_ACL
 
 
 class Ntp(RowProducer):

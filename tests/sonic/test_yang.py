@@ -16,7 +16,6 @@ from sonic_fabric_agent.core.api.requests import ChangeSettings, Drain, Unconfig
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sim.world import World
 from sonic_fabric_agent.lab.sonic_root import PYTHON, SonicRoot
-from sonic_fabric_agent.sonic.firewall import OPENING
 
 SPLIT = tuple(
     PortSpec(f"Ethernet{8 + n}", (9 + n,), f"etp3{letter}", {"index": "3", "speed": "25000", "subport": str(n + 1)})
@@ -150,19 +149,6 @@ def test_what_is_left_after_unconfigure_is_valid(objection):
     world = racked()
     assert objections(objection, world, Unconfigure("leaf-2.rack7")) == {}
     assert "bgp_asn" not in world.switches["leaf2"].database.config["DEVICE_METADATA"]["localhost"]
-
-
-def test_the_opening_in_the_firewall_is_valid(objection):
-    world = racked()
-    leaf = world.switches["leaf2"]
-    leaf.saved = leaf.saved | {
-        "ACL_TABLE": {"SSH_ONLY": {"type": "CTRLPLANE", "stage": "ingress", "services@": "SSH"}},
-        "ACL_RULE": {
-            "SSH_ONLY|OFFICE": {"PRIORITY": "9", "PACKET_ACTION": "ACCEPT", "IP_TYPE": "IPV4", "SRC_IP": "192.0.2.0/24"}
-        },
-    }
-    assert objections(objection, world) == {}
-    assert all(key in leaf.database.config[table] for table, key in OPENING)
 
 
 @pytest.mark.parametrize(

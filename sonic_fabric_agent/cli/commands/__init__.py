@@ -8,7 +8,7 @@ import click
 
 # As `fabricctl --help` shows them: each section's modules. A module's commands come in the order of their definitions.
 _LAYOUT = {
-    "Setting up this switch": ["key", "spine", "doctor"],
+    "Setting up this switch": ["key", "spine", "doctor", "selftest"],
     "Looking": ["status", "check", "topology", "show", "leases", "whois", "diagnostics"],
     "Hardware changes": ["hardware", "edge"],
     "Settings and existing networks": ["takeover", "settings"],

@@ -1,20 +1,30 @@
 """`fabricctl doctor`: whether this switch is fit for the agent. It reads the switch itself, so no agent need run."""
 
+import errno
+import os
+import shutil
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import click
 
 from ...config.keys import fingerprint
 from ...config.loader import keys_in, settings_in
 from ...config.paths import KEY_FILE, SYSLOG_SOCKET
+from ...core.api.views import GetSwitch, SwitchView
 from ...core.model.config import LocalConfig
 from ...core.model.errors import BadInput, Refused
+from ...core.model.reasons import ReasonCode
+from ...core.model.text import printable
 from ...core.model.types import TCP_PORT
 from ...sonic.db.connect import is_multi_asic, open_database
 from ...sonic.db.interface import Database, DatabaseDown, Db, Tables
-from ...sonic.firewall import OPENING, drops_by_default
+from ...sonic.firewall import OLD_ROWS, has_control_plane_acls, obstacle_in
+from ...sonic.frr import SystemdBgp
+from ...sonic.kernel import HostKernel
 from ...sonic.observe import TABLES, observe
 from ...sonic.presets import l2_rows
 from ...sonic.status_rows import SWITCH_TABLE
@@ -22,6 +32,8 @@ from ..output import output_option, show
 from ..target import Target
 
 L3MDEV_ACCEPT = Path("/proc/sys/net/ipv4/tcp_l3mdev_accept")
+LOW_DISK = 16 << 20
+_FAULTS = ReasonCode.DISK_ERROR.code, ReasonCode.NOT_IN_EFFECT.code
 
 
 @dataclass(frozen=True)
@@ -38,13 +50,14 @@ class Diagnosis:
 def doctor(target: Target, output: str) -> None:
     """Check this switch's files and SONiC setup, and give the fix for each finding. Exits 1 if a check fails."""
     target.local_folder()
-    database = open_database()
-    try:
-        found = list(examine(target, database))
-    finally:
-        database.close()
+    found = diagnose(target)
     show({"checks": found}, output, lambda: "\n".join(map(_line, found)))
     raise SystemExit(1 if any(diagnosis.result == "failed" for diagnosis in found) else 0)
+
+
+def diagnose(target: Target) -> list[Diagnosis]:
+    with closing(open_database()) as database:
+        return list(_examine(target, database))
 
 
 def _line(diagnosis: Diagnosis) -> str:
@@ -53,7 +66,7 @@ def _line(diagnosis: Diagnosis) -> str:
     return f"{line}\n{'':24}Fix: {diagnosis.fix}" if diagnosis.fix else line
 
 
-def examine(target: Target, database: Database) -> Iterator[Diagnosis]:
+def _examine(target: Target, database: Database) -> Iterator[Diagnosis]:
     yield _key(target)
     settings = LocalConfig()
     try:
@@ -61,11 +74,13 @@ def examine(target: Target, database: Database) -> Iterator[Diagnosis]:
         yield Diagnosis("settings", "ok", f"This switch is {'a' if settings.top_spine else 'not a'} top spine.")
     except BadInput as error:
         yield Diagnosis("settings", "failed", str(error), "Correct the file; the agent reloads it by itself.")
+    yield _disk(target)
     yield _agent(target)
+    yield _bgp()
     yield _syslog()
     try:
         extra = {Db.CONFIG: ("FEATURE", "MGMT_VRF_CONFIG"), Db.APPL: (), Db.STATE: (SWITCH_TABLE,)}
-        tables = {name: rows for db in Db for name, rows in database.read(db, (*TABLES[db], *extra[db])).items()}
+        tables = {name: rows for db in extra for name, rows in database.read(db, (*TABLES[db], *extra[db])).items()}
         loaded = database.config_loaded()
     except DatabaseDown as error:
         yield Diagnosis("databases", "failed", f"Redis does not answer: {error}", "Run `systemctl start database`.")
@@ -94,14 +109,43 @@ def _key(target: Target) -> Diagnosis:
 
 
 def _agent(target: Target) -> Diagnosis:
+    """Only what is wrong on this switch. `fabricctl status` speaks of the others."""
     try:
         with target.connect() as client:
-            status = client.status()
+            me, status = client.ask(GetSwitch(""), SwitchView), client.status()
     except Refused as error:
         return Diagnosis("agent", "failed", str(error), "Start the service, and read its log if it does not stay up.")
-    if status.healthy:
-        return Diagnosis("agent", "ok", "It runs, and the fabric is healthy.")
-    return Diagnosis("agent", "warning", status.problems[0].message, "Run `fabricctl status` for all that is waiting.")
+    fix = "`fabricctl switch` shows this switch and its ports."
+    if me.reason:
+        return Diagnosis("agent", "failed" if me.reason.code in _FAULTS else "warning", me.reason.message, fix)
+    if own := [each for each in status.problems if each.switch == me.name]:
+        return Diagnosis("agent", "warning", own[0].message, fix)
+    elsewhere = "" if status.healthy else " `fabricctl status` lists problems on other switches."
+    return Diagnosis("agent", "ok", f"It runs, and this switch is ready.{elsewhere}")
+
+
+def _disk(target: Target) -> Diagnosis:
+    folder = next(path for path in (target.folder.path, *target.folder.path.parents) if path.exists())
+    try:
+        with TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(bytes(4096))
+            os.fsync(probe.fileno())
+    except OSError as error:
+        fixes = {errno.EROFS: "Check the disk, and remount it for writing.", errno.EACCES: "Run this with sudo."}
+        fix = fixes.get(error.errno or 0, "Make room, as with `sonic-installer cleanup`.")
+        return Diagnosis("disk", "failed", f"{folder} cannot be written: {error.strerror}.", fix)
+    if (free := shutil.disk_usage(folder).free) < LOW_DISK:
+        message = f"The disk of {folder} is nearly full, with {free // 1024} kB left."
+        return Diagnosis("disk", "warning", message, "Make room, as with `sonic-installer cleanup`.")
+    return Diagnosis("disk", "ok", f"{folder} can be written.")
+
+
+def _bgp() -> Diagnosis:
+    try:
+        SystemdBgp().running_config()
+    except OSError as error:
+        return Diagnosis("bgp", "failed", f"FRR does not answer: {error}.", "Run `systemctl restart bgp`.")
+    return Diagnosis("bgp", "ok", "FRR answers.")
 
 
 def _syslog() -> Diagnosis:
@@ -130,7 +174,8 @@ def _preset(tables: Tables, settings: LocalConfig) -> Diagnosis:
         return Diagnosis("ports", "failed", "CONFIG_DB has no front-panel ports, as in the `empty` preset.", fix)
     if l2_rows(tables) and not settings.take_over:
         fix = "Set take_over = true in agent.toml to let the agent take them out."
-        return Diagnosis("ports", "failed", "Every port is in Vlan1000, as in the `l2` preset.", fix)
+        message = "Every port is in Vlan1000, as in the `l2` preset. Cabled as a fabric, that is a layer-2 loop."
+        return Diagnosis("ports", "failed", message, fix)
     return Diagnosis("ports", "ok", f"{sum(port.up for port in ports)} of {len(ports)} front-panel ports are up.")
 
 
@@ -144,15 +189,19 @@ def _features(tables: Tables, settings: LocalConfig) -> Diagnosis:
 
 
 def _firewall(tables: Tables, settings: LocalConfig) -> Diagnosis:
-    opened = all(key in tables[table] for table, key in OPENING)
-    if opened == drops_by_default(tables):
-        how = "is opened to neighbours by ACL table FABRIC_AGENT" if opened else "is open: no control-plane rule exists"
-        return Diagnosis("firewall", "ok", f"TCP port {TCP_PORT} {how}.")
-    if opened:
-        fix = "Start or resume the agent, which removes it, or run `acl-loader delete FABRIC_AGENT`."
-        return Diagnosis("firewall", "failed", "FABRIC_AGENT is the only control-plane rule, which blocks SSH.", fix)
-    fix = "Start or resume the agent with its key installed; it adds a rule of its own."
-    return Diagnosis("firewall", "failed", f"Control-plane rules block TCP port {TCP_PORT}.", fix)
+    fix = "Start or resume the agent with its key installed."
+    if OLD_ROWS[1][1] in tables["ACL_RULE"]:
+        message = "The control-plane rule of release 0.1 is still there. It blocks SSH if no other rule allows that."
+        return Diagnosis("firewall", "failed", message, f"{fix} It removes the rule.")
+    try:
+        obstacle = obstacle_in(HostKernel().ip6tables("-S", "INPUT"))
+    except OSError as error:
+        return Diagnosis("firewall", "warning", f"It cannot be read: {error}.", "Run this with sudo.")
+    if obstacle:
+        message = f"`{printable(obstacle, 100)}` in ip6tables may block TCP port {TCP_PORT}."
+        return Diagnosis("firewall", "failed", message, f"{fix} It puts a rule of its own first.")
+    remote = " Control-plane ACLs must allow it for `fabricctl --host`." if has_control_plane_acls(tables) else ""
+    return Diagnosis("firewall", "ok", f"TCP port {TCP_PORT} is open to neighbours.{remote}")
 
 
 def _management_vrf(tables: Tables, settings: LocalConfig) -> Diagnosis:

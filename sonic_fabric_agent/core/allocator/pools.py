@@ -1,7 +1,7 @@
 """Choosing leases: what a switch already holds if that is free, otherwise the lowest free of each pool."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from netaddr import IPAddress
@@ -45,21 +45,23 @@ class _Taken:
     def is_free(self, prefix: str) -> bool:
         return self.blocker(*span(prefix)) is None
 
-    def free_blocks(self, first: int, last: int, size: int) -> Iterable[int]:
+    def free_blocks(self, first: int, last: int, size: int, avoided: "_Taken") -> Iterable[int]:
         """The starts of the free aligned blocks, lowest first. One that is passed over is not offered again."""
         search = first, last, size
         while (start := -(-self._searched.get(search, first) // size) * size) + size - 1 <= last:
-            blocker = self.blocker(start, start + size - 1)
+            blocker = self.blocker(start, start + size - 1) or avoided.blocker(start, start + size - 1)
             if blocker is None:
                 yield start
             self._searched[search] = (start if blocker is None else blocker) + 1
 
 
 class Allocator:
-    """Grants leases that overlap neither `leases` nor each other."""
+    """Grants leases that overlap neither `leases` nor each other. New numbers also avoid `in_use`."""
 
-    def __init__(self, settings: Settings, leases: Iterable[Lease]) -> None:
+    def __init__(self, settings: Settings, leases: Iterable[Lease], in_use: Collection[str] = ()) -> None:
         leases = list(leases)
+        self._in_use_v4 = _Taken(prefix for prefix in in_use if ":" not in prefix)
+        self._in_use_v6 = _Taken(prefix for prefix in in_use if ":" in prefix)
         self._settings = settings
         self._loopback_pools = _Taken(settings.loopback_pools)
         self._v4 = _Taken(prefix for lease in leases for prefix in (lease.subnet_v4, lease.loopback_v4))
@@ -127,7 +129,7 @@ class Allocator:
 
     def _free_loopback(self) -> str | None:
         for first, last in map(span, self._settings.loopback_pools):
-            for address in self._v4.free_blocks(first + 1, last, 1):
+            for address in self._v4.free_blocks(first + 1, last, 1, self._in_use_v4):
                 if asn_of(loopback := str(IPAddress(address, 4))) not in self._asns:
                     return loopback
         return None
@@ -135,7 +137,7 @@ class Allocator:
     def _free_subnet(self, length: int) -> str | None:
         size = 1 << (32 - length)
         for first, last in map(span, self._settings.pools_v4):
-            for start in self._v4.free_blocks(first, last, size):
+            for start in self._v4.free_blocks(first, last, size, self._in_use_v4):
                 if self._loopback_pools.blocker(start, start + size - 1) is None:
                     return f"{IPAddress(start, 4)}/{length}"
         return None
@@ -145,4 +147,7 @@ class Allocator:
             return None
         first, last = span(self._settings.pool_v6)
         # Skipping the first /64 gives the switch with loopback .N the subnet :N::.
-        return next((f"{IPAddress(start, 6)}/64" for start in self._v6.free_blocks(first + 1, last, 1 << 64)), None)
+        return next(
+            (f"{IPAddress(start, 6)}/64" for start in self._v6.free_blocks(first + 1, last, 1 << 64, self._in_use_v6)),
+            None,
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from ..model.addressing import is_prefix
 from ..model.ledger import Ledger
 from ..model.objects import RETIRED
 from ..model.reasons import ReasonCode
@@ -37,3 +38,8 @@ def is_applied(record: SwitchRecord) -> bool:
     ):
         return False
     return record.configuration.state is RowsState.APPLIED or record.says(ReasonCode.UNCONFIGURED.code)
+
+
+def in_use(records: Records) -> set[str]:
+    """What switches report as addressed by others than the fabric."""
+    return {prefix for record in records.values() for prefix in record.in_use if is_prefix(prefix)}

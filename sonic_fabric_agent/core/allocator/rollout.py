@@ -13,7 +13,7 @@ from ..model.settings import Settings
 from ..topology.graph import Graph
 from ..topology.redundancy import cut_off_without
 from .pools import Allocator, LeaseRequest
-from .reservations import Records, reserved
+from .reservations import Records, in_use, reserved
 
 ROLL_GAP = 20.0  # SONiC reports sessions every 15 s, so any sooner "ready" may be old news
 
@@ -39,7 +39,7 @@ def ipv6_changes(ledger: Ledger, records: Records) -> list[Lease]:
         holders.setdefault(lease.subnet_v6, set()).add(lease.chassis_id)
     # A switch that may still have its old /64 gets that one back.
     own = {min(ids): subnet for subnet, ids in holders.items() if subnet and len(ids) == 1}
-    allocator = Allocator(ledger.settings, taken)
+    allocator = Allocator(ledger.settings, taken, in_use(records))
     subnets = ((lease, own.get(lease.chassis_id) or allocator.take_subnet_v6()) for lease in stale)
     return [replace(lease, subnet_v6=subnet, late_ipv6=True) for lease, subnet in subnets if subnet]
 
@@ -59,7 +59,7 @@ def grants(
     ]
     if not requests:
         return [], []
-    leases, unserved = Allocator(ledger.settings, reserved(ledger, records)).grant(requests)
+    leases, unserved = Allocator(ledger.settings, reserved(ledger, records), in_use(records)).grant(requests)
     return leases, [request.chassis_id for request in unserved]
 
 

@@ -43,6 +43,7 @@ class SwitchView:
     drained: bool
     agent_version: str | None = None
     sonic_version: str | None = None
+    hash_seed: int | None = None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ A step that waits does not stop the later ones, which use whatever is known or s
 
 from collections.abc import Callable
 
-from . import addresses, identity, lease, links
+from . import addresses, identity, in_use, lease, links
 from .cycle import Cycle
 
 STEPS: tuple[Callable[[Cycle], str], ...] = (
@@ -15,4 +15,5 @@ STEPS: tuple[Callable[[Cycle], str], ...] = (
     lease.layer,
     lease.lease,
     addresses.port_addresses,
+    in_use.other_addresses,
 )

@@ -11,6 +11,7 @@ from ..model.checks import edge_conflict
 from ..model.ledger import Ledger
 from ..model.reasons import ReasonCode
 from ..model.records import Lease, Link, PeerType, SwitchRecord
+from ..model.types import updated
 from .cycle import Cycle, PortContext
 
 FLIP_HOLD_DOWN = 3.0  # layers must stand this long before a working link is renumbered
@@ -53,24 +54,19 @@ def _leased(cycle: Cycle, chassis_id: str | None) -> bool:
     return cycle.ledger is not None and chassis_id in cycle.ledger.leases
 
 
-def _with(link: Link, **fields: object) -> Link:
-    unchanged = all(getattr(link, name) == value for name, value in fields.items())
-    return link if unchanged else replace(link, **fields)  # type: ignore[arg-type]
-
-
 def addressed(link: Link, mine: Lease | None, ledger: Ledger | None) -> Link:
     """The link with the numbers that follow from the leases. While one of those is unknown, it keeps what it has."""
     if link.peer.type is PeerType.EDGE:
         if mine is None or (ledger and ledger.settings.pool_holding(link.addresses)):
             return Link(link.port, link.peer)
-        return _with(link, upper=mine.chassis_id, **_timers(mine))
+        return updated(link, upper=mine.chassis_id, **_timers(mine))
     if mine is None:
         return link
     if link.to_switch:
         return _between_switches(link, mine, ledger.leases.get(str(link.peer.chassis_id)) if ledger else None)
     v4, v6 = link_addresses(mine, link.port, upper_end=True)
     asn = ledger.settings.server_asn if ledger else link.peer_asn
-    return _with(link, upper=mine.chassis_id, address_v4=v4, address_v6=v6, peer_asn=asn, **_timers(mine))
+    return updated(link, upper=mine.chassis_id, address_v4=v4, address_v6=v6, peer_asn=asn, **_timers(mine))
 
 
 def _flag_edge(cycle: Cycle, port: PortContext, link: Link, ledger: Ledger) -> None:
@@ -89,11 +85,11 @@ def _with_history(cycle: Cycle, link: Link, stored: dict[str, Link]) -> Link:
     old = old if old and same and old.peer.chassis_id in (None, link.peer.chassis_id) else Link(link.port, link.peer)
     up = [peer for _, peer in bgp_peers(link) if peer in cycle.observed.established]
     if link.peer.type is PeerType.SERVER:
-        return _with(link, had_session=bool(link.peer_asn and (old.had_session or up)))
+        return updated(link, had_session=bool(link.peer_asn and (old.had_session or up)))
     declared, working = ({":" in address for address in addresses} for addresses in (link.addresses, up))
     routes = {route for route in old.had_defaults if (":" in route) in declared}
     routes |= {route for route in cycle.observed.default_routes if (":" in route) in working}
-    return _with(link, had_defaults=tuple(sorted(routes)))
+    return updated(link, had_defaults=tuple(sorted(routes)))
 
 
 def _timers(upper: Lease) -> dict[str, int]:
@@ -107,7 +103,7 @@ def _between_switches(link: Link, mine: Lease, theirs: Lease | None) -> Link:
         v4, v6 = link_addresses(mine, link.port, upper_end=True)
     else:
         v4, v6 = link_addresses(theirs, str(link.peer.port), upper_end=False)
-    return _with(
+    return updated(
         link,
         address_v4=v4,
         address_v6=v6 if mine.subnet_v6 and theirs.subnet_v6 else None,
@@ -130,7 +126,7 @@ def _settle_direction(cycle: Cycle, port: PortContext, link: Link, far: SwitchRe
     if abs(layer - far_layer) != 1:
         why = ReasonCode.SAME_LAYER_LINK if layer == far_layer else ReasonCode.SKIPPED_LAYER
         cycle.flag(port, why, held=not link.addresses, layer=layer, far_layer=far_layer)
-        return _with(link, uplink_layer=None)
+        return updated(link, uplink_layer=None)
 
     upper = me if layer < far_layer else far.chassis_id
     if link.upper is None and _leased(cycle, me) and _leased(cycle, far.chassis_id):
@@ -139,7 +135,7 @@ def _settle_direction(cycle: Cycle, port: PortContext, link: Link, far: SwitchRe
         cycle.flag(port, ReasonCode.LINK_MOVING, held=False)
         if link.upper == me and cycle.lasted(("flip", link.port), FLIP_HOLD_DOWN) and _next_to_move(cycle, port, far):
             link = replace(link, upper=upper, generation=link.generation + 1)
-    return _with(link, uplink_layer=far_layer if link.upper == upper != me else None)
+    return updated(link, uplink_layer=far_layer if link.upper == upper != me else None)
 
 
 def _next_to_move(cycle: Cycle, port: PortContext, far: SwitchRecord) -> bool:

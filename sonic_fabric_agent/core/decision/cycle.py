@@ -1,7 +1,7 @@
 """The working state of one cycle."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import inf
 from random import Random
 from typing import Any
@@ -16,6 +16,7 @@ from ..model.local_state import Amendment, LocalState
 from ..model.observation import Observation, Port
 from ..model.reasons import ReasonCode, Waiting
 from ..model.records import Link, Peer, PortRecord, Reason, SwitchRecord, describe
+from ..model.types import updated
 from ..topology.graph import Graph
 from ..topology.lldp import LldpHistory
 
@@ -64,6 +65,8 @@ class Cycle:
     subnet_length: int | None = None
     layer: int | None = None
     dial: dict[str, str | None] = field(default_factory=dict)  # port -> a MAC that hints at the far address
+    listen: set[str] = field(default_factory=set)  # ports that are dialled only in case LLDP misleads
+    in_use: tuple[str, ...] = ()
     results: dict[str, str | Waiting] = field(default_factory=dict)
     warnings: list[Reason] = field(default_factory=list)
     timers: dict[object, float] = field(default_factory=dict)
@@ -83,8 +86,7 @@ class Cycle:
         return told or (self.ledger is not None and chassis_id in self.ledger.removed)
 
     def remember(self, **values: Any) -> None:
-        if any(getattr(self.local_state, name) != value for name, value in values.items()):
-            self.local_state = replace(self.local_state, **values)
+        self.local_state = updated(self.local_state, **values)
 
     def passed(self, moment: float) -> bool:
         """Whether `moment` has come. If not, a cycle is taken when it does."""

@@ -16,6 +16,7 @@ def desired_state(cycle: Cycle) -> DesiredState:
         return DesiredState()
     ports = {port.name: port for port in cycle.observed.ports if port.name not in excluded}
     links = [link for link in state.links if link.port in ports and state.lease]
+    sessions = sessions_of(links, config.drained_ports)
     return DesiredState(
         has_key=cycle.has_key,
         frozen=cycle.outdated,
@@ -24,7 +25,7 @@ def desired_state(cycle: Cycle) -> DesiredState:
         end_drain=EndDrain() in cycle.amendments and cycle.observed.drained,
         router=router_of(state.lease) if state.lease else None,
         addresses=addresses_of(links),
-        sessions=sessions_of(links, config.drained_ports),
+        sessions=sessions,
         link_local=tuple(name for name in state.link_local if name in ports),
         raise_ports=tuple(
             name
@@ -35,6 +36,8 @@ def desired_state(cycle: Cycle) -> DesiredState:
         force_up=tuple(name for name in ports if RaisePort(name) in cycle.amendments and not ports[name].admin_up),
         shut_ports=frozenset(name for name, port in ports.items() if port.admin_up is False),
         excluded_ports=excluded,
+        pools=cycle.ledger.settings.pools if cycle.ledger and state.lease and not cycle.outdated else (),
+        unknown_peers=cycle.observed.established - {session.peer_address for session in sessions},
     )
 
 

@@ -10,6 +10,7 @@ from ..model.records import Link, Peer, PeerType, PortState
 from ..topology.lldp import STEADY
 from .cycle import Cycle, PortContext
 from .handshake import by_handshake
+from .unanswered import why_unanswered
 
 AGENT_WAIT = 15.0
 
@@ -36,6 +37,8 @@ Action = Callable[[Cycle, PortContext], None]
 def advance(cycle: Cycle, port: PortContext) -> None:
     if port.link and port.link.peer.type is PeerType.EDGE:  # no longer declared
         port.link = None
+    if _has(port) is Has.SERVER_LINK and _is_recabled_to_switch(cycle, port):
+        port.link = None
     has, sees, history = _has(port), _sees(port), port.history
     if history and history.latest != history.lldp and has is not Has.SWITCH_LINK and not port.streams:
         cycle.passed(history.latest_since + STEADY)  # another neighbour may be about to replace this one
@@ -45,6 +48,8 @@ def advance(cycle: Cycle, port: PortContext) -> None:
         cycle.dial[port.name] = port.link.peer.chassis_id
     elif history and (port.streams or history.sonic):
         cycle.dial[port.name] = history.sonic.chassis_id if history.sonic else None
+    elif history and (port.link or history.lldp):
+        cycle.listen.add(port.name)
     if port.link and port.link.to_switch and not port.far and _moved_away(cycle, port, port.link):
         port.link = None
 
@@ -86,9 +91,25 @@ def _link_server(cycle: Cycle, port: PortContext) -> None:
         port.link = replace(port.link, peer=server) if port.link else Link(port.name, server)
 
 
+def _is_recabled_to_switch(cycle: Cycle, port: PortContext) -> bool:
+    """A server may change all that it says in LLDP, so this takes a new carrier, a new identity and no session."""
+    if not (port.link and port.history and (first := port.history.first)) or cycle.working(port):
+        return False
+    was = port.link.peer
+    return first.device is not Device.HOST and was.chassis_id not in (None, first.chassis_id) and was.name != first.name
+
+
+def _keep_server(cycle: Cycle, port: PortContext) -> None:
+    if _sees(port) is Sees.OTHER_SWITCH:
+        _link_server(cycle, port)
+    wrong_key = bool(port.history and port.history.wrong_key)
+    cycle.flag(port, ReasonCode.KEY_MISMATCH if wrong_key else ReasonCode.LLDP_SHOWS_SWITCH, held=wrong_key)
+
+
 def _hold_foreign(cycle: Cycle, port: PortContext) -> None:
     port.unlinked_peer = _lldp_peer(port, PeerType.FOREIGN)
-    cycle.flag(port, ReasonCode.FOREIGN_SWITCH, held=True)
+    wrong_key = port.history and port.history.wrong_key
+    cycle.flag(port, ReasonCode.KEY_MISMATCH if wrong_key else ReasonCode.FOREIGN_SWITCH, held=True)
 
 
 def _meet_sonic(cycle: Cycle, port: PortContext) -> None:
@@ -108,7 +129,7 @@ def _await_agent(cycle: Cycle, port: PortContext) -> None:
     elif not cycle.has_key:
         cycle.flag(port, ReasonCode.NO_KEY, held=True)
     elif cycle.lasted(("no agent", port.name), AGENT_WAIT):
-        cycle.flag(port, ReasonCode.NO_AGENT, held=port.link is None)
+        cycle.flag(port, why_unanswered(cycle, port), held=port.link is None)
     else:
         cycle.flag(port, ReasonCode.HANDSHAKE, held=False)
 
@@ -122,15 +143,15 @@ LIFE_CYCLE: dict[Has, dict[Sees, tuple[Action, ...]]] = {
         Sees.OTHER_SWITCH: (_hold_foreign,),
         Sees.SONIC: (_meet_sonic,),
     },
+    # LLDP alone never ends a link.
     Has.SERVER_LINK: {
         Sees.NO_CARRIER: (),
         Sees.HANDSHAKE: (_unlink, by_handshake),
         Sees.SILENCE: (),
         Sees.HOST: (_link_server,),
-        Sees.OTHER_SWITCH: (_unlink, _hold_foreign),
-        Sees.SONIC: (_unlink, _meet_sonic),
+        Sees.OTHER_SWITCH: (_keep_server,),
+        Sees.SONIC: (_keep_server,),
     },
-    # LLDP alone never ends a link that a handshake made.
     Has.SWITCH_LINK: {
         Sees.NO_CARRIER: (_unlink_if_never_addressed,),
         Sees.HANDSHAKE: (by_handshake,),

@@ -31,7 +31,10 @@ def peers(cycle: Cycle) -> str:
             advance(cycle, port)
 
     kept = (port for port in cycle.local_state.link_local if port not in excluded)
-    cycle.remember(link_local=tuple(sorted({*kept, *cycle.dial})) if cycle.has_key else cycle.local_state.link_local)
+    unlinked = (port.name for port in cycle.ports if port.name in cycle.listen and not port.link)
+    cycle.remember(
+        link_local=tuple(sorted({*kept, *cycle.dial, *unlinked})) if cycle.has_key else cycle.local_state.link_local
+    )
 
     if (
         not cycle.local_state.lease

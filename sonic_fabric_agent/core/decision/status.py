@@ -20,13 +20,24 @@ def port_records(cycle: Cycle, result: ApplyResult) -> tuple[PortRecord, ...]:
         live = port.far is not None and link == port.link
         lanes, alias, mtu = port.observed.lanes, port.observed.alias, port.observed.mtu
         sessions = len(bgp_peers(link)) - len(cycle.missing_sessions(link)) if link else None
-        bgp = sessions, link is not None and port.name in cycle.local_config.drained_ports
+        bgp = sessions, link is not None and port.name in cycle.local_config.drained_ports | result.in_maintenance
         records.append(PortRecord(port.name, lanes, state, reason, link, live, port.unlinked_peer, alias, mtu, *bgp))
     if quiet := [
         port.name for port in cycle.ports if port.far and _lldp_quiet(cycle, port) and not port.observed.lldp_incomplete
     ]:
         cycle.warnings.append(ReasonCode.LLDP_STALE(count=len(quiet), ports=some(quiet)))
     return tuple(records)
+
+
+def failing_ports(cycle: Cycle) -> set[str]:
+    """Those with a session that either end misses. This end's own word goes stale when its BGP dies."""
+    return {
+        port.name
+        for port in cycle.ports
+        if port.link
+        and port.observed.up
+        and (cycle.missing_sessions(port.link) or (port.far_port and port.far_port.says(ReasonCode.BGP_DOWN.code)))
+    }
 
 
 def _lldp_quiet(cycle: Cycle, port: PortContext) -> bool:
@@ -50,6 +61,10 @@ def _port_state(
         return PortState.HELD, port.reason
 
     far_port = _far_port(cycle, link)
+    if link and port.name in result.in_maintenance:
+        return PortState.UP, cycle.why(port, ReasonCode.SESSION_SHUT, switch=cycle.observed.hostname)
+    if link and far_port and far_port.drained and far_port.says(ReasonCode.SESSION_SHUT.code):
+        return PortState.UP, cycle.why(port, ReasonCode.SESSION_SHUT, switch=link.peer.name)
     if link and link.addresses and (port.name in config.drained_ports or (far_port and far_port.drained)):
         return PortState.UP, cycle.why(port, ReasonCode.LINK_DRAINED)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from random import Random
 
-from netaddr import IPAddress, IPNetwork
+from netaddr import AddrFormatError, IPAddress, IPNetwork
 
 from .records import Lease, Link
 from .types import slot_of
@@ -65,6 +65,23 @@ def span(prefix: str) -> tuple[int, int]:
     """The first and last address of a prefix, or of a single address."""
     network = IPNetwork(prefix)
     return network.first, network.last
+
+
+def is_prefix(text: str) -> bool:
+    """Whether `span` can read it. Keys in SONiC's tables may be any text."""
+    try:
+        return bool(span(text))
+    except (AddrFormatError, ValueError):
+        return False
+
+
+def contains(outer: str, inner: str) -> bool:
+    return overlap(outer, inner) and span(outer)[0] <= span(inner)[0] and span(inner)[1] <= span(outer)[1]
+
+
+def halves(prefix: str) -> tuple[str, ...]:
+    network = IPNetwork(prefix)
+    return tuple(map(str, network.subnet(network.prefixlen + 1)))
 
 
 def overlap(one: str, other: str) -> bool:

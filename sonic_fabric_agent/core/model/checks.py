@@ -36,7 +36,7 @@ def check_leases(leases: Sequence[Lease], settings: Settings) -> None:
             if (other := holders.setdefault(claim, lease)) is not lease:
                 raise ValueError(f"The leases overlap: {claim} belongs to both {other.name} and {lease.name}.")
     ranges = sorted(
-        (":" in prefix, *span(prefix), prefix, lease.name) for lease in leases for prefix in _prefixes(lease)
+        (":" in prefix, *span(prefix), prefix, lease.name) for lease in leases for prefix in prefixes_of(lease)
     )
     for (*_, one, name), (*_, another, other_name) in pairwise(ranges):
         if overlap(one, another):
@@ -72,7 +72,7 @@ def edge_conflict(addresses: Iterable[str], asn: int | None, leases: Iterable[Le
     for lease in leases:
         if lease.asn == asn:
             return f"ASN {asn} belongs to {lease.name}"
-        for address, prefix in product(addresses, _prefixes(lease)):
+        for address, prefix in product(addresses, prefixes_of(lease)):
             if overlap(address, prefix):
                 return f"{address} overlaps {prefix} of {lease.name}"
     return None
@@ -80,13 +80,13 @@ def edge_conflict(addresses: Iterable[str], asn: int | None, leases: Iterable[Le
 
 def conflict(lease: Lease, others: Iterable[Lease]) -> str | None:
     """What keeps `lease` from standing beside the others."""
-    ours, asns = _prefixes(lease), _asns(lease)
+    ours, asns = prefixes_of(lease), _asns(lease)
     if overlap(lease.loopback_v4, lease.subnet_v4):
         return f"{lease.loopback_v4} lies in the switch's own subnet {lease.subnet_v4}"
     for other in others:
         if shared := asns & _asns(other):
             return f"ASN {min(shared)} belongs to {other.name}"
-        for mine, theirs in product(ours, _prefixes(other)):
+        for mine, theirs in product(ours, prefixes_of(other)):
             if overlap(mine, theirs):
                 return f"{mine} overlaps {theirs} of {other.name}"
     return None
@@ -107,5 +107,5 @@ def _asns(lease: Lease) -> set[int]:
     return {lease.asn, asn_of(lease.loopback_v4)} - {ASN_BASE}
 
 
-def _prefixes(lease: Lease) -> list[str]:
+def prefixes_of(lease: Lease) -> list[str]:
     return [prefix for prefix in (lease.loopback_v4, lease.subnet_v4, lease.subnet_v6) if prefix]

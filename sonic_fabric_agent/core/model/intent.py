@@ -49,6 +49,8 @@ class DesiredState:
     force_up: tuple[str, ...] = ()  # even if the agent did not shut them
     shut_ports: frozenset[str] = frozenset()  # those that are down now. Their rows are neither written nor removed
     excluded_ports: frozenset[str] = frozenset()
+    pools: tuple[str, ...] = ()  # where every row must follow from the lease
+    unknown_peers: frozenset[str] = frozenset()  # established, though no link explains them
 
 
 @dataclass(frozen=True)
@@ -59,3 +61,4 @@ class ApplyResult:
     obstacle: Reason | None = None  # why the switch is not running as intended
     held_ports: Mapping[str, Reason] = field(default_factory=dict)
     warnings: tuple[Reason, ...] = ()
+    in_maintenance: frozenset[str] = frozenset()  # ports on which an operator has shut a BGP session

@@ -45,6 +45,8 @@ class Observation:
     established: frozenset[str] = frozenset()  # addresses of BGP peers
     drained: bool = False
     default_routes: tuple[str, ...] = ()  # those that the ASIC has
+    hash_seed: int | None = None  # None until swss has set one
+    in_use: tuple[tuple[str, str], ...] = ()  # interfaces that the agent never addresses, each with an address
     unsupported: str | None = None
     busy: str | None = None
     sonic_version: str | None = None

@@ -36,6 +36,15 @@ class ReasonCode(Enum):
     )
     LEDGER_CORRUPT = "This voter cannot lead, since a committed entry is corrupt ({error}); its log has more."
     BGP_NOT_RUNNING = "The rows are written, but the bgp service {what}."
+    SONIC_AT_WORK = "The agent writes its remaining rows once {until}."
+    NOT_IN_EFFECT = (
+        "CONFIG_DB has {row}, but {part} lacks it even after it was written again; "
+        "`fabricctl selftest` shows more, and `config reload` starts afresh."
+    )
+    STRAY_ROWS = (
+        "These rows lie in the fabric's pools, but this switch's lease does not explain them: {rows}; "
+        "remove them, or set take_over = true in agent.toml."
+    )
     NO_IPV6 = "IPv6 is on, but pool_v6 has no /64 left for this switch; set a larger pool_v6."
     SESSIONS_DOWN = "BGP is not established on {ports}."
     UNREACHABLE = "No chain of running agents leads to this switch."
@@ -47,6 +56,22 @@ class ReasonCode(Enum):
     SILENT_PORT = "{here} is up but sends no LLDP; it counts as a server after {seconds:g} s."
     HANDSHAKE = "{here} is waiting for the agent on {there}."
     NO_AGENT = "No agent answers {here} from {there}; it is stopped, not installed, or has no fabric key."
+    ONE_WAY_LINK = (
+        "Agents run at both {here} and {there}, but the cable passes traffic one way only or not at all; "
+        "check it and its optics."
+    )
+    STREAM_BLOCKED = (
+        "Agents run at both {here} and {there} and the cable works, but they cannot connect; "
+        "run `fabricctl selftest` on both, and check their firewalls."
+    )
+    SESSION_SHUT = (
+        "A BGP session between {here} and {there} was shut down by hand on {switch}; "
+        "`config bgp startup neighbor` there brings it back."
+    )
+    LLDP_SHOWS_SWITCH = (
+        "{here} is addressed for a server, and stays so although LLDP now shows a switch; "
+        "if it is one, run `fabricctl forget`."
+    )
     KEY_MISMATCH = "{here} and {there} hold different fabric keys."
     FOREIGN_SWITCH = "{here} is cabled to {there}, a switch that is not SONiC."
     FOREIGN_FABRIC = "{here} is cabled to {there} in another fabric, {fabric_id}; `fabricctl join` merges them."
@@ -87,6 +112,12 @@ class ReasonCode(Enum):
     NOT_PURGED = "Chassis {chassis_id} was removed, and stays reserved until `fabricctl purge` or `fabricctl admit`."
     NEWER_RECORD = "Part of what this switch reports is from a later release; ask a switch that runs it for the rest."
     UNFINISHED = "`fabricctl {command}` began on {switch} and has not ended; if it was cut off, run it again."
+    STRANDED_ROUTES = (
+        "The ASIC keeps routes for addresses that are gone, which can cut a port off from the CPU: {routes}; "
+        "drain this switch and run `systemctl restart swss`."
+    )
+    FIREWALL_ERROR = "Control-plane ACLs may block the agent's port, and it cannot open it: {error}."
+    POOL_IN_USE = "{address} on {interface} overlaps {what}; renumber one of them, the switch with `fabricctl pin`."
     BAD_FILE = "A file was not reloaded, and its last good content stands: {error}"
     STATE_DAMAGED = "A state file was damaged and is kept as {name}; the agent relearns it from its neighbours."
 

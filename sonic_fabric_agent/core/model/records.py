@@ -215,6 +215,8 @@ class SwitchRecord(Extensible):
     agent_version: str | None = None
     sonic_version: str | None = None
     default_routes: tuple[str, ...] = ()  # on a switch with an edge
+    in_use: tuple[str, ...] = ()  # its other addresses that overlap the pools, such as its management port's
+    hash_seed: int | None = None
 
     def says(self, *codes: str) -> bool:
         """Whether its reason is one of these."""

@@ -66,7 +66,10 @@ class Settings(Extensible):
     )
     server_asn: Asn | None = setting(parsers.read_optional_asn, None, "Peer with every server, under this ASN.")
 
+    @property
+    def pools(self) -> tuple[str, ...]:
+        return tuple(filter(None, (*self.pools_v4, *self.loopback_pools, self.pool_v6)))
+
     def pool_holding(self, addresses: Iterable[str]) -> str | None:
         """A pool that one of these overlaps."""
-        pools = filter(None, (*self.pools_v4, *self.loopback_pools, self.pool_v6))
-        return next((pool for pool, address in product(pools, addresses) if overlap(pool, address)), None)
+        return next((pool for pool, address in product(self.pools, addresses) if overlap(pool, address)), None)

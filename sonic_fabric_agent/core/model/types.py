@@ -4,10 +4,13 @@ A malformed address in a CONFIG_DB key ends intfmgrd, so nothing unchecked may g
 """
 
 import re
+from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from netaddr import AddrFormatError, IPNetwork
+
+_T = TypeVar("_T")
 
 TCP_PORT = 17179  # below the kernel's ephemeral range, so no outgoing connection can be holding it
 DEFAULT_ROUTES = ("0.0.0.0/0", "::/0")
@@ -45,3 +48,11 @@ Asn = Annotated[int, lambda number: 0 < number < 2**32 - 1]
 Layer = Annotated[int, lambda number: number <= MAX_SWITCHES]
 Counter = Annotated[int, lambda number: number < 2**62]  # leaves room to count on
 Signed = Annotated[int, lambda number: True]  # may be negative
+
+
+def updated(value: _T, **fields: Any) -> _T:
+    """Like `dataclasses.replace`, but the same object if nothing differs, which is much cheaper to make and compare."""
+    for name, new in fields.items():
+        if getattr(value, name) != new:
+            return replace(value, **fields)  # type: ignore[type-var]
+    return value

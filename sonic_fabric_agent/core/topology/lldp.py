@@ -15,6 +15,7 @@ STEADY = 25.0  # more than two of SONiC's polls
 class LldpHistory:
     up_since: float
     lldp: Lldp | None = None
+    first: Lldp | None = None
     latest: Lldp | None = None
     latest_since: float = 0.0
     quiet_since: float | None = None  # since when its row has been missing or incomplete
@@ -25,7 +26,7 @@ class LldpHistory:
         if port.lldp is None:
             self.quiet_since = now if self.quiet_since is None else self.quiet_since
             return
-        self.quiet_since = None
+        self.quiet_since, self.first = None, self.first or port.lldp
         if self.latest is None or self.latest.chassis_id != port.lldp.chassis_id:
             self.latest_since = now
         self.latest = port.lldp

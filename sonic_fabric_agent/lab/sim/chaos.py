@@ -79,7 +79,7 @@ class Chaos(Trial):
         world.clock.run(1)
         for switch in world.switches.values():
             self.invariants.check_restored(switch)
-        if not self.invariants.wiped and self._upgrades.all_can_take_part:
+        if not self.invariants.wiped and self._upgrades.all_can_take_part and not self._is_lost_under_0_1():
             self._require_health()  # whatever mixture of releases there is
         self._upgrades.upgrade_all()
         if self.invariants.wiped:
@@ -88,6 +88,10 @@ class Chaos(Trial):
         self._require_convergence()
         self._upgrades.finish(list(self._agents()))
         self._require_quiet()
+
+    def _is_lost_under_0_1(self) -> bool:
+        """That release trusts CONFIG_DB, and repairs nothing behind it."""
+        return any(each.swss.lost and each.runs_first_release for each in self.world.switches.values())
 
     def _add_pools(self) -> None:
         """Entries for the ledger that change no lease."""
@@ -100,6 +104,7 @@ class Chaos(Trial):
 _FAULTS: list[Callable[[Faults], None]] = [
     *[Faults.impair_streams, Faults.partition, Faults.power_loss, Faults.kill_agent, Faults.pull_cable] * 3,
     *[Faults.damage_config, Faults.swap_cables, Faults.fill_disk, Faults.miscable, Faults.wipe],
+    *[Faults.lose_effect, Faults.change_acls],
 ]
 
 

@@ -10,10 +10,10 @@ from random import Random
 from ...cabling.model import End, Topology
 from ...config.loader import read_settings
 from ...config.paths import KEY_FILE, SETTINGS_FILE
+from ...core.allocator.rollout import ROLL_GAP, to_roll
 from ...core.api import requests
 from ...core.api.requests import Backup, Command, Report
 from ...core.model.errors import BadInput, Refused
-from ...core.model.records import RowsState
 from ...core.topology.service import OUTAGES
 from .faults import Faults
 from .invariants import Broken, check_loopbacks_unique
@@ -29,6 +29,7 @@ _Rows = dict[tuple[str, str], object]  # by switch, and table with key
 _FAULTS = [
     *(Faults.impair_streams, Faults.partition, Faults.power_loss, Faults.kill_agent, Faults.pull_cable),
     *(Faults.fill_disk, Faults.lock_disk, Faults.damage_config, Faults.save_config),
+    *(Faults.lose_effect, Faults.shut_session, Faults.change_acls),
 ]
 _KEEPING_LINKS = (
     *(requests.Drain, requests.Undrain, requests.ShutPort, requests.UnshutPort),
@@ -100,7 +101,8 @@ class CommandChaos(Trial):
         if was_whole and (lost := cut_off(world, clients - self._given_up(acted))):
             raise Broken(8, f"commands without --force cut off {lost[0]}")
         self._check_health()
-        self.invariants.note_commands_done()
+        if not self._rolling():  # one that is held up goes on later, as announced
+            self.invariants.note_commands_done()
 
     def _stormy_round(self) -> None:
         rng, attempts = self.rng, []
@@ -170,6 +172,8 @@ class CommandChaos(Trial):
     def _require_service(self) -> None:
         world = self.world
         self._await_quiet()
+        for switch in world.switches.values():  # a saved configuration may have brought a shutdown by hand back
+            self.faults.start_sessions(switch)
         self._require_convergence()
         self._require_health()
         if drained := [name for name, switch in world.switches.items() if switch.is_shifted]:
@@ -293,18 +297,17 @@ class CommandChaos(Trial):
             check_loopbacks_unique(self.world, self._written_off)
 
     def _await_quiet(self) -> None:
-        """Until no switch has written a row or changed its record for a while, and no rollout is under way."""
-        last, calm, deadline = None, 0, self.world.clock.now + 300
-        while calm < 3 and self.world.clock.now < deadline:
+        """Until no switch has changed its record for a while: longer if a rollout is due to take its next step."""
+        last, calm, needed, deadline = None, 0, 3.0, self.world.clock.now + 300
+        while calm < needed and self.world.clock.now < deadline:
             self._run(1)
             now = [(agent.record.state, agent.record.lease, agent.record.ports) for agent in self._agents().values()]
-            calm, last = calm + 1 if now == last and not self._is_rolling() else 0, now
+            calm, last = calm + 1 if now == last else 0, now
+            needed = ROLL_GAP + 5 if calm == 3 and self._rolling() else needed if calm > 3 else 3
 
-    def _is_rolling(self) -> bool:
-        return any(
-            each.code == "rolling" and self._agents()[each.switch].record.configuration.state is RowsState.APPLIED
-            for each in self._status("leaf1").warnings
-        )
+    def _rolling(self) -> bool:
+        agents = self._agents().values()
+        return any(agent.view.ledger and to_roll(agent.view.ledger, [agent.record]) for agent in agents)
 
 
 def _pick_topology(rng: Random) -> Topology:

@@ -7,7 +7,8 @@ from ...sonic.db.interface import DatabaseDown, Db, Row, Tables, Write
 
 
 class MemoryDatabase:
-    def __init__(self, changed: Callable[[Db, str], None]) -> None:
+    def __init__(self, changed: Callable[[Db, str], None], written: Callable[[Write], None] = lambda _: None) -> None:
+        self._written = written
         self.tables: dict[Db, dict[str, dict[str, Row]]] = {db: defaultdict(dict) for db in Db}
         self.loaded = False
         self.down = False
@@ -30,9 +31,13 @@ class MemoryDatabase:
         self._check()
         self.agent_writes += writes if db == Db.CONFIG else ()
         for write in writes:
+            self._written(write)
             old = self.tables[db][write.table].get(write.key, {})
             kept = {name: value for name, value in old.items() if name not in write.unset}
             self.put(db, write.table, write.key, None if write.fields is None else {**kept, **write.fields})
+
+    def produce(self, table: str, key: str, fields: Row) -> None:
+        self.write(Db.APPL, [Write(table, key, fields)])
 
     def watch(self, tables: Mapping[Db, Iterable[str]], changed: Callable[[Db, str], None]) -> None:
         self._changed = changed

@@ -15,6 +15,7 @@ class Faults:
     def __init__(self, invariants: Invariants, rng: Random, say: Callable[[str], None]) -> None:
         self.invariants, self.world, self.rng, self._say = invariants, invariants.world, rng, say
         self.wrong_cable: tuple[End, End] | None = None
+        self._shut_by_hand: set[tuple[str, str]] = set()
         self._repairs: list[Callable[[], None]] = []
 
     def maybe_repair_one(self) -> None:
@@ -115,6 +116,39 @@ class Faults:
             self._say(f"config reload on {switch.name}")
             switch.reload_config()
 
+    def lose_effect(self) -> None:
+        switch = self.any_switch()
+        rows = [("INTERFACE", key) for key in switch.database.config["INTERFACE"] if key.endswith("/30")]
+        rows += [("BGP_NEIGHBOR", key) for key in switch.database.config["BGP_NEIGHBOR"] if key.startswith("100.")]
+        if rows and switch.powered:
+            table, key = self.rng.choice(rows)
+            self._say(f"{switch.name} loses what {table}|{key} stands for")
+            switch.lose(table, key)
+
+    def shut_session(self) -> None:
+        """As `config bgp shutdown neighbor` does."""
+        switch = self.any_switch()
+        if peers := [key for key in switch.database.config["BGP_NEIGHBOR"] if key.startswith("100.")]:
+            peer = self.rng.choice(peers)
+            self._say(f"the session to {peer} is shut by hand on {switch.name}")
+            self._shut_by_hand.add((switch.name, peer))
+            _set_status(switch, peer, "down")
+            self._repair_later(f"{switch.name} starts its sessions", lambda: self.start_sessions(switch))
+
+    def start_sessions(self, switch: SimSwitch) -> None:
+        for name, peer in sorted(self._shut_by_hand):
+            if name == switch.name:
+                _set_status(switch, peer, "up")
+
+    def change_acls(self) -> None:
+        """caclmgrd flushes the firewall, and ends it with a drop."""
+        switch = self.any_switch()
+        self._say(f"a control-plane ACL changes on {switch.name}")
+        switch.database.put(
+            Db.CONFIG, "ACL_TABLE", "SSH", {"type": "CTRLPLANE", "policy_desc": str(self.world.clock.now)}
+        )
+        switch.swss.chain = ["-A INPUT -j DROP"]
+
     def pull_cable(self) -> None:
         if cable := self._any_cable():
             self._say(f"the cable {cable[0]} - {cable[1]} is pulled")
@@ -151,3 +185,8 @@ class Faults:
     def _any_cable(self) -> tuple[End, End] | None:
         cables = self.world.cables()
         return self.rng.choice(cables) if cables else None
+
+
+def _set_status(switch: SimSwitch, peer: str, status: str) -> None:
+    if row := switch.database.config["BGP_NEIGHBOR"].get(peer):
+        switch.database.put(Db.CONFIG, "BGP_NEIGHBOR", peer, {**row, "admin_status": status})

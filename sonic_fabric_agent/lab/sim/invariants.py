@@ -12,6 +12,7 @@ from ...core.model.addressing import ASN_BASE, overlap
 from ...core.model.ledger import Ledger
 from ...core.model.reasons import ReasonCode
 from ...core.model.records import Lease, PortState, SwitchState
+from ...core.model.types import TCP_PORT
 from ...runtime.ledger_file import LEDGER_FILE
 from ...runtime.state_file import STATE_FILE, State, StateFile
 from ...sonic.db.interface import Db, Write
@@ -65,6 +66,9 @@ class Invariants:
     def check(self, switch: SimSwitch) -> None:
         if switch.release:
             self._ran[switch.node.mac] = max(self._ran.get(switch.node.mac, 1), switch.release.level)
+        stranded, switch.bgp.stranded = switch.bgp.stranded, []
+        if stranded and not switch.runs_first_release:
+            raise Broken(9, f"{switch.name} restarted BGP before the route of {stranded[0]} was withdrawn")
         files = {name: data for name in (STATE_FILE, LEDGER_FILE) if (data := switch.disk.read(name)) is not None}
         if files != self._files.get(switch.name, {}):
             self._files[switch.name] = files
@@ -212,6 +216,23 @@ def check_addresses_unique(world: World) -> None:
                     here = f"{switch.name}:{key}"
                     if holders.setdefault(key.partition("|")[2], here) != here:
                         raise Broken(1, f"{here} is also at {holders[key.partition('|')[2]]}")
+
+
+def check_beyond_rows(world: World, members: Collection[str]) -> None:
+    """For a fabric that has settled: the hash seeds, the blackholes and the firewall."""
+    seeds = {name: world.switches[name].database.tables[Db.APPL]["SWITCH_TABLE"]["switch"] for name in members}
+    layers = {name: agent.record.layer for name, agent in world.agents().items()}
+    for a, b in ((a.node, b.node) for a, b in world.cables() if {a.node, b.node} <= {*members}):
+        if layers[a] != layers[b] and seeds[a] == seeds[b]:
+            raise Broken(9, f"{a} and {b} are in different layers, and hash alike")
+    for switch in (world.switches[name] for name in members):
+        config = switch.database.config
+        blocks = [key.partition("|")[2] for key, row in config["STATIC_ROUTE"].items() if "nexthop" in row]
+        expected = 1 + 2 * any(key.endswith("/128") for key in config["LOOPBACK_INTERFACE"])
+        if sum(not prefix.endswith("/64") for prefix in blocks) != expected:
+            raise Broken(9, f"{switch.name} drops {blocks}, which are not just its own blocks")
+        if switch.swss.chain and str(TCP_PORT) not in switch.swss.chain[0]:
+            raise Broken(3, f"the firewall of {switch.name} is not open to its neighbours")
 
 
 def _clash(one: Lease, other: Lease) -> bool:

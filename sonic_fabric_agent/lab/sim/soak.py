@@ -1,5 +1,6 @@
 """Many chaos runs, on every core."""
 
+import gc
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -32,7 +33,7 @@ def verdict_of(trial: Chaos | CommandChaos) -> str | None:
 
 
 def soak(seeds: range, jobs: int | None, earlier: Path | None) -> Iterator[tuple[int, str | None]]:
-    with ProcessPoolExecutor(jobs) as pool:
+    with ProcessPoolExecutor(jobs, initializer=partial(gc.set_threshold, 100_000)) as pool:
         try:
             yield from zip(seeds, pool.map(partial(run_seed, earlier=earlier), seeds, chunksize=5), strict=True)
         finally:

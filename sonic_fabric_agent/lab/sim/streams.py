@@ -111,7 +111,8 @@ class SimStreams:
             switch.wake()
 
     def _dial_soon(self, end: End, delay: float) -> None:
-        if end not in self._dialling and len(self._by_end.get(end, ())) < len(self._world.far_ends(end)):
+        switches = sum(far.node in self._world.switches for far in self._world.far_ends(end))
+        if end not in self._dialling and len(self._by_end.get(end, ())) < switches:
             self._dialling.add(end)
             self._world.clock.after(delay, lambda: self._dial(end))
 

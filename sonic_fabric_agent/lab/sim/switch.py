@@ -1,82 +1,33 @@
 """A simulated switch: the real Runtime over a disk, databases and a BGP service in memory."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence, Set
 from concurrent.futures import Future
 from datetime import UTC, datetime
+from functools import cache
 from math import inf
 from random import Random
 from typing import TYPE_CHECKING
 
-from ...cabling.model import End, Node
+from ...cabling.model import Node
 from ...config.paths import KEY_FILE, SETTINGS_FILE
+from ...core.model.levels import FIRST_RELEASE
 from ...core.model.messages import PeerMessage
 from ...runtime.platform import Platform
 from ...runtime.runtime import Runtime
-from ...sonic.db.interface import Db, Row, Tables
+from ...sonic.db.interface import DatabaseDown, Db, Row, Tables, Write
+from ...sonic.jobs import T
 from ...sonic.observe import TABLES
 from ..factory import factory_config
+from .bgp import SimBgp
 from .database import MemoryDatabase
 from .disk import MemoryDisk, PowerCut
 from .releases import OWN, SimRelease
+from .swss import SimSwss
 
 if TYPE_CHECKING:
     from .world import World
 
-BGP_START = 1.0
-ROUTE_MAP_DELAY = 5.0
 _CABLING_TABLES = ("PORT", "INTERFACE", "BGP_NEIGHBOR", "DEVICE_METADATA")
-
-
-class SimBgp:
-    """Like SONiC's, it takes its ASN and loopbacks from CONFIG_DB only when it starts."""
-
-    def __init__(self, switch: "SimSwitch") -> None:
-        self.asn: str | None = None
-        self.starts = 0
-        self._config: str | None = None
-        self._switch = switch
-
-    def running_config(self) -> str:
-        if self._config is None:
-            raise OSError("bgpd is not up")
-        return self._config
-
-    def summary(self) -> str:
-        """A switch announces one prefix while it is drained, and more otherwise."""
-        switch, world = self._switch, self._switch.world
-        peers: dict[str, object] = {}
-        self.running_config()
-        for port in world.cabled_ports(switch.name):
-            far = world.switches.get(world.far_ends(End(switch.name, port))[0].node)
-            counts = {"pfxSnt": self._announced(), "pfxRcd": far.bgp._announced() if far else 9}
-            peers |= {peer: {"state": "Established", **counts} for peer in world.sessions(End(switch.name, port))}
-        return json.dumps({"ipv4Unicast": {"peers": peers}})
-
-    def _announced(self) -> int:
-        switch = self._switch
-        return 1 if switch.is_shifted and switch.world.clock.now >= switch.shift_changed + ROUTE_MAP_DELAY else 9
-
-    def stop(self) -> None:
-        self.asn, self._config = None, None
-        self.starts += 1
-        self._switch.world.touch(self._switch)
-
-    def restart(self) -> None:
-        self.stop()
-        config, start = self._switch.database.config, self.starts
-        asn = config["DEVICE_METADATA"].get("localhost", {}).get("bgp_asn")
-        networks = [key.partition("|")[2] for key in config["LOOPBACK_INTERFACE"] if key.startswith("Loopback0|")]
-
-        def started() -> None:
-            if self.starts == start:
-                self.asn = asn
-                self._config = "".join(
-                    [f"!\nrouter bgp {asn}\n" if asn else "", *(f" network {n}\n" for n in networks)]
-                )
-                self._switch.world.touch(self._switch)
-
-        self._switch.world.clock.after(BGP_START, started)
 
 
 class SimSwitch:
@@ -86,8 +37,9 @@ class SimSwitch:
         self.name = node.name
         self.disk = MemoryDisk()
         self.saved: Tables = factory_config(node)
-        self.database = MemoryDatabase(self._changed)
+        self.database = MemoryDatabase(self._changed, self._written)
         self.bgp = SimBgp(self)
+        self.swss = SimSwss(self)
         self.powered = False
         self.release: SimRelease | None = OWN
         self.runtime: Runtime | None = None
@@ -104,13 +56,18 @@ class SimSwitch:
     def is_shifted(self) -> bool:
         return self.database.config["BGP_DEVICE_GLOBAL"].get("STATE", {}).get("tsa_enabled") == "true"
 
+    @property
+    def runs_first_release(self) -> bool:
+        return self.release is not None and self.release.version == FIRST_RELEASE
+
     def power_on(self) -> None:
         if self.powered:
             return
         self.powered, self.established = True, {}
-        self.database = MemoryDatabase(self._changed)
+        self.database = MemoryDatabase(self._changed, self._written)
         self.database.load(self.saved)
         self.database.put(Db.APPL, "LLDP_LOC_CHASSIS", "", {"lldp_loc_chassis_id": self.node.mac})
+        self.swss.start()
         self.bgp.restart()
         self.start_agent()
 
@@ -141,6 +98,7 @@ class SimSwitch:
         def load() -> None:
             if self.powered and self.database is database:
                 database.load(self.saved)
+                self.swss.start()
                 self.bgp.restart()
 
         self.world.clock.after(0.5, load)
@@ -149,12 +107,14 @@ class SimSwitch:
         """The BGP_NEIGHBOR rows that are up and have their local address on this port."""
         if self._peers is None:
             config = self.database.config
-            ports = {key.partition("|")[2].partition("/")[0]: key.partition("|")[0] for key in config["INTERFACE"]}
+            keys = (key for key in config["INTERFACE"] if ("INTERFACE", key) not in self.swss.lost)
+            ports = {key.partition("|")[2].partition("/")[0]: key.partition("|")[0] for key in keys}
             self._peers = {}
             for address, row in config["BGP_NEIGHBOR"].items():
                 if (
                     (on := ports.get(row.get("local_addr", "none"))) in config["INTERFACE"]
                     and "asn" in row
+                    and ("BGP_NEIGHBOR", address) not in self.swss.lost
                     and row.get("admin_status") != "down"
                 ):
                     self._peers.setdefault(str(on), {})[address] = row
@@ -164,7 +124,17 @@ class SimSwitch:
         if self.powered and self.runtime is None and self.release:
             rng, clock = Random(self.world.rng.getrandbits(64)), self.time_of_day
             platform = Platform(
-                self.disk, self.database, self, self.bgp, _at_once, clock, rng, self.release, lambda: self.saved, "sim"
+                self.disk,
+                self.database,
+                self,
+                self.bgp,
+                self.swss,
+                _at_once,
+                clock,
+                rng,
+                self.release,
+                lambda: self.saved,
+                "sim",
             )
             try:
                 self.runtime = self.release.start(platform)
@@ -217,10 +187,25 @@ class SimSwitch:
                 self.power_off()
             self.world.after_step(self)
 
+    def lose(self, table: str, key: str) -> None:
+        """The kernel or FRR loses what a row stands for, and CONFIG_DB keeps the row."""
+        self.swss.lost.add((table, key))
+        self._peers = None
+        self.world.touch(self)
+
+    def _written(self, write: Write) -> None:
+        """intfmgrd applies an address at any write. bgpcfgd forgets a row only when it is deleted."""
+        if (write.table, write.key) in self.swss.lost and (write.fields is None or "INTERFACE" in write.table):
+            self.swss.lost.remove((write.table, write.key))
+            self._peers = None
+            self.world.touch(self)
+
     def _changed(self, db: Db, table: str) -> None:
-        if self.runtime and table in TABLES[db]:
+        if self.runtime and table in TABLES.get(db, ()):
             self.runtime.cache.changed(db, table)
             self.wake()
+        if (db, table) == (Db.CONFIG, "INTERFACE"):
+            self.swss.follow_soon()
         if table == "BGP_DEVICE_GLOBAL":
             self.shift_changed = self.world.clock.now
         if db == Db.CONFIG and table in _CABLING_TABLES:
@@ -228,13 +213,18 @@ class SimSwitch:
             self.world.touch(self)
 
     def time_of_day(self) -> str:
-        return datetime.fromtimestamp(self.world.clock.now, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return _time_of_day(int(self.world.clock.now))
 
 
-def _at_once(work: Callable[[], str | None]) -> "Future[str | None]":
-    future: Future[str | None] = Future()
+@cache
+def _time_of_day(second: int) -> str:
+    return datetime.fromtimestamp(second, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _at_once(work: Callable[[], T]) -> "Future[T]":
+    future: Future[T] = Future()
     try:
         future.set_result(work())
-    except OSError as error:
+    except (OSError, DatabaseDown) as error:
         future.set_exception(error)
     return future

@@ -10,7 +10,7 @@ from ...core.api.views import GetStatus, StatusView
 from ...core.model.errors import BadInput, Failed, Refused
 from ...core.model.records import PortState, SwitchState
 from .faults import Faults
-from .invariants import Broken, Invariants, check_addresses_unique
+from .invariants import Broken, Invariants, check_addresses_unique, check_beyond_rows
 from .shapes import tier
 from .world import World
 
@@ -39,6 +39,7 @@ class Trial:
         world.clock.run(3)
         if [len(switch.database.agent_writes) for switch in world.switches.values()] != writes:
             raise Broken(4, "a converged fabric wrote to CONFIG_DB")
+        check_beyond_rows(world, self._agents())
 
     def _call_operator(self) -> None:
         """Only an operator may mend a lost quorum, or merge a second fabric."""

@@ -170,7 +170,7 @@ class World:
                 elif (
                     port.link
                     and port.link.to_switch
-                    and not port.says(ReasonCode.LINK_DRAINED.code)
+                    and not port.says(ReasonCode.LINK_DRAINED.code, ReasonCode.SESSION_SHUT.code)
                     and len(self.sessions(end)) < len(port.link.addresses)
                 ):
                     yield f"{end} is reported up, but the rows at its ends give no BGP session"

@@ -1,15 +1,17 @@
 """bgpcfgd's tables and habits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from ...core.model.intent import DesiredState
-from ..bgp import BgpManager, Submit, Supervisor
+from ..bgp import WITHDRAWAL_LIMIT, BgpManager, Supervisor, withdrawal
 from ..conflicts import FOR_IDENTITY, FOR_SWITCH, fix_for
 from ..db.interface import Row, Tables, Write
+from ..effects import Effects, Wait
 from ..frr import BgpService
+from ..jobs import Submit
 from ..presets import SAMPLE_ASN
-from ..rows import METADATA, Conflict, DesiredRows, RowId, wrong_fields
+from ..rows import METADATA, Conflict, DesiredRows, RowId, Running, wrong_fields
 from .render import TRAFFIC_SHIFT, render
 from .restart import BgpSupervisor
 
@@ -17,6 +19,7 @@ _LETTING_GO = {
     METADATA: Write(*METADATA, {}, unset=("bgp_asn",)),
     TRAFFIC_SHIFT: Write(*TRAFFIC_SHIFT, {"tsa_enabled": "false"}),
 }
+_IN_FRR = "BGP_NEIGHBOR", "STATIC_ROUTE"
 # bgpcfgd ignores any other edit to a peer. It ignores a new name too, but that is not worth a session.
 _EDITABLE = {"admin_status", "name"}
 
@@ -47,7 +50,7 @@ class Bgpcfgd(BgpManager):
 
     def conflicts(self, wanted: DesiredRows, config: Tables, theirs: list[RowId]) -> Iterator[Conflict]:
         for table, key in theirs:
-            if table in ("BGP_NEIGHBOR", "STATIC_ROUTE"):
+            if table in _IN_FRR:
                 for spelling in {key.lower(), key.lower().removeprefix("default|"), f"default|{key}"}:
                     if ours := wanted.get((table, spelling)):
                         yield Conflict(ours.port, (table, key), fix_for(ours.port))
@@ -72,8 +75,36 @@ class Bgpcfgd(BgpManager):
         if row == METADATA and "type" not in (actual or {}):
             fields = {**fields, "type": "LeafRouter"}  # bgpcfgd creates no peer without a type; any other is left alone
         if row[0] == "BGP_NEIGHBOR" and actual is not None and wrong_fields(fields, actual).keys() - _EDITABLE:
-            return [Write(*row, None), Write(*row, fields)]
+            return self.renew(row, fields)
         return super().upsert(row, fields, actual)
 
     def letting_go(self, row: RowId) -> Write | None:
         return _LETTING_GO.get(row)
+
+    def waits(self, writes: Sequence[Write], config: Tables, effects: Effects) -> Iterator[Wait]:
+        # Without bgp_asn, bgpcfgd raises at each deletion that it has yet to handle, and leaves that row in FRR.
+        if _LETTING_GO[METADATA] in writes:
+            if any(write.table in _IN_FRR for write in writes):
+                yield Wait("the peers are deleted", {METADATA}, WITHDRAWAL_LIMIT)
+            yield from withdrawal(effects, {METADATA})
+
+    def maintenance(self, row: RowId) -> Row:
+        return {"admin_status": "down"} if row[0] == "BGP_NEIGHBOR" else {}  # `config bgp shutdown`
+
+    def address_in(self, row: RowId, config: Tables) -> str | None:
+        return row[1].removeprefix("default|") if row[0] in _IN_FRR else None
+
+    def lost_by(self, row: RowId, fields: Row, running: Running) -> str | None:
+        table, key = row
+        if table == "BGP_NEIGHBOR":
+            is_shut = f"neighbor {key} shutdown" in running.frr
+            has_it = f"neighbor {key} remote-as {fields.get('asn')}" in running.frr
+            return None if has_it and is_shut == (fields.get("admin_status") == "down") else "FRR"
+        if table == "STATIC_ROUTE":
+            route = f" route {key.removeprefix('default|')} blackhole"
+            needed = (route, "redistribute static")
+            return None if all(any(part in line for line in running.frr) for part in needed) else "FRR"
+        return None
+
+    def renew(self, row: RowId, fields: Row) -> list[Write]:
+        return [Write(*row, None), Write(*row, fields)]  # bgpcfgd does nothing for a row that it believes FRR to have

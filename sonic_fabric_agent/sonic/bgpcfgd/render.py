@@ -1,5 +1,6 @@
 """The desired state as the rows that bgpcfgd reads."""
 
+from ...core.model.addressing import halves
 from ...core.model.intent import BgpSession, DesiredState
 from ...core.model.text import word
 from ..rows import METADATA, DesiredRow, RowId
@@ -13,13 +14,22 @@ def render(desired: DesiredState) -> dict[RowId, DesiredRow]:
         return {}
     rows = {METADATA: DesiredRow({"bgp_asn": str(router.asn)})}
     # SONiC announces static routes but no connected ones, so this is what makes servers reachable.
-    rows["STATIC_ROUTE", f"default|{router.subnet_v4}"] = DesiredRow({"blackhole": "true"})
-    if router.late_ipv6:
+    rows |= _blackhole(router.subnet_v4)
+    # orchagent programs no route to a loopback, so packets to the unused part of the /64 would follow a default route.
+    for half in halves(router.subnet_v6) if router.subnet_v6 else ():
+        rows |= _blackhole(half, advertise="false")
+    if router.late_ipv6 and router.subnet_v6:
         # At its next start, SONiC announces the whole /64 by a route to Loopback0. This stands beside that one.
-        rows["STATIC_ROUTE", f"default|{router.subnet_v6}"] = DesiredRow({"blackhole": "true", "distance": "200"})
+        rows |= _blackhole(router.subnet_v6, distance="200")
     if desired.drained:
         rows[TRAFFIC_SHIFT] = DesiredRow({"tsa_enabled": "true"})
     return rows | {("BGP_NEIGHBOR", session.peer_address): _neighbour(session) for session in desired.sessions}
+
+
+def _blackhole(prefix: str, **more: str) -> dict[RowId, DesiredRow]:
+    # staticroutebfd and arp_update's template fail on a row without a next hop.
+    fields = {"blackhole": "true", "nexthop": "::" if ":" in prefix else "0.0.0.0", **more}
+    return {("STATIC_ROUTE", f"default|{prefix}"): DesiredRow(fields)}
 
 
 def _neighbour(session: BgpSession) -> DesiredRow:

@@ -6,18 +6,19 @@ row, costs no restart.
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from math import inf
 
 from ...core.model.intent import Router
-from ..bgp import Submit
 from ..db.interface import Write
 from ..frr import BgpService
+from ..jobs import Submit
 
 log = logging.getLogger(__name__)
 
 RECHECK = 60.0
+SOONEST = 5.0  # between two questions that are asked on suspicion
 START_LIMIT_WINDOW = 1200.0
 FIRST_RETRY = 20.0
 HOLD_DOWN = 8.0  # for a moment, a starting bgpd has no ASN, and a new Loopback0 no address
@@ -54,7 +55,9 @@ class BgpSupervisor:
         self._job: Future[str | None] | None = None
         self._router: Router | None = None
         self._recheck = False
-        self._new_asn = False
+        self._must_restart = False
+        self._down_since = inf
+        self._last_asked = -inf
         self._next_restart = -inf
         self._retry = FIRST_RETRY
         self._wrong_since = inf
@@ -63,36 +66,49 @@ class BgpSupervisor:
     def has_news(self) -> bool:
         return self._job is not None and self._job.done()
 
+    @property
+    def is_down(self) -> bool:
+        return self._down_since < inf
+
     def written(self, writes: Sequence[Write], *, new_asn: bool) -> None:
         if any(write.table in ("DEVICE_METADATA", "LOOPBACK_INTERFACE") for write in writes):  # BGP starts from these
             self.invalidate()
         # FRR cannot be running with an ASN that neither the disk nor CONFIG_DB had, so there is no need to ask it.
-        self._new_asn = new_asn and any(write.fields and "bgp_asn" in write.fields for write in writes)
+        self._must_restart |= new_asn and any(write.fields and "bgp_asn" in write.fields for write in writes)
 
     def invalidate(self) -> None:
         self._recheck, self.next_check, self._next_restart = True, -inf, -inf
         self.trouble = self.trouble or "has not been checked yet"
 
-    def keep(self, router: Router, now: float) -> None:
-        new_asn, self._new_asn = self._new_asn, False
+    def suspect(self, now: float) -> None:
+        if self._job is None:
+            self.next_check = min(self.next_check, max(now, self._last_asked + SOONEST))
+
+    def keep(self, router: Router, now: float, may_restart: Callable[[], bool]) -> None:
         if router != self._router:
             self._router, self._retry = router, FIRST_RETRY
             self.invalidate()
         if self._job and self._job.done():
             job, self._job = self._job, None
             self._conclude(job, router, now)
-        if self._job is None and new_asn:
-            self._restart(router, now)
+        if self._job is None and self._must_restart:
+            self.trouble, self.next_check = "restarts once its old routes have left the ASIC", inf
+            if may_restart():
+                self._restart(router, now)
         elif self._job is None and now >= self.next_check:
-            self._recheck, self.next_check = False, inf
+            self._recheck, self.next_check, self._last_asked = False, inf, now
             self._job = self._submit(self._service.running_config)
 
     def _conclude(self, job: "Future[str | None]", router: Router, now: float) -> None:
         try:
             running = job.result()
         except OSError as error:
-            self.trouble, self.next_check, self._wrong_since = f"is not running ({error})", now + 0.5, inf
+            # Each question is a `docker exec`, so they grow rarer for as long as BGP stays down.
+            self._down_since = min(self._down_since, now)
+            pause = min(max(0.5, (now - self._down_since) / 4), RECHECK / 4)
+            self.trouble, self.next_check, self._wrong_since = f"is not running ({error})", now + pause, inf
             return
+        self._down_since = inf
         if self._recheck:  # the answer, or the restart, is older than the rows
             self.next_check = now
         elif running is None:  # a restart has ended; its sessions will show how well
@@ -104,12 +120,12 @@ class BgpSupervisor:
             self.trouble, self.next_check = "still runs with another ASN or loopback", now + 1
             may_pass = "\nrouter bgp " not in running or runs_with(router, running)
             self._wrong_since = min(self._wrong_since, now) if may_pass else -inf
-            if now >= max(self._next_restart, self._wrong_since + HOLD_DOWN):
-                self._restart(router, now)
+            self._must_restart |= now >= max(self._next_restart, self._wrong_since + HOLD_DOWN)
 
     def _restart(self, router: Router, now: float) -> None:
         log.info("Restarting BGP for ASN %d and loopback %s", router.asn, router.loopback_v4)
         # A restart that does not help is repeated ever more rarely.
         self._next_restart, self._retry = now + self._retry, min(4 * self._retry, START_LIMIT_WINDOW)
         self.trouble, self.next_check, self._wrong_since, self._recheck = "is restarting", inf, inf, False
+        self._must_restart, self._last_asked, self._down_since = False, now, now
         self._job = self._submit(self._service.restart)

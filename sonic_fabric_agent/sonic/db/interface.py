@@ -12,6 +12,7 @@ Tables = Mapping[str, Table]
 
 class Db(StrEnum):
     APPL = "APPL_DB"
+    ASIC = "ASIC_DB"
     CONFIG = "CONFIG_DB"
     STATE = "STATE_DB"
 
@@ -39,6 +40,9 @@ class Database(Protocol):
 
     def write(self, db: Db, writes: Sequence[Write]) -> None:
         """Apply the writes in order."""
+
+    def produce(self, table: str, key: str, fields: Row) -> None:
+        """Hand fields to the daemon that consumes this table of APPL_DB. It would not notice a plain write."""
 
     def watch(self, tables: Mapping[Db, Iterable[str]], changed: Callable[[Db, str], None]) -> None:
         """Call `changed(db, table)` from another thread until `close`, and for every table after each reconnection.

@@ -53,6 +53,14 @@ end
 return 'done'
 """
 
+# The protocol of swsscommon's ProducerStateTable. The consumer moves the fields into the table itself.
+_PRODUCE = """
+local name, key, fields, channel = unpack(cjson.decode(ARGV[1]))
+redis.call('HSET', '_' .. name .. ':' .. key, unpack(fields))
+if redis.call('SADD', name .. '_KEY_SET', key) > 0 then redis.call('PUBLISH', channel, 'G') end
+return 'done'
+"""
+
 _LOADED = "return redis.pcall('GET', 'CONFIG_DB_INITIALIZED') == '1' and 'yes' or 'no'"
 
 
@@ -115,6 +123,11 @@ class RedisLayout:
         self._client.evaluate(db, _WRITE, _encode(request))
         for name, write in zip(names, writes, strict=True):
             self._index.add(db, write.table, name)
+
+    def produce(self, table: str, key: str, fields: Row) -> None:
+        channel = f"{table}_CHANNEL@{self._client.locate(Db.APPL)[0]}"
+        flat = [text for field in fields.items() for text in field]
+        self._client.evaluate(Db.APPL, _PRODUCE, _encode([table, key, flat, channel]))
 
     def watch(self, tables: Mapping[Db, Iterable[str]], changed: Callable[[Db, str], None]) -> None:
         for db, names in tables.items():

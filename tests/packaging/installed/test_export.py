@@ -43,7 +43,7 @@ def test_the_end_to_end_tests_pass_on_an_exported_container_lab(tmp_path):
 
 
 def test_the_vm_is_set_up_over_ssh(tmp_path):
-    """One machine is both vrnetlab's container and its VM, since the one reaches the other at 127.0.0.1."""
+    """One machine is both vrnetlab's container and its VM, since the one reaches the other at its own eth0."""
     file, lab = tmp_path / "one.clab.yml", tmp_path / "lab"
     labels = {"fabric.top-spine": "true", "fabric.hostname": HOSTNAME}
     file.write_text(json.dumps({"topology": {"nodes": {"spine1": {"labels": labels}}}}))
@@ -55,6 +55,7 @@ def test_the_vm_is_set_up_over_ssh(tmp_path):
         vm.write("/usr/local/bin/config", '#!/bin/sh\necho "$@" >>/run/config-calls\n').chmod(0o755)
         vm.write("/etc/sudoers.d/sonic", "%sudo ALL=(ALL:ALL) NOPASSWD: ALL\n")
         vm.boot()
+        vm.run("ip link add eth0 up type veth peer name peer0 && ip address add 192.0.2.2/24 dev eth0")
         vm.run("useradd --create-home --groups sudo --shell /bin/bash admin; echo 'admin:pass word' | chpasswd")
 
         def enter(*command):

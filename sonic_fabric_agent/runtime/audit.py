@@ -1,0 +1,102 @@
+"""Checking that the kernel, FRR and the ASIC have what the agent's rows stand for, and applying lost rows again."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+
+from ..core.model.reasons import ReasonCode
+from ..core.model.records import Reason
+from ..core.model.text import natural, printable, some
+from ..sonic.asic import read_asic
+from ..sonic.db.interface import DatabaseDown, Db, Tables, Write
+from ..sonic.effects import Effects
+from ..sonic.jobs import Job
+from ..sonic.rows import RowId, RowProducer, Running
+from .event_log import EventLog
+from .platform import Platform
+
+INTERVAL = 30.0
+SETTLING = 10.0  # after a write or a start of BGP, SONiC's daemons may still be at work
+CONFIRMING = 3.0  # a loss counts once two looks this far apart have found it
+SLOWEST_REPAIR = 600.0
+
+
+@dataclass(frozen=True)
+class _Look:
+    running: Running
+    stranded: frozenset[str]
+
+
+class Audit:
+    def __init__(self, platform: Platform, events: EventLog) -> None:
+        self.trouble: Reason | None = None  # a row that is lost though it was applied again
+        self.stranded: Reason | None = None
+        self.job = Job[_Look](platform.submit)
+        self._platform = platform
+        self._events = events
+        self._settled = -inf
+        self._read_routes = True  # that is costly, so it is done only when addresses changed or something was found
+        self._lost: set[RowId] = set()
+        self._stale_routes: frozenset[str] = frozenset()
+        self._renewed: set[RowId] = set()
+        self._next_repair, self._pause = -inf, SETTLING
+
+    def unsettle(self, now: float, writes: Sequence[Write] = ()) -> None:
+        self._settled = self.job.due = now + SETTLING
+        self._lost, self._stale_routes = set(), frozenset()
+        self._read_routes |= any("INTERFACE" in write.table for write in writes)
+
+    def suspect(self, now: float) -> None:
+        self.job.by(max(now, self._settled))
+
+    def keep(self, rows: Sequence[RowId], producers: Sequence[RowProducer], config: Tables, now: float) -> None:
+        """`rows` are in CONFIG_DB, and should be in effect."""
+        ended = self.job.poll(now, partial(self._look, config, self._read_routes))
+        if ended is None or now < self._settled:
+            return
+        self.job.by(now + INTERVAL)
+        with suppress(OSError, DatabaseDown):  # a BGP or a Redis that is down has a reason of its own
+            look = ended.result()
+            by_table = {table: producer for producer in producers for table in producer.ranks}
+            known = ((row, by_table[row[0]]) for row in rows if row[0] in by_table and row[1] in config[row[0]])
+            lost = {row: by for row, each in known if (by := each.lost_by(row, config[row[0]][row[1]], look.running))}
+            confirmed = {row: by for row, by in lost.items() if row in self._lost}
+            if lost.keys() - self._lost or look.stranded - self._stale_routes:
+                self.job.by(now + CONFIRMING)
+            self._judge(lost, confirmed, look.stranded)
+            if confirmed and now >= self._next_repair:
+                renewals = [by_table[row[0]].renew(row, config[row[0]][row[1]]) for row in confirmed]
+                self._repair(confirmed, [write for writes in renewals for write in writes], now)
+
+    def _look(self, config: Tables, read_routes: bool) -> _Look:
+        platform = self._platform
+        frr = frozenset(line.strip() for line in platform.bgp.running_config().splitlines())
+        asic = read_asic(platform.database) if read_routes else None
+        stranded = Effects(platform.database, config).stale_routes if read_routes else ()
+        return _Look(Running(platform.kernel.addresses(), frr, asic), frozenset(stranded))
+
+    def _judge(self, lost: dict[RowId, str], confirmed: dict[RowId, str], stale_routes: frozenset[str]) -> None:
+        if lasting := [row for row in confirmed if row in self._renewed]:
+            self.trouble = ReasonCode.NOT_IN_EFFECT(row="|".join(lasting[0]), part=lost[lasting[0]])
+        elif not lost:
+            self.trouble, self._renewed, self._next_repair, self._pause = None, set(), -inf, SETTLING
+        if stranded := sorted(stale_routes & self._stale_routes, key=natural):
+            self.stranded = ReasonCode.STRANDED_ROUTES(routes=printable(some(stranded, 3)))
+        elif not stale_routes:
+            self.stranded = None
+        self._lost, self._stale_routes = set(lost), stale_routes
+        self._read_routes = bool(lost or stale_routes)
+
+    def _repair(self, lost: dict[RowId, str], writes: list[Write], now: float) -> None:
+        if not self._platform.database.config_loaded():
+            return
+        # All deletions come first: bgpcfgd announces static routes anew only when it has had none.
+        self._platform.database.write(Db.CONFIG, sorted(writes, key=lambda write: write.fields is not None))
+        named = some([f"{'|'.join(row)}, which {part} had lost" for row, part in lost.items()], 3)
+        self._events.add(f"Repaired {named}", logging.WARNING)
+        self._renewed |= lost.keys()
+        self._next_repair, self._pause = now + self._pause, min(4 * self._pause, SLOWEST_REPAIR)
+        self.unsettle(now)
