@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 
 import pytest
 
@@ -97,3 +99,25 @@ def test_doctor_checks_the_key_the_file_the_asics_and_the_management_vrf(fabricc
     monkeypatch.setattr(doctor, "L3MDEV_ACCEPT", tmp_path / "absent")
     database.config["MGMT_VRF_CONFIG"] = {"vrf_global": {"mgmtVrfEnabled": "true"}}
     assert set(findings(fabricctl, 1)) == {"key", "settings", "platform", "syslog", "management-vrf"}
+
+
+@pytest.mark.parametrize(("number", "words"), [(errno.ENOSPC, "Make room"), (errno.EROFS, "remount")])
+def test_doctor_notices_a_full_or_read_only_disk(fabricctl, database, monkeypatch, number, words):
+    def refuse(descriptor):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(os, "fsync", refuse)
+    found = findings(fabricctl, 1)
+    assert list(found) == ["disk"] and os.strerror(number) in found["disk"] and words in found["disk"]
+
+
+def test_doctor_speaks_of_this_switch_alone(fabricctl, database):
+    leaf = fabricctl.world.switches["leaf1"]
+    f.put(fabricctl.world, "spine1", "STATIC_ROUTE|default|100.64.99.0/24", {"blackhole": "true"})
+    fabricctl.world.clock.run(2)
+    assert not f.status(fabricctl.world).healthy and findings(fabricctl, 0) == {}
+    leaf.bgp.stop()
+    leaf.swss.chain = ["-A INPUT -j DROP"]
+    fabricctl.world.clock.run(6)
+    found = findings(fabricctl, 1)
+    assert found.keys() == {"agent", "bgp", "firewall"} and "spine1" not in str(found)

@@ -8,7 +8,7 @@ from ...sonic.db.interface import DatabaseDown, Db, Row, Tables, Write
 
 class MemoryDatabase:
     def __init__(self, changed: Callable[[Db, str], None], written: Callable[[Write], None] = lambda _: None) -> None:
-        self._written = written
+        self.written = written
         self.tables: dict[Db, dict[str, dict[str, Row]]] = {db: defaultdict(dict) for db in Db}
         self.loaded = False
         self.down = False
@@ -31,7 +31,7 @@ class MemoryDatabase:
         self._check()
         self.agent_writes += writes if db == Db.CONFIG else ()
         for write in writes:
-            self._written(write)
+            self.written(write)
             old = self.tables[db][write.table].get(write.key, {})
             kept = {name: value for name, value in old.items() if name not in write.unset}
             self.put(db, write.table, write.key, None if write.fields is None else {**kept, **write.fields})
