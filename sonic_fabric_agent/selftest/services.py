@@ -32,7 +32,7 @@ def units() -> Iterator[str]:
 
 def programs() -> Iterator[str]:
     """supervisord restarts one that is not critical, and systemd never knows."""
-    if not _shell("command -v docker"):
+    if not _shell("ls /var/run/docker.sock 2>/dev/null"):
         raise NotApplicable("SONiC's programs do not run in Docker here.")
     for container in ("swss", "bgp"):
         # Its exit status is not 0 as soon as any program has ended, which the start-up scripts all have.

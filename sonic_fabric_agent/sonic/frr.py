@@ -2,6 +2,7 @@
 
 import json
 import re
+from ipaddress import IPv6Network
 from typing import Protocol
 
 from ..core.api.requests import SessionCount
@@ -12,17 +13,20 @@ class BgpService(Protocol):
     """Each call blocks, and raises OSError with the cause."""
 
     def running_config(self) -> str:
-        """With zebra's list of interfaces before it."""
+        """With zebra's lists of interfaces and of static IPv6 routes before it."""
 
     def summary(self) -> str:
         """`show bgp summary json`."""
 
     def restart(self) -> None: ...
 
+    def drop_loopback_route(self, prefix: str) -> None:
+        """Remove a route to Loopback0 that zebra has, and its configuration has not."""
+
 
 class SystemdBgp:
     def running_config(self) -> str:
-        questions = "show daemons", "show interface brief", "show running-config"
+        questions = "show daemons", "show interface brief", "show ipv6 route static", "show running-config"
         shown = run_on_host("vtysh", *(word for question in questions for word in ("-c", question)), timeout=20)
         if not re.search(r"^[a-z0-9 ]*\bbgpd\b", shown, re.MULTILINE):
             raise OSError("bgpd is not up")
@@ -34,6 +38,12 @@ class SystemdBgp:
     def restart(self) -> None:
         run_on_host("systemctl", "reset-failed", "bgp", timeout=20)  # the unit allows three starts in 20 minutes
         run_on_host("systemctl", "restart", "bgp", timeout=300)
+
+    def drop_loopback_route(self, prefix: str) -> None:
+        # zebra puts it back if the kernel loses it, but lets staticd replace it, and then delete it.
+        route = f"ipv6 route {IPv6Network(prefix)} Loopback0"
+        for line in (route, f"no {route}"):
+            run_on_host("vtysh", "-c", "configure terminal", "-c", line, timeout=20)
 
 
 def session_counts(summary: str) -> tuple[SessionCount, ...]:

@@ -2,7 +2,16 @@
 
 import pytest
 
-from sonic_fabric_agent.core.api.requests import Drain, ExcludePort, IncludePort, Pause, Pin, Unconfigure, Undrain
+from sonic_fabric_agent.core.api.requests import (
+    ChangeSettings,
+    Drain,
+    ExcludePort,
+    IncludePort,
+    Pause,
+    Pin,
+    Unconfigure,
+    Undrain,
+)
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sim.shapes import three_tiers, two_tiers
 from sonic_fabric_agent.sonic.db.interface import Db, Write
@@ -279,3 +288,19 @@ def test_a_warm_restart_that_was_left_enabled_names_the_command(world, leaf):
     leaf.database.put(Db.STATE, "WARM_RESTART_ENABLE_TABLE", "system", {"enable": "true"})
     world.clock.run(1)
     assert "`config warm_restart disable`" in f.record(world, "leaf1").reason.message
+
+
+@pytest.mark.parametrize("configured", [False, True])
+def test_a_route_that_a_killed_zebra_left_is_removed_when_ipv6_returns(world, leaf, configured):
+    world.ask("leaf1", ChangeSettings({"ipv6": "false"}))
+    dropped, running_config, starts = [], leaf.bgp.running_config, leaf.bgp.starts
+
+    def shown():
+        prefix = f.record(world, "leaf1").lease.subnet_v6
+        route = f"S>* {prefix} [1/0] is directly connected, Loopback0, 00:00:13\n" * (not dropped)
+        return route + f"ipv6 route {prefix} Loopback0\n" * configured + running_config()
+
+    leaf.bgp.running_config, leaf.bgp.drop_loopback_route = shown, dropped.append
+    world.ask("leaf1", ChangeSettings({"ipv6": "true"}))
+    world.clock.run(90)
+    assert dropped == [f.record(world, "leaf1").lease.subnet_v6] * (not configured) and leaf.bgp.starts == starts

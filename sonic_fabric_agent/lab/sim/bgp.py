@@ -52,6 +52,9 @@ class SimBgp:
         switch = self._switch
         return 1 if switch.is_shifted and switch.world.clock.now >= switch.shift_changed + ROUTE_MAP_DELAY else 9
 
+    def drop_loopback_route(self, prefix: str) -> None:
+        raise NotImplementedError("The simulated zebra leaves no route behind.")
+
     def stop(self) -> None:
         self.asn, self._config = None, None
         self.starts += 1

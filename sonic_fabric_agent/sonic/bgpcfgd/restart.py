@@ -8,6 +8,7 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import partial
 from math import inf
 
 from ...core.model.intent import Router
@@ -42,6 +43,13 @@ def misses_loopback(router: Router, running_config: str) -> bool:
     """zebra 8 can miss the address of an interface that is made under it, and bgpd then does not announce it."""
     listed = re.search(r"^Loopback0 +up .*(\n +\S+)*", running_config, re.MULTILINE)
     return listed is not None and f"{router.loopback_v4}/32" not in listed[0].split()
+
+
+def has_orphan_route(router: Router, running_config: str) -> bool:
+    """A killed zebra leaves its route to Loopback0 behind. That outranks the blackhole which announces late IPv6."""
+    prefix = re.escape(router.subnet_v6 or "none")
+    selected = re.search(rf"^S>\S* +{prefix} .*Loopback0", running_config, re.MULTILINE)
+    return selected is not None and f"ipv6 route {router.subnet_v6} Loopback0" not in running_config
 
 
 class BgpSupervisor:
@@ -111,11 +119,14 @@ class BgpSupervisor:
         self._down_since = inf
         if self._recheck:  # the answer, or the restart, is older than the rows
             self.next_check = now
-        elif running is None:  # a restart has ended; its sessions will show how well
+        elif running is None:  # a restart or a repair has ended; the sessions will show how well
             self.trouble, self.next_check = None, now + FIRST_RETRY
         elif runs_with(router, running) and not misses_loopback(router, running):
             self.trouble, self.next_check = None, now + RECHECK
             self._next_restart, self._retry, self._wrong_since = -inf, FIRST_RETRY, inf
+            if router.subnet_v6 and has_orphan_route(router, running):
+                log.info("Removing a route to %s that an earlier zebra left behind", router.subnet_v6)
+                self._job = self._submit(partial(self._service.drop_loopback_route, router.subnet_v6))
         else:
             self.trouble, self.next_check = "still runs with another ASN or loopback", now + 1
             may_pass = "\nrouter bgp " not in running or runs_with(router, running)
