@@ -57,6 +57,7 @@ class Runtime:
         )
         self.events = EventLog(platform.clock, stored.commands if stored else ())
         self.last_cycle = -inf
+        self.is_busy = False  # with a request
         self.rest = 0.0  # the least pause after a cycle, for a caller that knows how busy the processor is
         self._dispatcher = dispatcher(self)
         self._outages = OutageLog(self.events)
@@ -104,9 +105,9 @@ class Runtime:
             self._cycle(agent, now)
             agent.tick(now)
         outputs = self._carry_out(agent)
-        is_busy = self._dispatcher.work(outputs.packets, now)
+        self.is_busy = self._dispatcher.work(outputs.packets, now)
         while (outputs := self._carry_out(agent)).packets:  # those that this switch sends to itself
-            is_busy = self._dispatcher.work(outputs.packets, now)
+            self.is_busy = self._dispatcher.work(outputs.packets, now)
         if self.last_cycle > -inf:
             self.status_rows.show(agent.record, now)
         if self.reconciler.state.local_state.chassis_id != agent.record.chassis_id:
@@ -114,7 +115,7 @@ class Runtime:
             return now
         looking = now if self.cache.due(now) or (self.reconciler.has_news and not may_cycle) else self.cache.next_poll
         next_cycle = max(min(outputs.next_cycle, looking), self._earliest_cycle())
-        return min(next_cycle, outputs.next_tick, now + TASK_POLL if is_busy else inf)
+        return min(next_cycle, outputs.next_tick, now + TASK_POLL if self.is_busy else inf)
 
     def _carry_out(self, agent: Agent) -> Outputs:
         outputs = agent.take_outputs()

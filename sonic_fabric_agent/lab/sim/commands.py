@@ -224,10 +224,18 @@ class CommandChaos(Trial):
 
     def _finish(self, attempts: list[Attempt]) -> None:
         deadline = self.world.clock.now + 600
-        while waiting := [attempt for attempt in attempts if not attempt.has_ended]:
+        # A command that was cut off may still be waiting its turn on another switch.
+        while waiting := [each.command for each in attempts if not each.has_ended] or self._busy():
             if self.world.clock.now > deadline:
-                raise Broken(8, f"{waiting[0].command} is never answered")
+                raise Broken(8, f"{waiting[0]} never ends")
             self._run(0.25)
+
+    def _busy(self) -> list[str]:
+        return [
+            f"a request on {name}"
+            for name, each in self.world.switches.items()
+            if each.runtime and each.runtime.is_busy
+        ]
 
     def _check_done(self, attempt: Attempt) -> None:
         """At the moment of "Done", the rows are as the preview listed them."""
