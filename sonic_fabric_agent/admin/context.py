@@ -147,9 +147,9 @@ class Context:
         while self.now < end:
             yield
 
-    def wait(self, condition: Callable[[], object], seconds: float, otherwise: str) -> Task[None]:
+    def wait(self, condition: Callable[[], object], seconds: float, otherwise: str | Refused) -> Task[None]:
         deadline = self.now + seconds
         while not condition():
             if self.now >= deadline:
-                raise Refused(otherwise)
+                raise Refused(otherwise) if isinstance(otherwise, str) else otherwise
             yield

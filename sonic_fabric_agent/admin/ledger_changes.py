@@ -1,7 +1,6 @@
 """Changing the ledger: the forecast of an entry or an epoch, its commit, and the wait until switches follow it."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 
 from ..core.allocator.reservations import is_applied
@@ -72,10 +71,10 @@ def _commit(context: Context, entry: LedgerEntry) -> Task[Sequence[str]]:
     ledger = context.ledger
     expected = ledger.hash_after(entry)
     context.agent.propose(entry)
-    with suppress(Refused):
-        yield from context.wait(lambda: ledger.position.length > entry.index, 5, "")
-    if (found := ledger.hash_at(entry.index + 1) if ledger.position.length > entry.index else None) is None:
-        raise Pending("The change was not committed in time, though it may be yet. Look before you try again.")
+    in_doubt = Pending("The change was not committed in time, though it may be yet. Look before you try again.")
+    yield from context.wait(lambda: ledger.position.length > entry.index, 5, in_doubt)
+    if (found := ledger.hash_at(entry.index + 1)) is None:
+        raise in_doubt
     if found != expected:
         raise Refused("Another change came first, and this one was not made. Try again.")
     return ()

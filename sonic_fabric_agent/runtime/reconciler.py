@@ -4,25 +4,23 @@ import logging
 
 from ..core.decision.cycle import Cycle
 from ..core.decision.intent import desired_state, router_of
-from ..core.decision.status import failing_ports
-from ..core.model.intent import ApplyResult, Router
+from ..core.model.intent import ApplyResult
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Configuration, Reason, RowsState
 from ..core.model.text import printable, some
 from ..core.model.types import updated
-from ..sonic.bgp import BgpManager, Supervisor, withdrawal
+from ..sonic.bgp import BgpManager
 from ..sonic.cache import DbCache
 from ..sonic.db.interface import DatabaseDown, Db, Tables
 from ..sonic.effects import Effects, Wait
 from ..sonic.firewall import Firewall
-from ..sonic.hash_seed import HashSeed
 from ..sonic.reconcile import BGP_MANAGERS, PRODUCERS, Plan, bgp_manager, reconcile
 from ..sonic.rows import RowProducer
-from .audit import Audit
 from .event_log import EventLog
 from .platform import Platform
 from .state_file import State, StateFile
-from .waits import POLL, outstanding
+from .supervision import Supervision
+from .waits import outstanding
 
 RETRY = 2.0
 REPAIRS_NAMED = 3
@@ -39,27 +37,21 @@ class Reconciler:
         self._file = file
         self._cache = cache
         self._events = events
-        self._supervisors = {manager: manager.supervisor(platform.bgp, platform.submit) for manager in BGP_MANAGERS}
+        self._supervision = Supervision(platform, self._cache, events)
         # SONiC stops the agent for a reload, so at a start only the saved file tells what may have come back.
         self._saved = platform.saved_config() if state.ownership.former else {}
         self._firewall = Firewall(platform.kernel, platform.submit)
-        self._hash_seed = HashSeed(platform.database)
-        self._audit = Audit(platform, events)
-        self._failing: set[str] = set()
-        self._is_supervising = False
         self._is_restoring = True
         self._planned: tuple[object, Plan] | None = None
 
     @property
     def has_news(self) -> bool:
         """Whether something that it was waiting for has ended."""
-        supervisors = self._supervisors.values()
-        looked = self._audit.job.has_news or any(supervisor.has_news for supervisor in supervisors)
-        return self._firewall.job.has_news or (looked and self._is_supervising)
+        return self._firewall.job.has_news or self._supervision.has_news
 
     def apply(self, cycle: Cycle, settings_data: bytes) -> ApplyResult:
         """If the disk refuses the cycle's state, the cycle goes back to the stored one, which is still restored."""
-        observed, self._is_supervising = cycle.observed, False
+        observed, self._supervision.is_active = cycle.observed, False
         if self._cache.config:
             wanted = cycle.has_key and not (cycle.local_config.unconfigured or observed.unsupported)
             self._firewall.keep(wanted, self._cache.config, cycle.now)
@@ -68,7 +60,7 @@ class Reconciler:
         if observed.unsupported:
             hands_off = ReasonCode.UNSUPPORTED(what=observed.unsupported)
         if hands_off:
-            self._audit.unsettle(cycle.now)
+            self._supervision.audit.unsettle(cycle.now)
             return self._result(cycle, RowsState.PENDING, self._store(cycle, settings_data, None) or hands_off)
 
         try:
@@ -90,7 +82,7 @@ class Reconciler:
         self.checked()
         if not (paused or (waits and trouble)):
             self._saved, self._cache.reloaded, self._is_restoring = {}, False, False
-        lease, supervisor = cycle.local_state.lease, self._supervisors[self._manager()]
+        lease, supervisor = cycle.local_state.lease, self._supervision.supervisors[self._manager()]
         supervisor.written(plan.writes, new_asn=(had and had.asn) != (lease and lease.asn))
         if cycle.local_config.unconfigured:
             return self._result(cycle, RowsState.PENDING, ReasonCode.UNCONFIGURED())
@@ -101,7 +93,7 @@ class Reconciler:
             rows = RowsState.CONFLICT if plan.conflict else RowsState.PENDING
             return self._result(cycle, rows, plan.conflict or trouble, plan)
         if not paused:
-            supervised = self._supervise(cycle, plan, router_of(lease), supervisor)
+            supervised = self._supervision.keep(cycle, plan, router_of(lease), self._manager())
             trouble = trouble or supervised
         return self._result(cycle, RowsState.PENDING if late else RowsState.APPLIED, trouble, plan)
 
@@ -133,30 +125,6 @@ class Reconciler:
         listed = (*self.state.ownership.rows, *self.state.ownership.former)
         return all(row in listed for row in plan.ownership.rows if (row.table, row.key) in written)
 
-    def _supervise(self, cycle: Cycle, plan: Plan, router: Router, supervisor: Supervisor) -> Reason | None:
-        """Keeps BGP, the hash seed and the rows' effects as the rows have them."""
-        now, audit, self._is_supervising = cycle.now, self._audit, True
-        if (failing := failing_ports(cycle)) != self._failing:
-            self._failing = failing
-            supervisor.suspect(now)
-            audit.suspect(now)
-
-        def may_restart() -> bool:  # the next cycle sees what this one's writes have left behind
-            cycle.passed(now + POLL)
-            return not (plan.writes or outstanding(withdrawal(self._effects()), cycle, self._platform, self._events))
-
-        supervisor.keep(router, now, may_restart)
-        cycle.passed(supervisor.next_check)
-        if cycle.layer is not None:
-            cycle.passed(self._hash_seed.keep(cycle.layer, cycle.observed.hash_seed, now))
-        if plan.writes or supervisor.trouble:
-            audit.unsettle(now, plan.writes)
-        working = {None, *(port.name for port in cycle.observed.ports if port.up)} - plan.held_ports.keys()
-        rows = [(row.table, row.key) for row in self.state.ownership.rows if row.port in working]
-        audit.keep(rows, self._producers(), self._cache.config, now)
-        cycle.passed(audit.job.wake_at)
-        return ReasonCode.BGP_NOT_RUNNING(what=supervisor.trouble) if supervisor.trouble else audit.trouble
-
     def checked(self) -> None:
         """CONFIG_DB has just been compared with the desired state."""
         self.last_check = self._platform.clock()
@@ -165,7 +133,7 @@ class Reconciler:
         configuration = Configuration(
             not (cycle.local_config.paused or cycle.local_config.unconfigured), rows, self.last_check
         )
-        warnings = [self._audit.stranded]
+        warnings = [self._supervision.audit.stranded]
         warnings += [ReasonCode.FIREWALL_ERROR(error=self._firewall.error)] if self._firewall.error else []
         if plan and plan.strays:
             warnings.append(ReasonCode.STRAY_ROWS(rows=some([printable("|".join(row), 80) for row in plan.strays], 20)))
@@ -173,7 +141,7 @@ class Reconciler:
         return ApplyResult(configuration, obstacle, held_ports, tuple(filter(None, warnings)), in_maintenance)
 
     def _effects(self) -> Effects:
-        bgp_is_down = self._supervisors[self._manager()].is_down
+        bgp_is_down = self._supervision.supervisors[self._manager()].is_down
         return Effects(self._platform.database, self._cache.config, self._firewall.chain, bgp_is_down)
 
     def _producers(self) -> tuple[RowProducer, ...]:

@@ -17,7 +17,7 @@ from ..core.model.ledger import Ledger
 from ..core.model.levels import Extensible
 from ..core.model.local_state import LocalState
 from ..core.model.storage import Disk
-from ..sonic.reconcile import Ownership
+from ..sonic.ownership import Ownership
 from ..wire.convert import Protobuf, decode, encode
 from .ledger_file import LEDGER_FILE, LedgerFile
 

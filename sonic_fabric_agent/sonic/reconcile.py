@@ -1,41 +1,25 @@
 """The writes that take CONFIG_DB from what it holds to what is intended, touching only what the agent owns."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from ..core.model.intent import DesiredState
-from ..core.model.levels import Extensible
 from ..core.model.records import Reason
 from ..core.model.text import printable
 from .bgp import BgpManager
 from .bgpcfgd.manager import Bgpcfgd
 from .conflicts import find_conflicts, find_strays
-from .db.interface import Row, Tables, Write
+from .db.interface import Tables, Write
 from .firewall import OldAcl
 from .interfaces import Interfaces
+from .ownership import OwnedRow, Ownership, actual_row, find_maintenance, sort_former
 from .ports import Ports
 from .presets import sample_rows
-from .rows import METADATA, DesiredRow, DesiredRows, RowId, RowProducer, wrong_fields
+from .rows import METADATA, DesiredRow, DesiredRows, RowId, RowProducer
 
 MAX_FORMER = 8192
 PRODUCERS: tuple[RowProducer, ...] = (Interfaces(), Ports(), OldAcl())
 BGP_MANAGERS: tuple[BgpManager, ...] = (Bgpcfgd(),)  # a switch runs one of them
-
-
-@dataclass(frozen=True, slots=True)
-class OwnedRow:
-    table: str
-    key: str
-    fields: Mapping[str, str]
-    port: str | None
-
-
-@dataclass(frozen=True)
-class Ownership(Extensible):
-    """SONiC's tables allow no tags, so the agent keeps its own list."""
-
-    rows: tuple[OwnedRow, ...] = ()  # ours whatever they now hold
-    former: tuple[OwnedRow, ...] = ()  # ours only if unchanged; an old `config save` brings them back
 
 
 @dataclass(frozen=True)
@@ -95,7 +79,7 @@ def reconcile(
         claimed |= producer.claims(desired, config)
     if desired.frozen:
         wanted, claimed = stored, {}
-    returned, disowned = _sort_former(ownership, owned, wanted, config, loaded, producer_of)
+    returned, disowned = sort_former(ownership, owned, wanted, config, loaded, producer_of)
     samples = {row_id: port for row_id, port in sample_rows(config).items() if port not in desired.excluded_ports}
     # A switch that never joins keeps its factory configuration.
     ours = {row_id: OwnedRow(*row_id, {}, port) for row_id, port in samples.items() if desired.router}
@@ -105,7 +89,7 @@ def reconcile(
         claimed, strays = dict.fromkeys(strays) | claimed, []
     replaceable = claimed | {row_id: row.port for row_id, row in ours.items()}
 
-    shut, respected = _maintenance(wanted, config, owned, returned, producer_of)
+    shut, respected = find_maintenance(wanted, config, owned, returned, producer_of)
     to_write = wanted | respected
     conflicts = find_conflicts(producers, to_write, config, replaceable.keys() | samples.keys())
     conflict = conflicts.pop(None, None)
@@ -122,12 +106,12 @@ def reconcile(
     stale = {
         row_id
         for row_id, port in replaceable.items()
-        if row_id not in wanted and _actual(config, row_id) is not None and not left_alone(row_id, port)
+        if row_id not in wanted and actual_row(config, row_id) is not None and not left_alone(row_id, port)
     }
     removals = {row_id: producer_of(row_id).remove(row_id, config, stale) for row_id in sorted(stale)}
     writes = [write for row_id, each in removals.items() if row_id not in waiting for write in each]
     for row_id, held in to_hold.items():
-        writes += producer_of(row_id).upsert(row_id, held.fields, _actual(config, row_id))
+        writes += producer_of(row_id).upsert(row_id, held.fields, actual_row(config, row_id))
     writes += [Write("PORT", port, {"admin_status": "up"}) for port in desired.raise_ports]
 
     # Deletions come first, from the highest rank down; then the rest, from the lowest rank up.
@@ -164,64 +148,8 @@ def reconcile(
     )
 
 
-def _sort_former(
-    ownership: Ownership,
-    owned: Mapping[RowId, OwnedRow],
-    wanted: DesiredRows,
-    config: Tables,
-    loaded: Tables,
-    producer_of: Callable[[RowId], RowProducer],
-) -> tuple[dict[RowId, OwnedRow], list[OwnedRow]]:
-    """The former rows that have come back, and those that an operator has since set alike."""
-    returned, disowned = {}, []
-    for row in ownership.former:
-        producer = producer_of(row_id := (row.table, row.key))
-        if not _holds(config, row, producer) or owned.get(row_id) == row:
-            continue
-        if (producer.is_distinctive(row_id) and row_id not in owned) or _holds(loaded, row, producer):
-            returned[row_id] = row
-        elif _is_shut(row.fields, row_id, producer) if row_id in owned else row_id not in wanted:
-            disowned.append(row)  # it is theirs in any later save too
-    return returned, disowned
-
-
-def _maintenance(
-    wanted: DesiredRows,
-    config: Tables,
-    owned: Mapping[RowId, OwnedRow],
-    returned: Mapping[RowId, OwnedRow],
-    producer_of: Callable[[RowId], RowProducer],
-) -> tuple[set[RowId], dict[RowId, DesiredRow]]:
-    """The rows that are shut down against our wish, and those of them that an operator shut, as they are to stay."""
-    shut, respected = set(), {}
-    for row_id, row in wanted.items():
-        producer = producer_of(row_id)
-        if _is_shut(_actual(config, row_id), row_id, producer) and not _is_shut(row.fields, row_id, producer):
-            shut.add(row_id)
-            if not any(
-                row_id in ours and _is_shut(ours[row_id].fields, row_id, producer) for ours in (owned, returned)
-            ):
-                respected[row_id] = replace(row, fields={**row.fields, **producer.maintenance(row_id)})
-    return shut, respected
-
-
-def _is_shut(fields: Row | None, row_id: RowId, producer: RowProducer) -> bool:
-    values = producer.maintenance(row_id)
-    return bool(values) and not wrong_fields(values, fields)
-
-
-def _holds(tables: Tables, row: OwnedRow, producer: RowProducer) -> bool:
-    actual = _actual(tables, (row.table, row.key))
-    shared = producer.letting_go((row.table, row.key)) is not None
-    return actual is not None and (not wrong_fields(row.fields, actual) if shared else actual == row.fields)
-
-
-def _actual(config: Tables, row_id: RowId) -> Row | None:
-    return config.get(row_id[0], {}).get(row_id[1])
-
-
 def _fault(row_id: RowId, row: DesiredRow, config: Tables) -> str | None:
-    actual = _actual(config, row_id)
+    actual = actual_row(config, row_id)
     if actual is None:
         return f"{'|'.join(row_id)} was missing"
     wrong = [

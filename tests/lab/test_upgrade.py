@@ -8,6 +8,7 @@ import pytest
 
 from sonic_fabric_agent.lab.checks.pinger import Pinger
 from sonic_fabric_agent.lab.lab import AGENT
+from tests.scenarios.fabrics import in_every_release
 
 from .helpers import (
     EXAMPLES,
@@ -50,7 +51,7 @@ def releases(lab, asked):
 def network(lab):
     """Every row, every start of BGP, and every session that was ever dropped."""
     drops = {name: {at: peer["connectionsDropped"] for at, peer in bgp_peers(lab, name).items()} for name in SWITCHES}
-    return {name: (lab.rows(name), bgp_starts(lab, name), drops[name]) for name in SWITCHES}
+    return {name: (in_every_release(lab.rows(name)), bgp_starts(lab, name), drops[name]) for name in SWITCHES}
 
 
 def found_site(lab, folder, checkout):

@@ -19,13 +19,15 @@ from sonic_fabric_agent.core.model import ledger, records
 from sonic_fabric_agent.core.topology import graph
 from sonic_fabric_agent.core.topology.service import Kind, Service
 from sonic_fabric_agent.lab.sim.chaos import Chaos
+from sonic_fabric_agent.lab.sim.command_checks import CommandChecks
 from sonic_fabric_agent.lab.sim.commands import CommandChaos
 from sonic_fabric_agent.lab.sim.operator import any_command, edge_of
 from sonic_fabric_agent.lab.sim.releases import release_in
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.lab.sim.soak import run_seed, verdict_of
+from sonic_fabric_agent.runtime import supervision
 from sonic_fabric_agent.runtime.state_file import StateFile
-from sonic_fabric_agent.sonic import reconcile
+from sonic_fabric_agent.sonic import hash_seed, reconcile
 from tests.scenarios import fabrics as f
 
 
@@ -104,6 +106,14 @@ def layers_are_plain_distance(patch):
     patch.setattr(graph, "assign_layers", lambda cables, tops, lost, _: real(cables, tops, lost, set(cables)))
 
 
+def bgp_is_restarted_at_once(patch):
+    patch.setattr(supervision, "withdrawal", lambda effects: ())
+
+
+def every_layer_has_one_seed(patch):
+    patch.setattr(hash_seed, "SEEDS", (10,))
+
+
 def a_waiting_port_gives_no_reason(patch):
     patch.setattr("sonic_fabric_agent.core.decision.cycle.Cycle.why", lambda *_, **__: None)
 
@@ -119,6 +129,8 @@ def a_waiting_port_gives_no_reason(patch):
         (every_key_file_gives_the_same_key, 11, 5),
         (layers_are_plain_distance, 18, 6),
         (a_waiting_port_gives_no_reason, 0, 7),
+        (bgp_is_restarted_at_once, 0, 9),
+        (every_layer_has_one_seed, 0, 9),
         (a_snapshot_leaves_the_leases_out, 73, 1),
         (finalize_asks_only_the_leader, 11, 11),
         (the_journal_is_compacted_at_level_1, 21, 11),
@@ -156,7 +168,7 @@ def the_guard_forgets_the_outside(patch):
 def status_forgets_traffic(patch):
     patch.setattr(Service, "outages", lambda _: ())
     patch.setattr(Forecast, "losses", lambda _: set())
-    patch.setattr(CommandChaos, "_given_up", lambda self, _: self._clients() | {"server1", "the outside"})
+    patch.setattr(CommandChecks, "given_up", lambda self, _: self.clients() | {"server1", "the outside"})
 
 
 @pytest.mark.parametrize(

@@ -90,12 +90,23 @@ def test_a_late_neighbour_is_found_at_an_address_unrelated_to_its_mac(network, l
     assert a.count("opened") == b.count("opened") == len(PORTS)
 
 
+@pytest.mark.parametrize("group", ["ff02::1", "ff02::1:ff66:6162"])
+def test_either_group_is_enough_for_beacons(network, group):
+    a, b = network.switch(), network.switch()
+    network.cable(a, b, E0, addresses=("fe80::a", "fe80::b"))
+    without_retries(a, b)
+    for switch in (a, b):
+        firewall(switch, f"ip6 daddr {group} drop")
+        switch.serve(E0)
+    talk(a, b, E0)
+
+
 def test_without_beacons_the_hint_or_the_neighbour_table_is_enough(network):
     a, b = network.switch(), network.switch()
     network.cable(a, b, E0)
     network.cable(a, b, E4, addresses=("fe80::a", "fe80::b"))
     for switch in (a, b):
-        firewall(switch, "ip6 daddr ff02::1 drop")
+        firewall(switch, "ip6 daddr { ff02::1, ff02::1:ff66:6162 } drop")
     a.ip(f"neighbour add fe80::b lladdr {b.mac} dev {E4} nud stale")
     a.serve(E0, E4, hint=b.mac)
     b.serve(E0, E4, dial=False)

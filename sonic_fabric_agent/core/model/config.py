@@ -67,7 +67,8 @@ class LocalConfig:
     take_over: bool = setting(
         parsers.read_flag,
         False,
-        "Replace an ASN and Loopback0 addresses that somebody else configured, and clear SONiC's l2 preset.",
+        "Replace an ASN and Loopback0 addresses that somebody else configured, clear SONiC's l2 preset, "
+        "and remove rows inside the fabric's pools that are not this switch's.",
     )
     metrics_listen: tuple[str, int] | None = setting(
         parsers.read_listen_address,

@@ -14,7 +14,7 @@ from ...core.allocator.rollout import ROLL_GAP, to_roll
 from ...core.api import requests
 from ...core.api.requests import Backup, Command, Report
 from ...core.model.errors import BadInput, Refused
-from ...core.topology.service import OUTAGES
+from .command_checks import CommandChecks
 from .faults import Faults
 from .invariants import Broken, check_loopbacks_unique
 from .operator import ROUTER_ASN, SERVER_ASN, Attempt, any_command, cutting_every_uplink, edge_of
@@ -25,7 +25,6 @@ from .trial import Trial
 from .upgrades import Upgrades
 
 ROUNDS = 5
-_Rows = dict[tuple[str, str], object]  # by switch, and table with key
 _FAULTS = [
     *(Faults.impair_streams, Faults.partition, Faults.power_loss, Faults.kill_agent, Faults.pull_cable),
     *(Faults.fill_disk, Faults.lock_disk, Faults.damage_config, Faults.save_config),
@@ -35,16 +34,15 @@ _KEEPING_LINKS = (
     *(requests.Drain, requests.Undrain, requests.ShutPort, requests.UnshutPort),
     *(requests.Pause, requests.RotateKey, requests.FinalizeUpgrade, requests.Admit),
 )
-_GIVING_UP_A_RACK = requests.Drain, requests.Unconfigure, requests.Remove, requests.Replace, requests.Restore
 
 
 class CommandChaos(Trial):
     def __init__(self, seed: int, tell: Callable[[str], None] = lambda line: None) -> None:
         rng = Random(f"commands {seed}")
         super().__init__(_pick_topology(rng), rng, tell)
-        world = self.world
+        world, self._checks = self.world, CommandChecks(self.world)
         self._upgrades = Upgrades(self.invariants, (OWN, rng.choice((OWN, NEXT))), rng, self._say, self._ask)
-        self._edges = [edge_of(far.node, far.port) for far in self._far_ends_of("router")]
+        self._edges = [edge_of(far.node, far.port) for far in self._checks.far_ends_of("router")]
         self._key_was_missed = False
         self._written_off: set[str] = set()  # the operator has said that their addresses may go to others
         for switch in world.switches.values():
@@ -75,11 +73,11 @@ class CommandChaos(Trial):
     def _calm_round(self) -> None:
         """With no fault but a command that is cut off, all that changes must have been announced."""
         rng, world = self.rng, self.world
-        rows, clients = self._rows(), self._clients()
+        rows, clients = self._checks.rows(), self._checks.clients()
         was_whole = not cut_off(world, clients)
         first = self._pick()
         if (draw := rng.random()) < 0.45:
-            attempts = [self._attempt(first, self._check_done)]
+            attempts = [self._attempt(first, self._checks.check_done)]
         elif draw < 0.6:
             attempts = [self._attempt(command) for command in cutting_every_uplink(world, rng)]
         else:  # commands of one kind are the likeliest to get in each other's way
@@ -94,13 +92,13 @@ class CommandChaos(Trial):
         self._await_quiet()
         acted = [attempt for attempt in attempts if attempt.may_have_acted]
         said = "\n".join(line for attempt in acted if attempt.preview for line in attempt.preview.lines)
-        after = self._rows()
+        after = self._checks.rows()
         for name, row in sorted(key for key in rows.keys() | after.keys() if rows.get(key) != after.get(key)):
-            if name not in self._named(said):
+            if name not in self._checks.named(said):
                 raise Broken(8, f"{row} changed on {name}, which no preview named")
-        if was_whole and (lost := cut_off(world, clients - self._given_up(acted))):
+        if was_whole and (lost := cut_off(world, clients - self._checks.given_up(acted))):
             raise Broken(8, f"commands without --force cut off {lost[0]}")
-        self._check_health()
+        self._checks.check_health()
         if not self._rolling():  # one that is held up goes on later, as announced
             self.invariants.note_commands_done()
 
@@ -180,7 +178,7 @@ class CommandChaos(Trial):
             raise Broken(3, f"{drained[0]} is drained, though it was undrained")
         if lost := cut_off(world, {*filter(is_leaf, world.switches), "server1", OUTSIDE}):
             raise Broken(7, f"no convergence: everything was undone, but nothing reaches {lost[0]}")
-        self._check_health()
+        self._checks.check_health()
         self._require_quiet()
 
     def _pick(self, kind: type = Command) -> Command:
@@ -217,7 +215,7 @@ class CommandChaos(Trial):
             end = End(getattr(command, "switch", "") or asked, port)
             invariants.announced_ends |= {end, *self.world.far_ends(end)}
         else:
-            invariants.announced |= self._named(said)
+            invariants.announced |= self._checks.named(said)
         invariants.may_renumber |= isinstance(command, requests.Recover | requests.Restore)
         if isinstance(command, requests.Replace | requests.Purge):
             self._written_off.add(command.old if isinstance(command, requests.Replace) else command.switch)
@@ -236,68 +234,6 @@ class CommandChaos(Trial):
             for name, each in self.world.switches.items()
             if each.runtime and each.runtime.is_busy
         ]
-
-    def _check_done(self, attempt: Attempt) -> None:
-        """At the moment of "Done", the rows are as the preview listed them."""
-        report, name = attempt.outcome, getattr(attempt.command, "switch", None)
-        if not (name and isinstance(report, Report) and not report.pending):
-            return
-        rows = self._rows()
-        for sign, row in re.findall(r"^  ([-+~]) (\S+)", "\n".join(report.lines), re.MULTILINE):
-            if ((name, row) in rows) == (sign == "-"):
-                raise Broken(8, f"{attempt.command} is done, but {row} on {name} is not as its preview said")
-
-    def _check_health(self) -> None:
-        lost = cut_off(self.world, self._clients() | {"server1"})
-        for name in self._agents():
-            status = self._status(name)
-            if lost and status.healthy:
-                raise Broken(9, f"{name} calls the fabric healthy, but nothing reaches {lost[0]}")
-        # A router whose edge was removed passes for a server, of which the rows tell nothing.
-        outages = [each for each in status.problems if each.code in OUTAGES and not each.message.startswith("router")]
-        if outages and not lost and len(self._clients()) > 2 and status.switches_ready == len(self.world.switches):
-            raise Broken(9, f"traffic flows, but {name} says: {outages[0].message}")
-
-    def _clients(self) -> set[str]:
-        """The leaves in service, and the outside if an edge is declared on a port that is the agent's."""
-        found = set()
-        for name, switch in self.world.switches.items():
-            has_lease = any("|100." in key for key in switch.database.config["LOOPBACK_INTERFACE"])
-            found |= {name} if is_leaf(name) and has_lease and not switch.is_shifted else set()
-            config = read_settings(switch.disk.read(SETTINGS_FILE) or b"")
-            cycle = self.world.agents()[name].view.cycle
-            edges = {edge.port for edge in config.edges} - set(cycle.excluded if cycle else ())
-            found |= {OUTSIDE} if edges and has_lease and not config.paused else set()
-        return found | ({"server1"} if any(map(self.world.sessions, self._far_ends_of("server"))) else set())
-
-    def _given_up(self, attempts: list[Attempt]) -> set[str]:
-        """What these commands were for, or said that they cut off."""
-        gone = set()
-        for attempt in attempts:
-            assert attempt.preview
-            lines, command = attempt.preview.lines, attempt.command
-            if isinstance(command, _GIVING_UP_A_RACK) and not getattr(command, "port", ""):
-                gone |= self._named(lines[0], *(line for line in lines if "removed from the fabric" in line))
-            if isinstance(command, requests.RemoveEdge | requests.ExcludePort | requests.ReleasePort):
-                gone |= {each for each in ("server1", OUTSIDE) if "This cuts off" in lines[-1] and each in lines[-1]}
-        return gone
-
-    def _named(self, *texts: str) -> set[str]:
-        said = " ".join(texts)
-        # A rollout is announced as a whole.
-        return set(self.world.switches) & set(self.world.switches if "at a time" in said else re.findall(r"\w+", said))
-
-    def _far_ends_of(self, prefix: str) -> list[End]:
-        hosts = (name for name in self.world.nodes if name.startswith(prefix))
-        return [self.world.far_ends(End(name, port))[0] for name in hosts for port in self.world.cabled_ports(name)]
-
-    def _rows(self) -> _Rows:
-        return {
-            (name, f"{table}|{key}"): dict(row)
-            for name, switch in self.world.switches.items()
-            for table, rows in switch.database.config.items()
-            for key, row in rows.items()
-        }
 
     def _run(self, seconds: float) -> None:
         self.world.clock.run(seconds)

@@ -176,3 +176,13 @@ def test_the_ztp_script(tmp_path, serials, top_spine):
         assert (switch.root / "host/fabric-agent/fabric.key").read_text() == secret
         assert ("is a top spine, one of 3" in switch.run(f"{AGENT} --check")) == top_spine
         eventually(lambda: view(switch).get("state"), "waiting")  # without a key it is held
+
+
+def test_show_techsupport_gets_the_agents_state_without_the_key(fresh):
+    found_fabric(fresh)
+    plugin = "/usr/local/bin/debug-dump/sonic-fabric-agent"
+    assert fresh.run("find /usr/local/bin/debug-dump -type f -executable").strip() == plugin  # as generate_dump does
+    dump = fresh.run(plugin)
+    assert json.loads(dump)["fabric"]["local"]["state"] == "ready"
+    assert fresh.run("cat /host/fabric-agent/fabric.key").split("-")[1] not in dump
+    fresh.run(f"dpkg --remove {AGENT} && test ! -e {plugin}")

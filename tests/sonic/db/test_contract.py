@@ -21,13 +21,13 @@ from sonic_fabric_agent.sonic.db.redis_db import RedisDatabase
 DEADLINE = 30  # only ever reached by a test that fails
 LLDP = "LLDP_ENTRY_TABLE"
 # Not SONiC's usual numbers, to show that they are looked up.
-LAYOUT = {Db.APPL: (3, ":"), Db.CONFIG: (5, "|"), Db.STATE: (9, "|")}
+LAYOUT = {Db.APPL: (3, ":"), Db.CONFIG: (5, "|"), Db.STATE: (9, "|"), Db.ASIC: (7, ":")}
 
 
 class Server:
     def __init__(self, folder):
         self.socket, self.config, self.folder = str(folder / "redis.sock"), folder / "database_config.json", folder
-        self.appl, self.conf, self.state = (
+        self.appl, self.conf, self.state, _ = (
             redis.Redis(unix_socket_path=self.socket, db=number, protocol=2) for number, _ in LAYOUT.values()
         )
 
@@ -310,3 +310,17 @@ print(type(connect.open_database()).__name__, "redis" in sys.modules, {hidden} a
 """
     output = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert output.split() == (["RedisDatabase", "True", "False"] if hidden else ["SwssDatabase", "False", "False"])
+
+
+def test_produce_queues_fields_for_the_consumer_and_tells_it_once(database, server):
+    listener = server.appl.pubsub()
+    listener.subscribe("SWITCH_TABLE_CHANNEL@3")
+    listener.get_message(timeout=DEADLINE)
+    for seed in ("1", "25"):
+        database.produce("SWITCH_TABLE", "switch", {"ecmp_hash_seed": seed})
+    server.appl.publish("SWITCH_TABLE_CHANNEL@3", "end")
+    assert [listener.get_message(timeout=DEADLINE)["data"] for _ in range(2)] == [b"G", b"end"]
+    assert server.appl.smembers("SWITCH_TABLE_KEY_SET") == {b"switch"}
+    assert server.appl.hgetall("_SWITCH_TABLE:switch") == {b"ecmp_hash_seed": b"25"}
+    assert not server.appl.exists("SWITCH_TABLE:switch")
+    listener.close()

@@ -1,0 +1,85 @@
+"""Promises 8 and 9 as checks: commands against their previews, and `status` against who can reach whom."""
+
+import re
+
+from ...cabling.model import End
+from ...config.loader import read_settings
+from ...config.paths import SETTINGS_FILE
+from ...core.api import requests
+from ...core.api.requests import Report
+from ...core.api.views import GetStatus
+from ...core.topology.service import OUTAGES
+from .invariants import Broken
+from .operator import Attempt
+from .traffic import OUTSIDE, cut_off, is_leaf
+from .world import World
+
+Rows = dict[tuple[str, str], object]  # by switch, and table with key
+_GIVING_UP_A_RACK = requests.Drain, requests.Unconfigure, requests.Remove, requests.Replace, requests.Restore
+
+
+class CommandChecks:
+    def __init__(self, world: World) -> None:
+        self.world = world
+
+    def check_done(self, attempt: Attempt) -> None:
+        """At the moment of "Done", the rows are as the preview listed them."""
+        report, name = attempt.outcome, getattr(attempt.command, "switch", None)
+        if not (name and isinstance(report, Report) and not report.pending):
+            return
+        rows = self.rows()
+        for sign, row in re.findall(r"^  ([-+~]) (\S+)", "\n".join(report.lines), re.MULTILINE):
+            if ((name, row) in rows) == (sign == "-"):
+                raise Broken(8, f"{attempt.command} is done, but {row} on {name} is not as its preview said")
+
+    def check_health(self) -> None:
+        lost = cut_off(self.world, self.clients() | {"server1"})
+        for name in self.world.agents():
+            status = self.world.ask(name, GetStatus())
+            if lost and status.healthy:
+                raise Broken(9, f"{name} calls the fabric healthy, but nothing reaches {lost[0]}")
+        # A router whose edge was removed passes for a server, of which the rows tell nothing.
+        outages = [each for each in status.problems if each.code in OUTAGES and not each.message.startswith("router")]
+        if outages and not lost and len(self.clients()) > 2 and status.switches_ready == len(self.world.switches):
+            raise Broken(9, f"traffic flows, but {name} says: {outages[0].message}")
+
+    def clients(self) -> set[str]:
+        """The leaves in service, and the outside if an edge is declared on a port that is the agent's."""
+        found = set()
+        for name, switch in self.world.switches.items():
+            has_lease = any("|100." in key for key in switch.database.config["LOOPBACK_INTERFACE"])
+            found |= {name} if is_leaf(name) and has_lease and not switch.is_shifted else set()
+            config = read_settings(switch.disk.read(SETTINGS_FILE) or b"")
+            cycle = self.world.agents()[name].view.cycle
+            edges = {edge.port for edge in config.edges} - set(cycle.excluded if cycle else ())
+            found |= {OUTSIDE} if edges and has_lease and not config.paused else set()
+        return found | ({"server1"} if any(map(self.world.sessions, self.far_ends_of("server"))) else set())
+
+    def given_up(self, attempts: list[Attempt]) -> set[str]:
+        """What these commands were for, or said that they cut off."""
+        gone = set()
+        for attempt in attempts:
+            assert attempt.preview
+            lines, command = attempt.preview.lines, attempt.command
+            if isinstance(command, _GIVING_UP_A_RACK) and not getattr(command, "port", ""):
+                gone |= self.named(lines[0], *(line for line in lines if "removed from the fabric" in line))
+            if isinstance(command, requests.RemoveEdge | requests.ExcludePort | requests.ReleasePort):
+                gone |= {each for each in ("server1", OUTSIDE) if "This cuts off" in lines[-1] and each in lines[-1]}
+        return gone
+
+    def named(self, *texts: str) -> set[str]:
+        said = " ".join(texts)
+        # A rollout is announced as a whole.
+        return set(self.world.switches) & set(self.world.switches if "at a time" in said else re.findall(r"\w+", said))
+
+    def far_ends_of(self, prefix: str) -> list[End]:
+        hosts = (name for name in self.world.nodes if name.startswith(prefix))
+        return [self.world.far_ends(End(name, port))[0] for name in hosts for port in self.world.cabled_ports(name)]
+
+    def rows(self) -> Rows:
+        return {
+            (name, f"{table}|{key}"): dict(row)
+            for name, switch in self.world.switches.items()
+            for table, rows in switch.database.config.items()
+            for key, row in rows.items()
+        }
