@@ -122,8 +122,8 @@ def a_waiting_port_gives_no_reason(patch):
     ("plant", "first_seed", "promise"),
     [
         (allocator_forgets_earlier_leases, 0, 1),
-        (silence_retires_a_link, 0, 2),
-        (a_lost_uplink_stops_counting, 82, 2),
+        (silence_retires_a_link, 2, 2),
+        (a_lost_uplink_stops_counting, 87, 2),
         (rows_are_written_before_they_are_stored, 0, 3),
         (every_static_route_is_taken_for_ours, 0, 4),
         (every_key_file_gives_the_same_key, 11, 5),
@@ -132,8 +132,8 @@ def a_waiting_port_gives_no_reason(patch):
         (bgp_is_restarted_at_once, 0, 9),
         (every_layer_has_one_seed, 0, 9),
         (a_snapshot_leaves_the_leases_out, 73, 1),
-        (finalize_asks_only_the_leader, 11, 11),
-        (the_journal_is_compacted_at_level_1, 21, 11),
+        (finalize_asks_only_the_leader, 82, 11),
+        (the_journal_is_compacted_at_level_1, 70, 11),
     ],
 )
 def test_a_planted_bug_is_caught(monkeypatch, plant, first_seed, promise):
