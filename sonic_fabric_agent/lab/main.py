@@ -56,6 +56,12 @@ timeout_option = seconds_option("--timeout", 0, DEFAULT_TIMEOUT, "Seconds.")
 timing_option = click.option(
     "--timing", type=click.Choice(list(TIMINGS)), default="quick", help="'sonic' polls as slowly as SONiC."
 )
+daemons_option = click.option(
+    "--daemons",
+    type=click.Choice(["stand-ins", "sonic"]),
+    default="stand-ins",
+    help=f"'sonic' runs SONiC's own, from the folder ${VARIABLE}.",
+)
 output_option = click.option(
     "-o", "--output", type=click.Choice(["table", "json", "yaml"]), default="table", show_default=True
 )
@@ -104,12 +110,7 @@ def main(lab: str | None) -> None:
 @with_lab
 @with_topology
 @timing_option
-@click.option(
-    "--daemons",
-    type=click.Choice(["stand-ins", "sonic"]),
-    default="stand-ins",
-    help=f"'sonic' runs SONiC's own, from the folder ${VARIABLE}.",
-)
+@daemons_option
 @timeout_option
 @click.option("--keep", is_flag=True, help="Leave a lab that does not converge running, to look into it.")
 def up(lab: Lab, topology: Topology, timing: str, daemons: str, timeout: float, keep: bool) -> None:
@@ -273,13 +274,23 @@ def link_del(lab: Lab, ends: tuple[str, str]) -> None:
 @click.option("--seeds", type=ROUNDS, help="With --simulate: how many runs. Default: 100.")
 @click.option("--jobs", type=click.IntRange(1, 256), help="With --simulate: how many at once. Default: one a core.")
 @click.option("--faults", type=ROUNDS, default=20, show_default=True, help="In the namespace lab.")
+@daemons_option
 @from_option("With --simulate: a checkout of release 0.1, for the runs that upgrade from it.")
 def chaos(
-    lab: Lab, simulate: bool, seed: int | None, seeds: int | None, jobs: int | None, faults: int, checkout: Path | None
+    lab: Lab,
+    simulate: bool,
+    seed: int | None,
+    seeds: int | None,
+    jobs: int | None,
+    faults: int,
+    daemons: str,
+    checkout: Path | None,
 ) -> None:
     """Strike a fabric with random faults, and check that it keeps its promises."""
     from .chaos import command
 
+    if simulate and daemons == "sonic":
+        raise click.UsageError("The simulator cannot run SONiC's daemons. Leave out --simulate or --daemons.")
     if simulate:
         count = seeds or (100 if seed is None else 1)
         command.in_simulator(range(seed or 0, (seed or 0) + count), jobs, checkout)
@@ -287,7 +298,7 @@ def chaos(
         raise click.UsageError("--seeds, --jobs and --from go with --simulate.")
     else:
         _clean_up_when_interrupted()
-        command.in_namespaces(lab, seed or 0, faults)
+        command.in_namespaces(lab, seed or 0, faults, SonicRoot.find(DAEMONS) if daemons == "sonic" else None)
 
 
 @main.command()

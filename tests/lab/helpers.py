@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sonic_fabric_agent.cabling.containerlab import read_containerlab
+from sonic_fabric_agent.lab.checks.asic import judge_asics
 from sonic_fabric_agent.lab.checks.ping import ping_all
 from sonic_fabric_agent.lab.lab import AGENT, Lab
 
@@ -122,6 +123,12 @@ def settled(lab):
     report = ping_all(lab)
     assert report.clean and report.sent, (report.lost, report.unaddressed)
     return report
+
+
+def sound_inside(lab):
+    """ASIC_DB agrees with each kernel, and no program of SONiC's has crashed since the lab was built."""
+    wrong = judge_asics(lab, TIMEOUT / 3)
+    assert not wrong, "\n".join(wrong)
 
 
 def bgp_starts(lab, switch):

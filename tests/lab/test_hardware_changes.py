@@ -23,6 +23,7 @@ from .helpers import (
     reaches,
     rows,
     settled,
+    sound_inside,
     ways,
     write,
 )
@@ -34,9 +35,16 @@ SPINE_ON = {"Ethernet0": "spine1", "Ethernet4": "spine2"}
 
 
 @pytest.fixture(scope="module")
-def lab():
-    with converged(read_containerlab(EXAMPLES / "day-two.clab.yml")) as lab:
+def fabric(sonic):
+    with converged(read_containerlab(EXAMPLES / "day-two.clab.yml"), sonic) as lab:
+        sound_inside(lab)
         yield lab
+
+
+@pytest.fixture
+def lab(fabric):
+    yield fabric
+    sound_inside(fabric)
 
 
 def fabric_rows(lab, switch):
@@ -149,6 +157,31 @@ def test_a_paused_switch_forwards_and_repairs_nothing_until_it_is_resumed(lab):
     order(lab, "leaf1", "resume", "leaf2")
     settled(lab)
     assert lab.kernel("leaf1").routes[subnet] == SPINE_ON.keys()
+
+
+def test_an_excluded_port_gets_its_addresses_back_and_the_key_is_rotated(lab):
+    before, key = fabric_rows(lab, "leaf1"), (lab.agent_folder("leaf2") / "fabric.key").read_text()
+    order(lab, "leaf2", "port", "exclude", "leaf1", "Ethernet8", "--force")
+    eventually(lambda: addresses(lab, "leaf1", "Ethernet8"), [])
+    sound_inside(lab)
+    order(lab, "leaf2", "port", "include", "leaf1", "Ethernet8")
+    order(lab, "leaf1", "key", "rotate")
+    settled(lab)
+    assert fabric_rows(lab, "leaf1") == before and (lab.agent_folder("leaf2") / "fabric.key").read_text() != key
+
+
+def test_a_removed_switch_is_admitted_again_and_a_cable_of_it_is_moved(lab):
+    before = addresses(lab, "leaf1", "Loopback0")
+    order(lab, "spine1", "remove", "leaf1", "--force")
+    eventually(lambda: fabric_rows(lab, "leaf1"), {})
+    sound_inside(lab)
+    order(lab, "spine1", "admit", "leaf1")
+    assert not settled(lab).left_out
+
+    lab.unplug("spine1:Ethernet0", "leaf1:Ethernet0")
+    lab.plug("spine1:Ethernet16", "leaf1:Ethernet0")
+    settled(lab)
+    assert ways(lab, "spine1", "leaf1") == {"Ethernet16"} and addresses(lab, "leaf1", "Loopback0") == before
 
 
 def test_a_new_chassis_takes_the_old_ones_place_and_the_old_one_is_held(lab):

@@ -6,7 +6,7 @@ import pytest
 
 from sonic_fabric_agent.lab.sonic_root import BGPMON, DAEMONS, INTFMGRD, VARIABLE
 
-from .helpers import AGENT, TIMEOUT, bgp_starts, fabric_lab, new_lab, output
+from .helpers import AGENT, TIMEOUT, bgp_starts, fabric_lab, new_lab, output, sound_inside
 
 pytestmark = pytest.mark.lab
 
@@ -36,6 +36,7 @@ def test_two_spines_and_four_leaves_answer_on_every_path(sonic):
         ping = fabric_lab(lab, "ping")
         assert (ping.returncode, ping.stdout.splitlines()[-1]) == (0, "All 188 pings were answered.")
         assert {bgp_starts(lab, switch) for switch in lab.nodes} == {2}
+        sound_inside(lab)
 
         processes = lab.path("leaf1", "/proc").glob("[0-9]*/cmdline")
         running = {os.path.basename(word) for path in processes for word in command_line(path)}

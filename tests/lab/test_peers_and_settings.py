@@ -21,6 +21,7 @@ from .helpers import (
     output,
     reaches,
     settled,
+    sound_inside,
     ways,
 )
 
@@ -35,9 +36,9 @@ DEFAULTS = {"0.0.0.0/0", "::/0"}
 
 
 @pytest.fixture(scope="module")
-def fabric():
+def fabric(sonic):
     with new_lab() as lab:
-        lab.create(read_containerlab(EXAMPLES / "day-two.clab.yml"))
+        lab.create(read_containerlab(EXAMPLES / "day-two.clab.yml"), sonic=sonic)
         for spine in SPINES:
             with (lab.agent_folder(spine) / "agent.toml").open("a") as settings:
                 settings.write("[fabric]\nipv6 = false\n")
@@ -50,7 +51,8 @@ def fabric():
 @pytest.fixture
 def lab(fabric):
     order(fabric[0], "leaf1", "settings", "set", "server_asn=65001")
-    return fabric[0]
+    yield fabric[0]
+    sound_inside(fabric[0])
 
 
 def resets(lab):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from sonic_fabric_agent.cabling.model import leaf_spine
+from sonic_fabric_agent.lab.checks.asic import lasting_differences
 from sonic_fabric_agent.lab.checks.ping import ping_all
 
 from .helpers import AGENT, CONFIG_DB, TIMEOUT, addresses, bgp_starts, converged, eventually, output, rows, write
@@ -26,6 +27,7 @@ def lab(pair):
     pair.start("spine1")
     pair.wait(TIMEOUT)
     assert ping_all(pair).clean
+    assert lasting_differences(pair, TIMEOUT / 3) == []
 
 
 def ours(lab):

@@ -10,6 +10,7 @@ from ...core.model.errors import Refused
 from ..lab import Lab
 from ..progress import Ticker
 from ..sim.soak import run_seed, soak
+from ..sonic_root import SonicRoot
 from .namespaces import LabChaos
 
 
@@ -28,14 +29,18 @@ def in_simulator(seeds: range, jobs: int | None, earlier: Path | None) -> None:
     click.echo(f"Seeds {seeds[0]} to {seeds[-1]}: every promise held.")
 
 
-def in_namespaces(lab: Lab, seed: int, faults: int) -> None:
+def in_namespaces(lab: Lab, seed: int, faults: int, sonic: SonicRoot | None) -> None:
     """On the running lab. If there is none, on one of two spines and three leaves that is removed afterwards."""
     ticker, own = Ticker(), not lab.folder.path.exists()
+    if sonic and not own and not any(SonicRoot.installed_on(lab.folder.disk(name)) for name in lab.nodes):
+        raise Refused(f"Lab '{lab.name}' runs the stand-ins. Run 'fabric-lab down' first, or pick another --lab.")
     try:
         if own:
-            lab.up(leaf_spine(2, 3), progress=ticker)
+            lab.up(leaf_spine(2, 3), progress=ticker, sonic=sonic)
         lab.wait()
         chaos = LabChaos(lab, seed, ticker.say)
+        if own:
+            chaos.require_sound_asics(since_boot=True)
         chaos.run(faults)
     finally:
         if own:
@@ -43,3 +48,4 @@ def in_namespaces(lab: Lab, seed: int, faults: int) -> None:
     kinds = ", ".join(f"{count} {kind}" for kind, count in chaos.faults.most_common())
     click.echo(f"{chaos.faults.total()} faults and commands: {kinds}.")
     click.echo(f"The rows came back unchanged each time. Faults of agents alone lost 0 of {chaos.spared_pings} pings.")
+    click.echo("After each round, ASIC_DB agreed with the kernels, and no program of SONiC's had crashed.")

@@ -1,4 +1,4 @@
-"""Faults and commands in the namespace lab while pings run, judged by the kernels and Redis."""
+"""Faults and commands in the namespace lab while pings run, judged by the kernels, Redis and ASIC_DB."""
 
 import signal
 import time
@@ -11,11 +11,15 @@ from random import Random
 from ...config.paths import KEY_FILE
 from ...core.model.errors import Refused
 from ...core.model.types import TCP_PORT
+from ..checks.asic import crashes, lasting_differences
 from ..checks.ping import ping_all
 from ..checks.pinger import Pinger
+from ..kernel import Address
 from ..lab import AGENT, Lab
+from ..node.database import CONFIG_DB
 
 TIMEOUT = 120
+ACL_TABLE, ACL_RULE = "ACL_TABLE|SSH_ONLY", "ACL_RULE|SSH_ONLY|RULE_1"
 
 
 class LabChaos:
@@ -28,16 +32,22 @@ class LabChaos:
         self._switches = [name for name in lab.taking_part() if not lab.nodes[name].server]
         self._racks = [name for name in self._switches if not lab.nodes[name].top_spine]
         self._rows = self._read_rows()
+        self._earlier_crashes = set(crashes(lab))
 
     def run(self, count: int) -> None:
         """Raises Refused with the first promise that is broken."""
+        sparing = self._kill_agent, self._stop_agent, self._partition, self._restrict_ssh
+        striking = (
+            *(self._reboot, self._reset, self._pull_cable, self._kill_agent),
+            *(self._restart_swss, self._delete_address, self._remove_peer, self._shut_peer),
+        )
         while self.faults.total() < count:
             if (draw := self._rng.random()) < 0.3:
                 self.command_round()
-            elif draw < 0.7:
-                self._round((self._kill_agent, self._stop_agent, self._partition), spares_forwarding=True)
+            elif draw < 0.6:
+                self._round(sparing, spares_forwarding=True)
             else:
-                self._round((self._reboot, self._reset, self._pull_cable, self._kill_agent), spares_forwarding=False)
+                self._round(striking, spares_forwarding=False)
 
     def _round(self, faults: tuple[Callable[[str, ExitStack], None], ...], spares_forwarding: bool) -> None:
         lab, rng = self._lab, self._rng
@@ -109,6 +119,12 @@ class LabChaos:
             raise Refused(
                 f"The lab has converged, but there is no answer from {(*report.lost, *report.unaddressed)[0]}."
             )
+        self.require_sound_asics()
+
+    def require_sound_asics(self, since_boot: bool = False) -> None:
+        new = [line for line in crashes(self._lab) if since_boot or line not in self._earlier_crashes]
+        if wrong := [*new, *lasting_differences(self._lab)]:
+            raise Refused("\n  ".join(["The lab has converged, but not all is well inside its switches:", *wrong[:20]]))
 
     def _read_rows(self) -> dict[str, dict[str, object]]:
         return {switch: self._lab.rows(switch) for switch in self._switches}
@@ -135,8 +151,69 @@ class LabChaos:
         repairs.callback(self._nft, switch, "delete table inet chaos")
 
     def _nft(self, switch: str, rules: str) -> None:
-        if (done := self._lab.run(switch, "nft", "-f", "-", input=rules + "\n")).returncode:
-            raise Refused(f"nft failed on {switch}: {done.stderr.strip()}")
+        self._run(switch, "nft", "-f", "-", input=rules + "\n")
+
+    def _run(self, switch: str, *command: str, input: str = "") -> str:
+        if (done := self._lab.run(switch, *command, input=input)).returncode:
+            raise Refused(f"{command[0]} failed on {switch}: {(done.stderr or done.stdout).strip()}")
+        return done.stdout
+
+    def _restrict_ssh(self, switch: str, repairs: ExitStack) -> None:
+        self._note("control-plane ACL", switch)
+        with self._lab.redis(switch, CONFIG_DB.number) as redis:
+            redis.hset(ACL_TABLE, mapping={"type": "CTRLPLANE", "stage": "ingress", "services@": "SSH"})
+            redis.hset(ACL_RULE, mapping={"PRIORITY": "9999", "PACKET_ACTION": "ACCEPT", "SRC_IP": "192.0.2.0/24"})
+        self._await_default_drop(switch, True)
+        repairs.callback(self._free_ssh, switch)
+
+    def _free_ssh(self, switch: str) -> None:
+        """The table goes last, or caclmgrd would crash through no fault of the agent's."""
+        with self._lab.redis(switch, CONFIG_DB.number) as redis:
+            redis.delete(ACL_RULE)
+            self._await_default_drop(switch, False)
+            redis.delete(ACL_TABLE)
+
+    def _await_default_drop(self, switch: str, wanted: bool) -> None:
+        deadline = time.monotonic() + TIMEOUT
+        while ("-A INPUT -j DROP" in self._run(switch, "iptables", "-S", "INPUT")) != wanted:
+            if time.monotonic() > deadline:
+                raise Refused(f"The default drop on {switch} is still {'off' if wanted else 'on'} after an ACL change.")
+            time.sleep(0.2)
+
+    def _restart_swss(self, switch: str, repairs: ExitStack) -> None:
+        self._note("swss restarted", switch)
+        for unit in ("swss", "bgp", "lldp"):
+            self._lab.systemctl(switch, "reset-failed", unit)
+        self._lab.systemctl(switch, "restart", "swss")
+
+    def _delete_address(self, switch: str, repairs: ExitStack) -> None:
+        if links := self._links(switch):
+            port, address = self._rng.choice(links)
+            self._note("address deleted from the kernel", f"{address} on {switch}:{port}")
+            self._run(switch, "ip", "address", "del", str(address), "dev", port)
+
+    def _remove_peer(self, switch: str, repairs: ExitStack) -> None:
+        if peer := self._any_peer(switch):
+            self._note("peer removed from FRR", f"{peer} on {switch}")
+            self._run(switch, "vtysh", "-c", "configure", "-c", "router bgp", "-c", f"no neighbor {peer}")
+
+    def _shut_peer(self, switch: str, repairs: ExitStack) -> None:
+        if peer := self._any_peer(switch):
+            self._note("peer shut by hand", f"{peer} on {switch}")
+            self._run(switch, "config", "bgp", "shutdown", "neighbor", peer)
+            repairs.callback(self._run, switch, "config", "bgp", "startup", "neighbor", peer)
+
+    def _links(self, switch: str) -> list[tuple[str, Address]]:
+        """Its addresses on cables to other switches."""
+        kernel = self._lab.kernel(switch)
+        cables = (cable for cable in self._lab.cables() if {cable.a.node, cable.b.node} <= {*self._switches})
+        ports = (end.port for cable in cables for end in cable.ends if end.node == switch)
+        return [(port, address) for port in ports for address in kernel.link_addresses(port)]
+
+    def _any_peer(self, switch: str) -> str | None:
+        peers = [str(ip) for _, ours in self._links(switch) for ip in ours.network.hosts() if ip != ours.ip]
+        peers = [peer for peer in peers if f"BGP_NEIGHBOR|{peer}" in self._rows[switch]]
+        return self._rng.choice(peers) if peers else None
 
     def _reboot(self, switch: str, repairs: ExitStack) -> None:
         self._note("reboot", switch)
