@@ -127,7 +127,7 @@ def settled(lab):
 
 def sound_inside(lab):
     """ASIC_DB agrees with each kernel, and no program of SONiC's has crashed since the lab was built."""
-    wrong = judge_asics(lab, TIMEOUT / 3)
+    wrong = judge_asics(lab)
     assert not wrong, "\n".join(wrong)
 
 

@@ -100,7 +100,7 @@ def test_a_released_port_is_split_and_no_other_port_moves(lab):
     split = ("config", "interface", "breakout", "Ethernet8", "4x25G")
     assert "INTERFACE|Ethernet8" in lab.run("leaf2", *split).stderr
     before, sessions = lab.kernel("leaf2").addresses, bgp_peers(lab, "leaf2")
-    (route,) = rows(lab, "leaf2", "STATIC_ROUTE|*")
+    (route,) = rows(lab, "leaf2", "STATIC_ROUTE|default|100.*")
     subnet, block = ip_network(route.split("|")[2]), loopback(lab, "leaf2", 6) - 1
 
     order(lab, "spine1", "port", "release", "leaf2:Ethernet8")
@@ -147,7 +147,7 @@ def test_unconfigure_removes_the_agents_rows_and_no_others(lab):
 
 
 def test_a_paused_switch_forwards_and_repairs_nothing_until_it_is_resumed(lab):
-    (route,) = rows(lab, "leaf2", "STATIC_ROUTE|*")
+    (route,) = rows(lab, "leaf2", "STATIC_ROUTE|default|100.*")
     subnet = route.split("|")[2]
     order(lab, "leaf1", "pause", "leaf2")
     write(lab, "leaf2", {route: None})

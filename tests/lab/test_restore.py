@@ -27,7 +27,7 @@ def lab(pair):
     pair.start("spine1")
     pair.wait(TIMEOUT)
     assert ping_all(pair).clean
-    assert lasting_differences(pair, TIMEOUT / 3) == []
+    assert lasting_differences(pair) == []
 
 
 def ours(lab):
