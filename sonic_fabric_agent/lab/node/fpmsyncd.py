@@ -21,8 +21,8 @@ async def fpmsyncd() -> None:
     with linux.netlink(linux.LINKS | linux.ADDRESSES | linux.ROUTES) as listener:
         async with APPL_DB.connect() as client:
             async for _ in linux.changes(listener):
+                await asyncio.sleep(LAG)  # before the reading, so that it never adds a route that has already gone
                 routes = _rows(json.loads(await linux.run("ip", "-json", "route", "show", "table", "all")))
-                await asyncio.sleep(LAG)
                 changed = (prefix for prefix in known | routes if known.get(prefix) != routes.get(prefix))
                 await produce(client, "ROUTE_TABLE", ((prefix, routes.get(prefix)) for prefix in changed))
                 known = routes
