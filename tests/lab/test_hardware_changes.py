@@ -135,7 +135,7 @@ def test_unconfigure_removes_the_agents_rows_and_no_others(lab):
     write(lab, "leaf2", theirs)
     order(lab, "leaf1", "unconfigure", "leaf2", "--force")
     assert "leaf2" in settled(lab).left_out
-    assert {key for key in rows(lab, "leaf2") if "INTERFACE" in key or "NEIGH" in key or "ROUTE" in key} == {*theirs}
+    assert lab.rows("leaf2").keys() == {*theirs, "DEVICE_METADATA|localhost"}
     kernel = lab.kernel("leaf2")
     assert [str(address) for own in kernel.addresses.values() for address in own] == ["192.0.2.77/32"]
     assert (kernel.routes, bgp_peers(lab, "leaf2"), gone in lab.kernel("leaf1").routes) == ({}, {}, False)

@@ -8,6 +8,7 @@ import pytest
 
 from sonic_fabric_agent.lab.checks import asic
 from sonic_fabric_agent.lab.factory import factory_config
+from sonic_fabric_agent.lab.sonic_root import PYTHON
 
 from .helpers import (
     AGENT,
@@ -372,7 +373,9 @@ def test_any_acl_rule_turns_on_the_default_drop_and_caclmgrd_flushes_what_is_not
     assert logged(lab, "KeyError") > raised
 
 
-def test_a_static_route_with_no_nexthop_makes_staticroutebfd_raise_and_bgp_runs_on(lab):
+def test_a_static_route_with_no_nexthop_makes_staticroutebfd_raise_and_bgp_runs_on(lab, sonic):
+    if sonic and "is None and nh_list is not None" in (sonic.path / PYTHON / "staticroutebfd/main.py").read_text():
+        pytest.skip("it is mended from 202505 on")
     started, raised = bgp_starts(lab, "a"), logged(lab, "TypeError")
     write(lab, "a", {"STATIC_ROUTE|default|10.7.0.0/24": {"blackhole": "true"}})
     eventually(lambda: logged(lab, "TypeError") > raised and "10.7.0.0/24" in programmed(lab).routes)

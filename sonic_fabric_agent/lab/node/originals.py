@@ -53,6 +53,7 @@ class Originals(StandIns):
         self._root = root
         syslog.listen()
         shutil.copy(root.path / CONSTANTS, Path("/", CONSTANTS))
+        Path("/usr/share/sonic/platform").mkdir()  # later releases' caclmgrd does not start without it
         os.environ.update(root.python_environment())  # the agent inherits it too, and so uses swsscommon
         if root.has_asic:
             Path(COMMANDS, "vtysh").symlink_to(root.path / VTYSH)
