@@ -78,4 +78,4 @@ def test_show_changes_nothing(host):
 
 def test_show_offers_every_command_that_only_looks():
     offered = runpy.run_path(str(EXTENSION / "show.py"))["LOOKING"]
-    assert set(offered) == {"doctor", *SECTIONS["Looking"]}
+    assert set(offered) == {"doctor", "selftest", *SECTIONS["Looking"]}

@@ -60,7 +60,7 @@ def test_a_seed_replays_exactly_in_another_process():
 
 def allocator_forgets_earlier_leases(patch):
     real = pools.Allocator.__init__
-    patch.setattr(pools.Allocator, "__init__", lambda self, settings, leases: real(self, settings, ()))
+    patch.setattr(pools.Allocator, "__init__", lambda self, settings, _, *more: real(self, settings, (), *more))
 
 
 def silence_retires_a_link(patch):
@@ -131,7 +131,7 @@ def a_waiting_port_gives_no_reason(patch):
         (a_waiting_port_gives_no_reason, 0, 7),
         (bgp_is_restarted_at_once, 0, 9),
         (every_layer_has_one_seed, 0, 9),
-        (a_snapshot_leaves_the_leases_out, 73, 1),
+        (a_snapshot_leaves_the_leases_out, 7, 7),
         (finalize_asks_only_the_leader, 82, 11),
         (the_journal_is_compacted_at_level_1, 70, 11),
     ],

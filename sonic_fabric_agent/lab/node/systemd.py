@@ -79,6 +79,7 @@ class Unit:
     wanted: bool = True
     parts: Parts | None = None
     starts: int = 0
+    restarts: int = 0  # after a failure, as NRestarts counts them
     recent_starts: list[float] = field(default_factory=list)
     why_failed: str = ""
 
@@ -130,6 +131,7 @@ class Systemd:
                         self._require_running(unit)
             case "reset-failed":
                 unit.recent_starts.clear()
+                unit.restarts = 0
                 unit.state = "inactive" if unit.state == "failed" else unit.state
             case "kill":
                 for process, _ in unit.parts.processes if unit.parts else ():
@@ -139,11 +141,12 @@ class Systemd:
                 raise BadInput(f"The lab's systemctl has no '{verb}'.")
         state = "activating" if unit.state == "active" and not unit.sound else unit.state
         pid = unit.parts.processes[-1][0].pid if unit.parts and unit.parts.processes else 0
-        return {"ActiveState": state, "MainPID": pid, "Starts": unit.starts}
+        return {"ActiveState": state, "MainPID": pid, "Starts": unit.starts, "NRestarts": unit.restarts}
 
     async def _settle(self) -> None:
         for unit in reversed(self._units.values()):
             if unit.parts and not unit.sound:
+                unit.restarts += unit.wanted and unit.parts.failure is not None
                 await self._stop(unit)
         for unit in self._units.values():
             if unit.wanted and not unit.parts and (unit.requires is None or unit.requires.sound):
