@@ -5,7 +5,7 @@ from ..core.decision.status import failing_ports
 from ..core.model.intent import Router
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Reason
-from ..sonic.bgp import BgpManager, withdrawal
+from ..sonic.bgp import BgpManager, session_reset, withdrawal
 from ..sonic.cache import DbCache
 from ..sonic.effects import Effects
 from ..sonic.hash_seed import HashSeed
@@ -41,7 +41,9 @@ class Supervision:
 
         def may_restart() -> bool:  # the next cycle sees what this one's writes have left behind
             cycle.passed(now + POLL)
-            waits = withdrawal(Effects(self._platform.database, self._cache.config))
+            effects = Effects(self._platform.database, self._cache.config)
+            fabric_ports = {link.port for link in cycle.local_state.links if link.to_switch}
+            waits = *withdrawal(effects), *session_reset(effects, fabric_ports)
             return not (plan.writes or outstanding(waits, cycle, self._platform, self._events))
 
         supervisor.keep(router, now, may_restart)

@@ -11,7 +11,7 @@ from .frr import BgpService
 from .jobs import Submit
 from .rows import RowId, RowProducer
 
-WITHDRAWAL_LIMIT = 30.0
+WITHDRAWAL_LIMIT, RESET_LIMIT = 30.0, 10.0
 
 
 class Supervisor(Protocol):
@@ -41,6 +41,12 @@ def withdrawal(effects: Effects, rows: Set[RowId] = frozenset()) -> Iterator[Wai
     """fpmsyncd removes nothing at a cold start, so a route that it has yet to withdraw would stay in the ASIC."""
     if effects.stale_addresses() or effects.stale_routes or effects.stale_blackholes():
         yield Wait("the old routes have left APPL_DB", rows, WITHDRAWAL_LIMIT)
+
+
+def session_reset(effects: Effects, fabric_ports: Set[str]) -> Iterator[Wait]:
+    """Neighbours end their sessions at a new ASN. A route that the new one rules out would otherwise stay for good."""
+    if effects.has_learnt_routes(fabric_ports):
+        yield Wait("the neighbours' routes have left APPL_DB", frozenset(), RESET_LIMIT, is_grace=True)
 
 
 class BgpManager(RowProducer):

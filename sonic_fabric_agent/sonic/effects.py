@@ -58,6 +58,10 @@ class Effects:
         routes = self.table(Db.APPL, "ROUTE_TABLE")
         return {prefix for prefix, row in routes.items() if row.get("blackhole") == "true"} - self._static
 
+    def has_learnt_routes(self, ports: Set[str]) -> bool:
+        hops = (hop for row in self.table(Db.APPL, "ROUTE_TABLE").values() for hop in _next_hops(row))
+        return any(port in ports and gateway not in _ON_LINK for port, gateway in hops)
+
     @cached_property
     def routed_ports(self) -> set[str]:
         return {port for row in self.table(Db.APPL, "ROUTE_TABLE").values() for port, _ in _next_hops(row)}

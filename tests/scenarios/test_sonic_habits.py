@@ -304,3 +304,17 @@ def test_a_route_that_a_killed_zebra_left_is_removed_when_ipv6_returns(world, le
     world.ask("leaf1", ChangeSettings({"ipv6": "true"}))
     world.clock.run(90)
     assert dropped == [f.record(world, "leaf1").lease.subnet_v6] * (not configured) and leaf.bgp.starts == starts
+
+
+def test_a_restart_for_a_new_asn_waits_until_the_learnt_routes_have_left():
+    world = f.running(two_tiers(2, 2))
+    spine = world.switches["spine1"]
+    old, peer = spine.bgp.asn, next(iter(spine.peers_on("Ethernet0")))
+    spine.database.put(Db.APPL, "ROUTE_TABLE", "100.127.0.2/32", {"ifname": "Ethernet0", "nexthop": peer})
+    spine.runtime.ask(Pin("spine1", asn=65101), lambda _: None)
+    spine.wake()
+    world.clock.run(6)
+    assert (f.rows(world, "spine1")["bgp_asn"], spine.bgp.asn) == ("65101", old)
+    spine.database.put(Db.APPL, "ROUTE_TABLE", "100.127.0.2/32", None)
+    world.clock.run(3)
+    assert spine.bgp.asn == "65101"
