@@ -80,7 +80,7 @@ def reconcile(
     if desired.frozen:
         wanted, claimed = stored, {}
     returned, disowned = sort_former(ownership, owned, wanted, config, loaded, producer_of)
-    samples = {row_id: port for row_id, port in sample_rows(config).items() if port not in desired.excluded_ports}
+    samples = sample_rows(config)  # on excluded ports too: a sample peer would let whoever is there announce routes
     # A switch that never joins keeps its factory configuration.
     ours = {row_id: OwnedRow(*row_id, {}, port) for row_id, port in samples.items() if desired.router}
     ours |= returned | owned

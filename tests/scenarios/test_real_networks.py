@@ -164,3 +164,9 @@ def test_a_stopped_agent_is_still_called_that():
     world.switches["leaf2"].stop_agent()
     world.clock.run(20)
     assert f.port(world, "spine1:4").reason.code == "no-agent"
+
+
+def test_a_port_that_is_excluded_from_the_start_loses_its_sample_peer_and_holds_nothing_up():
+    world = f.running(two_tiers(2, 2), settings={"leaf1": 'exclude_ports = ["Ethernet8"]'})
+    assert f.verdict(f.record(world, "leaf1")) == ("ready", None)
+    assert not [key for key in f.rows(world, "leaf1") if "10.0.0." in key or "Ethernet8" in key]
