@@ -114,3 +114,13 @@ def test_events_keep_their_order_when_a_clock_steps_back(monkeypatch):
     behind[0] = 1
     world.ask("leaf1", r.Undrain("spine1", by="second"))
     assert [event.by for event in world.ask("leaf2", r.GetEvents(1000)).events if event.by][-2:] == ["first", "second"]
+
+
+def test_a_dead_border_leaf_does_not_serve_again_when_another_switch_takes_its_cables():
+    world = f.site()
+    world.switches["leaf1"].power_off()
+    for port in ("0", "4"):
+        world.unplug(f.end(f"leaf1:{port}"))
+    f.rack(world, "spare", "spine1:0", "spine2:0").power_on()
+    f.settle(world)
+    assert "no-working-edge" in f.codes(world, "leaf2")

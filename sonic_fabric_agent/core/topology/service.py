@@ -171,6 +171,8 @@ class Service:
             far = self._carriers.get(str(link.peer.chassis_id)) if link and link.to_switch else None
             if link is None or far is None or (far_port := far.port.get(str(link.peer.port))) is None:
                 continue
+            if far_port.link and far_port.link.far_end != (record.chassis_id, port.name):
+                continue  # another switch has taken the cable of one that is gone
             ends = [(record, port), (far, far_port)]
             heard = [end for each, end in ends if _is_heard(each)] or [port, far_port]
             if not (port.drained or far_port.drained) and all(map(self._is_working, heard)):
