@@ -70,5 +70,6 @@ def test_status_rows_come_and_go_with_the_agent(lab):
 def test_a_few_rounds_of_faults(lab):
     chaos = LabChaos(lab, 1, print)
     chaos.command_round()
+    chaos.sparing_round()
     chaos.run(10)
     assert chaos.spared_pings > 0 and len(chaos.faults) >= 3

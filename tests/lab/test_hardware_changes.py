@@ -194,6 +194,7 @@ def test_a_new_chassis_takes_the_old_ones_place_and_the_old_one_is_held(lab):
         lab.unplug(*map(str, cable.ends))
         lab.plug(*(str(end).replace("leaf2", "spare") for end in cable.ends))
     order(lab, "leaf1", "replace", "leaf2", lab.nodes["spare"].mac)
+    (lab.agent_folder("spare") / "fabric.key").write_text((lab.agent_folder("leaf1") / "fabric.key").read_text())
     lab.start("spare")
     settled(lab)
     assert (lab.kernel("spare").addresses, running_asn(lab, "spare")) == (before, asn)

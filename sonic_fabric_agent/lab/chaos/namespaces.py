@@ -36,7 +36,6 @@ class LabChaos:
 
     def run(self, count: int) -> None:
         """Raises Refused with the first promise that is broken."""
-        sparing = self._kill_agent, self._stop_agent, self._partition, self._restrict_ssh
         striking = (
             *(self._reboot, self._reset, self._pull_cable, self._kill_agent),
             *(self._restart_swss, self._delete_address, self._remove_peer, self._shut_peer),
@@ -45,9 +44,13 @@ class LabChaos:
             if (draw := self._rng.random()) < 0.3:
                 self.command_round()
             elif draw < 0.6:
-                self._round(sparing, spares_forwarding=True)
+                self.sparing_round()
             else:
                 self._round(striking, spares_forwarding=False)
+
+    def sparing_round(self) -> None:
+        """Faults that strike only agents and their streams, and so must cost no ping."""
+        self._round((self._kill_agent, self._stop_agent, self._partition, self._restrict_ssh), spares_forwarding=True)
 
     def _round(self, faults: tuple[Callable[[str, ExitStack], None], ...], spares_forwarding: bool) -> None:
         lab, rng = self._lab, self._rng

@@ -60,6 +60,13 @@ class Parts:
                 os.killpg(process.pid, signal.SIGKILL)
             await process.wait()
 
+    def kill(self, signal_number: int) -> None:
+        for process, _ in self.processes:
+            with suppress(ProcessLookupError):
+                process.send_signal(signal_number)
+        for task in () if self.processes else self._tasks:  # a unit of stand-ins alone
+            task.cancel()
+
     def _ended(self, task: asyncio.Task[Any]) -> None:
         error = None if task.cancelled() else task.exception()
         outcome = None if task.cancelled() else repr(error) if error else f"status {task.result()}"
@@ -134,9 +141,8 @@ class Systemd:
                 unit.restarts = 0
                 unit.state = "inactive" if unit.state == "failed" else unit.state
             case "kill":
-                for process, _ in unit.parts.processes if unit.parts else ():
-                    with suppress(ProcessLookupError):
-                        process.send_signal(signal_number)
+                if unit.parts:
+                    unit.parts.kill(signal_number)
             case _ if verb not in ("is-active", "show"):
                 raise BadInput(f"The lab's systemctl has no '{verb}'.")
         state = "activating" if unit.state == "active" and not unit.sound else unit.state
