@@ -1,4 +1,4 @@
-"""A switch that left the factory with SONiC's l2 preset, which puts every port in one VLAN."""
+"""Switches that join with a configuration: an operator's, or SONiC's l2 preset, which puts every port in one VLAN."""
 
 import json
 
@@ -7,7 +7,7 @@ import pytest
 from sonic_fabric_agent.cabling.model import leaf_spine
 from sonic_fabric_agent.lab.factory import factory_config
 
-from .helpers import APPL_DB, eventually, new_lab, rows, settled, sound_inside
+from .helpers import APPL_DB, addresses, eventually, loopback, new_lab, order, output, rows, settled, sound_inside
 
 pytestmark = pytest.mark.lab
 
@@ -34,4 +34,40 @@ def test_the_l2_preset_is_taken_over_and_swss_runs_on(sonic):
         eventually(lambda: rows(lab, "leaf1", "BGP_NEIGHBOR|*"))
         assert not settled(lab).left_out
         assert rows(lab, "leaf1", "VLAN_MEMBER|*") == {} and lab.systemctl("leaf1", "show", "swss")["Starts"] == 1
+        sound_inside(lab)
+
+
+def hand_made(node):
+    config = factory_config(node)
+    config["DEVICE_METADATA"]["localhost"]["bgp_asn"] = "64999"
+    config["LOOPBACK_INTERFACE"] = {"Loopback0": {}, "Loopback0|192.0.2.9/32": {}}
+    config["INTERFACE"] = {"Ethernet8": {}, "Ethernet8|198.51.100.1/24": {}}
+    config["BGP_NEIGHBOR"] = {}
+    return config
+
+
+def test_a_configured_switch_is_added_and_keeps_its_numbers_and_its_own_port(sonic):
+    topology = leaf_spine(1, 2)
+    with new_lab() as lab:
+        lab.create(topology, sonic=sonic)
+        lab.folder.saved_config("leaf2").write_text(json.dumps(hand_made(topology.nodes["leaf2"])))
+        settings = lab.agent_folder("leaf2") / "agent.toml"
+        settings.write_text("paused = true\ntake_over = true\n")
+        lab.start("spine1", "leaf1")
+        settled(lab)
+
+        lab.start("leaf2")
+        before = eventually(lambda: addresses(lab, "leaf2", "Ethernet8") and lab.rows("leaf2"))
+        eventually(lambda: lab.run("leaf1", "fabricctl", "switch", "leaf2").returncode, 0)
+        order(lab, "leaf2", "port", "exclude", "Ethernet8")
+        order(lab, "leaf1", "pin", "leaf2", "--loopback", "192.0.2.9", "--asn", "64999")
+        eventually(lambda: "BGP_NEIGHBOR" in output(lab, "leaf1", "fabricctl", "diff", "leaf2"))
+        assert lab.rows("leaf2") == before
+
+        order(lab, "leaf1", "resume", "leaf2")
+        assert "leaf2" not in settled(lab).left_out
+        assert str(loopback(lab, "leaf2")) == "192.0.2.9" and addresses(lab, "leaf2", "Ethernet8") == [
+            "198.51.100.1/24"
+        ]
+        assert "64999" in {peer["asn"] for peer in rows(lab, "spine1", "BGP_NEIGHBOR|*").values()}
         sound_inside(lab)
