@@ -259,6 +259,7 @@ def test_routes_and_neighbours_reach_appl_db_and_asic_db_but_no_route_to_a_loopb
     write(lab, "a", {"INTERFACE|Ethernet4": {}, "INTERFACE|Ethernet4|10.8.0.5/30": {}})
     eventually(lambda: reaches(lab, "a", "10.8.0.6"))
     write(lab, "a", {"STATIC_ROUTE|default|10.7.0.0/24": BLACKHOLE})
+    write(lab, "a", {"STATIC_ROUTE|fd00:1::/65": {"ifname": "Null0", "nexthop": "::", "advertise": "false"}})
     write(lab, "a", {"STATIC_ROUTE|default|10.6.0.0/24": {"nexthop": ",".join(hops.values())}})
     expected = {
         "10.6.0.0/24": {f"{address} on {port}" for port, address in hops.items()},
@@ -267,12 +268,14 @@ def test_routes_and_neighbours_reach_appl_db_and_asic_db_but_no_route_to_a_loopb
         "10.9.0.1/32": {asic.CPU},
         "10.255.0.1/32": {asic.CPU},
         "fd00:1::/64": None,
+        "fd00:1::/65": {asic.DROP},
         "fd00:2::/64": {"fd00:9::2 on Ethernet0"},
     }
     eventually(lambda: {prefix: programmed(lab).routes.get(prefix) for prefix in expected}, expected)
     in_step(lab)
     table = rows(lab, "a", "*_TABLE:*", APPL_DB)
     assert table["ROUTE_TABLE:10.7.0.0/24"]["blackhole"] == "true"
+    assert "ipv6 route fd00:1::/65 Null0" in running_config(lab) and "fd00:1::/65" not in lab.kernel("b").routes
     assert table["ROUTE_TABLE:fd00:1::/64"]["ifname"] == "Loopback0"
     assert table["ROUTE_TABLE:10.9.0.0/30"].items() >= {("nexthop", "0.0.0.0"), ("ifname", "Ethernet0")}
     assert table["ROUTE_TABLE:10.255.0.2"].items() >= {("nexthop", "10.9.0.2"), ("ifname", "Ethernet0")}

@@ -59,7 +59,7 @@ def test_a_leaf_holds_the_rows_of_the_worked_example():
     world.power_on()
     f.settle(world)
     peer = {"asn": "4208323073", "name": "spine1", "admin_status": "up", "keepalive": "3", "holdtime": "10"}
-    half = {"blackhole": "true", "nexthop": "::", "advertise": "false"}
+    half = {"ifname": "Null0", "nexthop": "::", "advertise": "false"}
     assert f.rows(world, "leaf1") == {
         "bgp_asn": "4208323074",
         "LOOPBACK_INTERFACE|Loopback0": {},
@@ -69,8 +69,8 @@ def test_a_leaf_holds_the_rows_of_the_worked_example():
         "INTERFACE|Ethernet0|100.64.0.2/30": {},
         "INTERFACE|Ethernet0|fd12:3456:789a:1::1:2/126": {},
         "STATIC_ROUTE|default|100.64.2.0/23": {"blackhole": "true", "nexthop": "0.0.0.0"},
-        "STATIC_ROUTE|default|fd12:3456:789a:2::/65": half,
-        "STATIC_ROUTE|default|fd12:3456:789a:2:8000::/65": half,
+        "STATIC_ROUTE|fd12:3456:789a:2::/65": half,
+        "STATIC_ROUTE|fd12:3456:789a:2:8000::/65": half,
         "BGP_NEIGHBOR|100.64.0.1": peer | {"local_addr": "100.64.0.2"},
         "BGP_NEIGHBOR|fd12:3456:789a:1::1:1": peer | {"local_addr": "fd12:3456:789a:1::1:2"},
     }

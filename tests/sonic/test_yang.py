@@ -12,7 +12,7 @@ import pytest
 from sonic_fabric_agent.cabling.model import Cable, End, Node, Topology, leaf_spine
 from sonic_fabric_agent.cabling.ports import DEFAULT_PORTS, PortSpec
 from sonic_fabric_agent.config.paths import SETTINGS_FILE
-from sonic_fabric_agent.core.api.requests import ChangeSettings, Drain, Unconfigure, Undrain
+from sonic_fabric_agent.core.api.requests import ChangeSettings, Drain, ShutPort, Unconfigure, Undrain, UnshutPort
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sim.world import World
 from sonic_fabric_agent.lab.sonic_root import PYTHON, SonicRoot
@@ -136,13 +136,24 @@ def test_an_edge_port_is_valid(objection):
 def test_ipv6_switched_on_later_is_valid(objection):
     world = racked("ipv6 = false")
     assert objections(objection, world, ChangeSettings({"ipv6": "true"})) == {}
-    assert len(world.switches["leaf2"].database.config["STATIC_ROUTE"]) == 2
+    routes = world.switches["leaf2"].database.config["STATIC_ROUTE"]
+    assert sorted(key.rpartition("/")[2] for key in routes) == ["23", "64", "65", "65"]
 
 
 def test_a_drain_and_its_end_are_valid(objection):
     world = racked()
     assert objections(objection, world, Drain("spine1"), Undrain("spine1")) == {}
     assert world.switches["spine1"].database.config["BGP_DEVICE_GLOBAL"] == {"STATE": {"tsa_enabled": "false"}}
+
+
+def test_a_drained_link_and_a_shut_port_are_valid(objection):
+    world = racked()
+    requests = Drain("leaf1", port="Ethernet0"), ShutPort("leaf1", "Ethernet0")
+    configs = every_config(world, *requests, UnshutPort("leaf1", "Ethernet0"), Undrain("leaf1", "Ethernet0"))
+    assert {name: why for name, config in configs if (why := objection(config))} == {}
+    for table in ("BGP_NEIGHBOR", "PORT"):
+        rows = (row for name, config in configs if name == "leaf1" for row in config.get(table, {}).values())
+        assert any(row.get("admin_status") == "down" for row in rows)
 
 
 def test_what_is_left_after_unconfigure_is_valid(objection):

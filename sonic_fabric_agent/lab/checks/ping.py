@@ -81,7 +81,7 @@ class _Policy:
     @classmethod
     def read(cls, lab: Lab, switch: str) -> "_Policy":
         questions = "hget DEVICE_METADATA|localhost bgp_asn\nhget BGP_DEVICE_GLOBAL|STATE tsa_enabled\n"
-        answer = lab.run(switch, "redis-cli", "-n", "4", input=questions + "keys STATIC_ROUTE|*:*\n")
+        answer = lab.run(switch, "redis-cli", "-n", "4", input=questions + "keys STATIC_ROUTE|*:*/64\n")
         asn, shifted, route_v6, *_ = *answer.stdout.splitlines(), "", "", ""
         return cls(asn, shifted == "true", bool(route_v6))
 

@@ -137,7 +137,9 @@ class Bgpcfgd:
         old, new = self._routes.pop(prefix, []), []
         if row is not None and (address := parse_address(prefix)):
             tag = KEPT_LOCAL if row.get("advertise") == "false" else ANNOUNCED
-            hops = ["blackhole"] if row.get("blackhole") == "true" else row.get("nexthop", "").split(",")
+            hops = row.get("nexthop", "").split(",")
+            hops = [row.get("ifname", "") if hop in ("0.0.0.0", "::") else hop for hop in hops]
+            hops = ["blackhole"] if row.get("blackhole") == "true" else hops
             family = "ip" if address.version == 4 else "ipv6"
             options = f"tag {tag}" if row.get("distance", "0") == "0" else f"{row['distance']} tag {tag}"
             new = self._routes[prefix] = [f"{family} route {prefix} {hop} {options}" for hop in hops if hop]

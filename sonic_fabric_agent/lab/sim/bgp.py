@@ -34,8 +34,10 @@ class SimBgp:
             if ("BGP_NEIGHBOR", peer) not in lost:
                 lines.append(f"neighbor {peer} remote-as {row.get('asn')}")
                 lines += [f"neighbor {peer} shutdown"] if row.get("admin_status") == "down" else []
-        routes = (key for key in config["STATIC_ROUTE"] if ("STATIC_ROUTE", key) not in lost)
-        return self._config + "\n".join([*lines, *(f"ip route {key.rpartition('|')[2]} blackhole" for key in routes)])
+        for key, row in config["STATIC_ROUTE"].items():
+            if ("STATIC_ROUTE", key) not in lost:
+                lines.append(f"ip route {key.rpartition('|')[2]} {row.get('ifname', 'blackhole')}")
+        return self._config + "\n".join(lines)
 
     def summary(self) -> str:
         """A switch announces one prefix while it is drained, and more otherwise."""

@@ -227,7 +227,7 @@ def check_beyond_rows(world: World, members: Collection[str]) -> None:
             raise Broken(9, f"{a} and {b} are in different layers, and hash alike")
     for switch in (world.switches[name] for name in members):
         config = switch.database.config
-        blocks = [key.partition("|")[2] for key, row in config["STATIC_ROUTE"].items() if "nexthop" in row]
+        blocks = [key.rpartition("|")[2] for key, row in config["STATIC_ROUTE"].items() if "nexthop" in row]
         expected = 1 + 2 * any(key.endswith("/128") for key in config["LOOPBACK_INTERFACE"])
         if sum(not prefix.endswith("/64") for prefix in blocks) != expected:
             raise Broken(9, f"{switch.name} drops {blocks}, which are not just its own blocks")

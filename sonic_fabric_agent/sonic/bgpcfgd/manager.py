@@ -101,7 +101,7 @@ class Bgpcfgd(BgpManager):
             has_it = f"neighbor {key} remote-as {fields.get('asn')}" in running.frr
             return None if has_it and is_shut == (fields.get("admin_status") == "down") else "FRR"
         if table == "STATIC_ROUTE":
-            route = f" route {key.removeprefix('default|')} blackhole"
+            route = f" route {key.removeprefix('default|')} {fields.get('ifname', 'blackhole')}"
             needed = (route, "redistribute static")
             return None if all(any(part in line for line in running.frr) for part in needed) else "FRR"
         return None

@@ -17,7 +17,8 @@ def render(desired: DesiredState) -> dict[RowId, DesiredRow]:
     rows |= _blackhole(router.subnet_v4)
     # orchagent programs no route to a loopback, so packets to the unused part of the /64 would follow a default route.
     for half in halves(router.subnet_v6) if router.subnet_v6 else ():
-        rows |= _blackhole(half, advertise="false")
+        # Up to 202411, the YANG model has `advertise` only for a key without a VRF, and `blackhole` only for one with.
+        rows["STATIC_ROUTE", half] = DesiredRow({"ifname": "Null0", "nexthop": "::", "advertise": "false"})
     if router.late_ipv6 and router.subnet_v6:
         # At its next start, SONiC announces the whole /64 by a route to Loopback0. This stands beside that one.
         rows |= _blackhole(router.subnet_v6, distance="200")
