@@ -44,6 +44,7 @@ lint: .venv/installed
 docs: .venv/installed
 	$(BIN)/python tools/reference.py > docs/reference.md
 	$(BIN)/python -c 'from sonic_fabric_agent.config.schema import sample; print(sample(), end="")' > examples/agent.toml
+	$(BIN)/python -m sonic_fabric_agent.cli.site_schema > examples/site.schema.json
 
 # The tool imports the stubs of the other files, so those come first.
 stubs:

@@ -9,9 +9,11 @@ import click
 from sonic_fabric_agent.cabling.faults import Miscabled
 from sonic_fabric_agent.cli.commands import SECTIONS
 from sonic_fabric_agent.cli.main import fabricctl
-from sonic_fabric_agent.config.schema import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS, shown_value
+from sonic_fabric_agent.config.schema import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS, PORT_KEYS, shown_value
 from sonic_fabric_agent.core.model.reasons import ReasonCode
-from sonic_fabric_agent.core.model.settings import Declaration
+from sonic_fabric_agent.core.model.settings import Declaration, declarations
+from sonic_fabric_agent.core.model.site import Site
+from sonic_fabric_agent.core.model.site_document import name_field, sections
 from sonic_fabric_agent.daemon.main import command_line
 from sonic_fabric_agent.lab.main import main as fabric_lab
 
@@ -64,6 +66,14 @@ def settings(keys: Mapping[str, Declaration]) -> str:
     return table(("Setting", "Default", "Meaning"), rows)
 
 
+def site_keys(cls: type, path: str = "") -> Iterator[tuple[str, str]]:
+    yield from ((f"`{path}{name}`", each.help) for name, each in declarations(cls).items())
+    for name, section in sections(cls).items():
+        yield f"`{path}{name}`", section.help
+        named = name_field(section.cls)
+        yield from site_keys(section.cls, f"{path}{name}{f'.{named[0].upper()}' if named else '[]' * section.many}.")
+
+
 def reasons(members: Iterable[ReasonCode | Miscabled]) -> str:
     def sentence(template: str) -> str:
         return re.sub(r"\{(\w+)[^}]*\}", lambda field: f"*{field[1].replace('_', ' ')}*", template)
@@ -108,12 +118,18 @@ def page() -> Iterator[str]:
     yield settings(LOCAL_KEYS)
     yield "Each `[[edge]]` table declares a BGP session with a router outside the fabric, and needs all of these."
     yield settings(EDGE_KEYS)
+    yield "Each `[[port]]` table gives ports the settings that they need before a link can bring the site file."
+    yield settings(PORT_KEYS)
     yield "## Settings of the fabric"
     yield (
-        "The `[fabric]` table of the founding spine's `agent.toml` seeds them. "
-        "After that, `fabricctl settings set NAME=VALUE` changes them."
+        "The `[fabric]` table of the founding spine's `agent.toml` seeds all but `metrics_listen`. "
+        "After that, `fabricctl settings set NAME=VALUE` or the site file changes them."
     )
     yield settings(FABRIC_KEYS)
+
+    yield "## Keys of the site file"
+    yield "Beside `version: 1` and the fabric's `settings`, [the site file](site.md) has these keys."
+    yield table(("Key", "Meaning"), site_keys(Site))
 
     yield "## Reason codes"
     yield "Whatever is not ready gives one of these. The code is stable; the words in italics are filled in."

@@ -16,6 +16,7 @@ from ..core.model.messages import Hello
 from ..core.model.observation import Port
 from ..core.model.records import SwitchRecord
 from ..runtime.runtime import Runtime
+from ..sonic.db.interface import Db, Table
 from ..wire.admin import decode_response, encode_request
 from .calls import Calls
 from .operations import OPERATIONS, Task
@@ -89,6 +90,10 @@ class Context:
     def cage(self, name: str) -> dict[str, Port]:
         port = self.port(name).observed
         return {p.name: p for p in self.cycle.observed.ports if p == port or (p.cage and p.cage == port.cage)}
+
+    def read_state(self, table: str) -> Table:
+        """One of STATE_DB that the agent does not follow. Raises DatabaseDown."""
+        return self._platform.database.read(Db.STATE, [table])[table]
 
     def read_file(self, name: str) -> bytes | None:
         try:

@@ -1,19 +1,22 @@
-"""Declaring edge ports, as `[[edge]]` tables in a switch's agent.toml."""
+"""Declaring edge ports."""
 
-from dataclasses import asdict, replace
+from dataclasses import astuple, replace
 from typing import Any
 
 from ..config.schema import EDGE_KEYS
 from ..core.api.requests import AddEdge, RemoveEdge
+from ..core.model.checks import EDGE_CLASH, check_edge, edges_clash
 from ..core.model.config import Edge
 from ..core.model.errors import BadInput, Refused
 from ..core.model.local_state import Amendment, ForgetLink
 from ..core.model.records import PeerType, describe
+from ..core.model.site import EdgePeer, Role
 from ..core.topology.service import Kind
 from .context import Context
 from .ledger_changes import edge_obstacle
 from .local_changes import change_local_config, giving_up
 from .operations import Change, RunsOn, operation
+from .roles import edges_setting, edit_role, has_site
 
 
 @operation(RunsOn.NAMED, exclusive=True)
@@ -27,19 +30,24 @@ def add_edge(request: AddEdge, context: Context) -> Change:
         raise Refused(f"{here} is excluded or released. Run `fabricctl port include` first.")
     if why := edge_obstacle([new.address], new.asn, context.ledger):
         raise BadInput(f"This edge cannot work: {why}. Give an address and an ASN from outside the fabric.")
-    edges = context.cycle.local_config.edges
-    kept = [old for old in edges if (old.port, ":" in old.address) != (new.port, ":" in new.address)]
+    others = [old for old in _edges(context) if (old.port, ":" in old.address) != (new.port, ":" in new.address)]
+    try:
+        check_edge(new)
+    except ValueError as fix:
+        raise BadInput(f"This edge cannot work: {fix}") from None
+    if clash := next((old for old in others if edges_clash(old, new, same_port=old.port == new.port)), None):
+        raise BadInput(f"This edge clashes with that of {clash.port}. {EDGE_CLASH}")
     lines = [
         f"Make {here} an edge port: {new.address} peers with {new.peer} in AS {new.asn}.",
         f"No route is filtered here. The router needs the ASN that `fabricctl switch {me.name}` shows.",
     ]
     # A router that is declared anew is not expected to announce what the last one did.
-    return giving_up(_declare(context, lines, new.port, (*kept, new), ForgetLink(new.port)), context, [new.port])
+    return giving_up(_declare(context, lines, new.port, (*others, new), ForgetLink(new.port)), context, [new.port])
 
 
 @operation(RunsOn.NAMED, exclusive=True)
 def remove_edge(request: RemoveEdge, context: Context) -> Change:
-    edges = context.cycle.local_config.edges
+    edges = _edges(context)
     port = request.port if any(old.port == request.port for old in edges) else context.port(request.port).name
     here = f"{context.view.record.name}:{port}"
     if all(old.port != port for old in edges):
@@ -63,5 +71,16 @@ def _read(name: str, given: object) -> Any:
         raise BadInput(f"The {name} cannot be {given!r}. {fix}") from None
 
 
+def _edges(context: Context) -> list[Edge]:
+    """Those of this switch, wherever they are declared."""
+    rules = context.cycle.rules
+    absent = [edge for edge in context.cycle.local_config.edges if edge.port not in rules]
+    return [*(Edge(port, *astuple(peer)) for port, rule in rules.items() for peer in rule.peers), *absent]
+
+
 def _declare(context: Context, lines: list[str], port: str, edges: tuple[Edge, ...], *amendments: Amendment) -> Change:
-    return change_local_config(context, lines, *amendments, port=port, edge=[asdict(edge) for edge in edges] or None)
+    if not has_site(context):
+        return change_local_config(context, lines, *amendments, port=port, edge=edges_setting(edges))
+    peers = tuple(EdgePeer(edge.address, edge.peer, edge.asn) for edge in edges if edge.port == port)
+    role = Role.EXCLUDED if context.cycle.role(port) is Role.EXCLUDED else Role.EDGE if peers else Role.AUTO
+    return edit_role(context, lines, port, role, peers, *amendments)

@@ -1,13 +1,19 @@
 """Each step's result, and where each address came from."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ..core.api.requests import Explain, Explanation, StepResult
 from ..core.decision.cycle import Cycle, PortContext
 from ..core.model.addressing import ASN_BASE, asn_of, bgp_peers, link_addresses, loopback_v6
+from ..core.model.port_settings import FLAPPING
 from ..core.model.reasons import Waiting
 from ..core.model.records import Link, PeerType, Reason, SwitchRecord, describe
+from ..core.model.site import Role
+from ..core.model.site_document import to_document
 from ..core.model.types import slot_of
+from ..sonic import transceivers
+from ..sonic.db.interface import DatabaseDown
 from .context import Context
 from .operations import RunsOn, operation
 
@@ -15,9 +21,30 @@ from .operations import RunsOn, operation
 @operation(RunsOn.NAMED)
 def explain(request: Explain, context: Context) -> Explanation:
     record, cycle = context.view.record, context.cycle
-    return Explanation(
-        tuple(_port(context.port(request.port), cycle, record) if request.port else _switch(cycle, record))
-    )
+    if not request.port:
+        return Explanation(tuple(_switch(cycle, record)))
+    port = context.port(request.port)
+    first, *rest = _port(port, cycle, record)
+    return Explanation((first, *_declared(port, cycle), *(() if port.observed.up else _dark(port, context)), *rest))
+
+
+def _declared(port: PortContext, cycle: Cycle) -> Iterator[StepResult]:
+    if rule := cycle.rules.get(port.name):
+        values = ", ".join(f"{key} {value}" for key, value in to_document(rule, nested=False).items())
+        yield _done("declared", f"{values}, in {_declared_in(port.name, cycle)}.")
+
+
+def _declared_in(port: str, cycle: Cycle) -> str:
+    return "agent.toml" if any(rule.covers(port) for rule in cycle.local_config.rules) else "the site"
+
+
+def _dark(port: PortContext, context: Context) -> Iterator[StepResult]:
+    observed = port.observed
+    now = ", ".join(f"{field} {observed.settings[field]}" for field in FLAPPING if field in observed.settings)
+    can = " and ".join(f"{field} {', '.join(values)}" for field, values in observed.supported.items() if values)
+    yield _done("settings", f"It has {now or 'no speed or FEC'}. The chip reports {can or 'no supported values'}.")
+    with suppress(DatabaseDown):
+        yield _done("module", transceivers.describe_module(context.read_state(transceivers.TABLE).get(port.name)))
 
 
 def _done(step: str, message: str) -> StepResult:
@@ -52,7 +79,9 @@ def _port(port: PortContext, cycle: Cycle, record: SwitchRecord) -> Iterator[Ste
         "port", f"{observed.name} (alias {observed.alias}, {observed.lanes} lanes, slot {observed.slot}) is {state}."
     )
     if link:
-        how = {PeerType.SWITCH: "a handshake", PeerType.EDGE: "agent.toml"}
+        how = {PeerType.SWITCH: "a handshake", PeerType.EDGE: _declared_in(port.name, cycle)}
+        if cycle.role(port.name) is Role.SERVER:
+            how[PeerType.SERVER] = "its declared role"
         known_by = how.get(link.peer.type, "LLDP" if link.peer.chassis_id else "its silence")
         yield _done("peer", f"The far end is {describe(link.peer)} ({link.peer.type}), known by {known_by}.")
         if link.addresses:
@@ -70,7 +99,7 @@ def _port(port: PortContext, cycle: Cycle, record: SwitchRecord) -> Iterator[Ste
 
 def _source(link: Link, cycle: Cycle) -> str:
     if link.peer.type is PeerType.EDGE:
-        return "declared in agent.toml"
+        return f"declared in {_declared_in(link.port, cycle)}"
     ours = link.upper == cycle.local_state.chassis_id
     name, port = (cycle.observed.hostname, link.port) if ours else (link.peer.name, str(link.peer.port))
     lease = cycle.ledger.leases.get(str(link.upper)) if cycle.ledger else None

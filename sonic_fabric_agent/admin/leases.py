@@ -1,23 +1,30 @@
 """Commands that change who holds which lease."""
 
 from dataclasses import replace
-from itertools import product
 
-from ..core.allocator.reservations import in_use, reserved
+from ..core.allocator.site_edits import own_entry, putting, with_own_rules, with_untaken
 from ..core.api.requests import Admit, Pin, Purge, Remove, Replace
-from ..core.model.addressing import ASN_BASE, asn_of, overlap, prefix_length
-from ..core.model.checks import check_lease, conflict, prefixes_of
+from ..core.decision.forecast import rules_of
+from ..core.model.addressing import ASN_BASE
+from ..core.model.checks import pinned
 from ..core.model.entries import LedgerEntry
 from ..core.model.errors import BadInput, Refused
-from ..core.model.objects import LEASE, RETIRED, TOMBSTONE, delete, put
-from ..core.model.parsers import read_address, read_asn, read_prefix
+from ..core.model.objects import LEASE, PLACE, RETIRED, SITE, TOMBSTONE, Edit, delete, put
+from ..core.model.prefixes import prefix_length
 from ..core.model.reasons import ReasonCode
-from ..core.model.records import Lease, PeerType, PortState, SwitchRecord, SwitchState, Tombstone
+from ..core.model.records import Lease, PeerType, PortRecord, PortState, SwitchRecord, SwitchState, Tombstone
+from ..core.model.settings import declarations
+from ..core.model.site import PinnedNumbers, Place, SwitchRule
+from ..core.model.site_changes import handed_to, with_entries
+from ..core.model.site_checks import site_mistakes
+from ..core.model.site_document import to_document
+from ..core.model.site_rules import entries_of
 from ..core.model.text import parse_mac, some
 from ..core.topology.service import Kind
 from .context import Context
 from .ledger_changes import propose
 from .operations import Change, RunsOn, operation
+from .site_checks import obstacle_to_pin
 
 
 def _leased(name: str, context: Context) -> tuple[SwitchRecord, Lease]:
@@ -74,7 +81,8 @@ def purge(request: Purge, context: Context) -> Change:
         f"Forget {stone.name} ({stone.chassis_id}){freed}.",
         "If it is ever cabled again, it joins as a new switch.",
     ]
-    return propose(context, context.ledger.next_entry(delete(TOMBSTONE, stone.chassis_id)), lines)
+    place = [delete(PLACE, stone.chassis_id)] if stone.chassis_id in context.ledger.values(PLACE) else []
+    return propose(context, context.ledger.next_entry(delete(TOMBSTONE, stone.chassis_id), *place), lines)
 
 
 @operation(RunsOn.LEADER, exclusive=True)
@@ -105,12 +113,43 @@ def replace_switch(request: Replace, context: Context) -> Change:
     ]
     if old.state is SwitchState.UNREACHABLE:
         lines.append(f"If {old.name} is only cut off, it goes on using these addresses too. Switch it off first.")
-    if old.top_spine and not new.top_spine:
-        lines.append(f"{old.name} is a top spine, and the flag stays behind: run `fabricctl spine on` on the new one.")
-    if edges := [port.name for port in old.ports if port.link and port.link.peer.type is PeerType.EDGE]:
-        lines.append(f"Its edges stay behind: run `fabricctl edge add` on the new one for {some(edges)}.")
+    inherited = _inheritance(old, new, context) if ledger.level >= SITE.level else []
+    if ledger.level < SITE.level:
+        if old.top_spine and not new.top_spine:
+            lines.append(
+                f"{old.name} is a top spine, and the flag stays behind: run `fabricctl spine on` on the new one."
+            )
+        if kept_ports := [p.name for p in old.ports if p.state is PortState.EXCLUDED or _is_edge(p)]:
+            lines.append(f"Its edges and exclusions stay behind: declare {some(kept_ports)} on the new one first.")
+    elif not old.boot:
+        lines.append(f"What only the agent.toml of {old.name} declared is not known here, and stays behind.")
     retire = delete(LEASE, old.chassis_id), put(Tombstone(old.chassis_id, old.name, kept))
-    return _removing(old, context, ledger.next_entry(*retire, delete(TOMBSTONE, new.chassis_id), put(heir)), lines)
+    entry = ledger.next_entry(*retire, delete(TOMBSTONE, new.chassis_id), put(heir), *inherited)
+    change = _removing(old, context, entry, lines)
+    taken_over = {(new.chassis_id, port) for port in rules_of(new, ledger.after(entry))}
+    return replace(change, intended=lambda c: change.intended(c) or (c.kind is Kind.SERVER and c.ports <= taken_over))
+
+
+def _is_edge(port: PortRecord) -> bool:
+    return port.link is not None and port.link.peer.type is PeerType.EDGE
+
+
+def _inheritance(old: SwitchRecord, new: SwitchRecord, context: Context) -> list[Edit]:
+    """All that is declared of the old switch, its agent.toml included, goes to the new one."""
+    ledger = context.ledger
+    others = [record for record in context.views().records.values() if record.chassis_id != new.chassis_id]
+    site = with_own_rules(with_untaken(ledger, [old]), old, others)
+    entry, was = own_entry(site, old, others), ledger.place(old.chassis_id)
+    if entry == SwitchRule(entry.name) and not (old.top_spine or entries_of(site, old.subject)):
+        return []
+    place = replace(
+        ledger.place(new.chassis_id),
+        name=entry.name,
+        formerly=(*(each for each in was.formerly if each != new.chassis_id), old.chassis_id),
+        top_spine=bool(old.own_top_spine or was.top_spine),
+    )
+    vacated = Place(old.chassis_id, max([was.taken, *(edit.serial for edit in old.edits)]))
+    return [*putting(handed_to(site, entry, place), ledger), put(place), put(vacated)]
 
 
 @operation(RunsOn.LEADER, exclusive=True)
@@ -121,41 +160,39 @@ def pin(request: Pin, context: Context) -> Change:
         raise Refused(f"{record.name} cannot be reached, and would go on using addresses that others could then get.")
     if not record.configuration.managed and any(port.state is PortState.UP for port in record.ports):
         raise Refused(f"{record.name} is paused, and would keep addresses that others could get. Resume it first.")
-    new = _pinned(request, old)
-    if record.subnet_length and prefix_length(new.subnet_v4) > record.subnet_length:
-        raise Refused(f"The ports of {record.name} need a /{record.subnet_length} or more.")
-    try:
-        check_lease(new, ledger.settings)
-    except ValueError as why:
-        raise Refused(f"That cannot be pinned. {why}") from None
-    others = (lease for lease in reserved(ledger, context.view.table.records) if lease.chassis_id != new.chassis_id)
-    if obstacle := conflict(new, others):
-        raise Refused(f"That cannot be pinned: {obstacle}.")
-    for prefix, other in product(set(prefixes_of(new)) - set(prefixes_of(old)), context.views().records.values()):
-        if used := [address for address in in_use({"": other}) if overlap(prefix, address)]:
-            raise Refused(f"That cannot be pinned: {prefix} overlaps {min(used)}, which {other.name} uses.")
+    numbers = _numbers(request)
+    new = pinned(old, numbers)
+    if why := obstacle_to_pin(old, new, record, ledger, context.view.table.records):
+        raise Refused(f"That cannot be pinned: {why}")
+    edits = _pin_in_site(record, numbers, context) if ledger.level >= SITE.level else []
     if new == old:
-        return Change([f"{record.name} has those already."])
+        lines = [f"{record.name} has those already."]
+        return propose(context, ledger.next_entry(*edits), lines) if edits else Change(lines)
     lines = [f"Pin {record.name} to loopback {new.loopback_v4}, subnet {new.subnet_v4} and ASN {new.asn}."]
     if record.configuration.managed:
         lines.append("Its BGP sessions are reset. Drain it first to lose no traffic.")
-    change = propose(context, ledger.next_entry(put(new)), lines)
+    change = propose(context, ledger.next_entry(put(new), *edits), lines)
     assert change.forecast
     return replace(change, forecast=replace(change.forecast, interrupts=record.chassis_id))
 
 
-def _pinned(request: Pin, old: Lease) -> Lease:
-    if (request.loopback, request.subnet, request.asn) == (None, None, None):
+def _numbers(request: Pin) -> PinnedNumbers:
+    given = {name: value for name in declarations(PinnedNumbers) if (value := getattr(request, name)) is not None}
+    if not given:
         raise BadInput("Give a loopback, a subnet or an ASN to pin.")
     try:
-        loopback = (
-            old.loopback_v4 if request.loopback is None else read_address(request.loopback.removesuffix("/32"), 4)
-        )
-        subnet = old.subnet_v4 if request.subnet is None else read_prefix(request.subnet, 4, 30, "10.1.2.0/23")
-        derived = old.asn == asn_of(old.loopback_v4)
-        asn = read_asn(request.asn) if request.asn is not None else asn_of(loopback) if derived else old.asn
+        numbers = PinnedNumbers(**{key: declarations(PinnedNumbers)[key].parser(text) for key, text in given.items()})
     except ValueError as fix:
         raise BadInput(f"That cannot be pinned. {fix}") from None
     if request.asn == ASN_BASE:
         raise Refused(f"That would give ASN {ASN_BASE}, which is kept for top spines to share.")
-    return replace(old, loopback_v4=loopback, subnet_v4=subnet, asn=asn)
+    return numbers
+
+
+def _pin_in_site(record: SwitchRecord, numbers: PinnedNumbers, context: Context) -> list[Edit]:
+    ledger = context.ledger
+    entry = own_entry(ledger.site, record, context.views().records.values())
+    site = with_entries(ledger.site, [replace(entry, pin=replace(entry.pin or numbers, **to_document(numbers)))])
+    if mistake := next((each for each in site_mistakes(site) if each not in site_mistakes(ledger.site)), None):
+        raise Refused(f"That cannot be pinned: {mistake[1]}")
+    return putting(site, ledger)

@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from ..core.allocator.reservations import is_applied
-from ..core.decision.forecast import Forecast, following, forecast, ledger_lines, rolled, settled
+from ..core.decision.forecast import Forecast, following, forecast, ledger_lines, redeclared, rolled, settled
 from ..core.model.checks import edge_conflict
 from ..core.model.entries import LedgerEntry
 from ..core.model.errors import Pending, Refused
 from ..core.model.ledger import Ledger
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import PeerType, RowsState, SwitchRecord, SwitchState
-from ..core.model.text import some
+from ..core.model.site_changes import same
+from ..core.model.site_rules import narrowed
+from ..core.model.text import natural, some
 from .context import Context
 from .operations import Change, Task
 
@@ -31,14 +33,29 @@ def ledger_change(
     before = view.ledger and settled(view.ledger.after(), view, records)
     after = settled(after, view, records)
     _require_room(before, after)
-    _require_edges_kept(records, before, after)
+    _require_edges_kept([redeclared(record, before, after) for record in records.values()], before, after)
     names = {key: record.name for key, record in records.items()}
     at_once = forecast(records, before, after)
     before, after = before and rolled(before, records), rolled(after, records)
     in_the_end = forecast(records, before, after)
     differences = [line for line in (ledger_lines(before, after, names) if before else ()) if line not in lines]
-    confirm = partial(_confirm, context, at_once, in_the_end)
+    redeclaring = _redeclaring(records, before, after) if before else []
+    if redeclaring:
+        differences.append(
+            f"This changes what is declared for {some(sorted((names[key] for key in redeclaring), key=natural), 50)}."
+        )
+    awaited = {*redeclaring, *(record.chassis_id for record in at_once.changed())}
+    confirm = partial(_confirm, context, [key for key in records if key in awaited], at_once, in_the_end)
     return Change([*lines, *differences], commit, confirm, in_the_end)
+
+
+def _redeclaring(records: dict[str, SwitchRecord], before: Ledger, after: Ledger) -> list[str]:
+    if before.site == after.site:
+        return []
+    sites = (
+        (key, narrowed(before.site, each.subject), narrowed(after.site, each.subject)) for key, each in records.items()
+    )
+    return [key for key, old, new in sites if not same(old, new)]
 
 
 def _require_room(before: Ledger | None, after: Ledger) -> None:
@@ -57,8 +74,8 @@ def edge_obstacle(addresses: Sequence[str], asn: int | None, ledger: Ledger) -> 
     return edge_conflict(addresses, asn, ledger.leases.values())
 
 
-def _require_edges_kept(records: dict[str, SwitchRecord], before: Ledger | None, after: Ledger) -> None:
-    for record in records.values():
+def _require_edges_kept(records: list[SwitchRecord], before: Ledger | None, after: Ledger) -> None:
+    for record in records:
         for link in (port.link for port in record.ports if port.link and port.link.peer.type is PeerType.EDGE):
             if (now := edge_obstacle(link.addresses, link.peer_asn, after)) and not (
                 before and edge_obstacle(link.addresses, link.peer_asn, before)
@@ -80,8 +97,8 @@ def _commit(context: Context, entry: LedgerEntry) -> Task[Sequence[str]]:
     return ()
 
 
-def _confirm(context: Context, at_once: Forecast, in_the_end: Forecast) -> Task[Sequence[str]]:
-    awaited = [record.chassis_id for record in at_once.changed() if at_once.after[record.chassis_id].lease]
+def _confirm(context: Context, concerned: list[str], at_once: Forecast, in_the_end: Forecast) -> Task[Sequence[str]]:
+    awaited = [key for key in concerned if at_once.after[key].lease]
     deadline = context.now + EFFECT_TIMEOUT
     while True:
         if context.view.record.chassis_id in context.ledger.removed:  # it will hear no more
@@ -108,7 +125,14 @@ def _confirm(context: Context, at_once: Forecast, in_the_end: Forecast) -> Task[
 def _follows(record: SwitchRecord, ledger: Ledger) -> bool:
     if record.chassis_id not in ledger.leases:  # a later command has removed it
         return True
-    return record.group == ledger.position.group and following(record, ledger) is record and is_applied(record)
+    is_current = record.group == ledger.position.group and has_read_site(record, ledger)
+    return is_current and following(record, ledger) is record and is_applied(record)
+
+
+def has_read_site(record: SwitchRecord, ledger: Ledger) -> bool:
+    """And has applied all of it that need not wait for a turn."""
+    waits = any(port.wants_turn for port in record.ports)
+    return ((record.site_read if waits else record.site_revision) or 0) >= ledger.site.revision
 
 
 def _is_stuck(record: SwitchRecord) -> bool:

@@ -1,19 +1,20 @@
 """Changing one switch's agent.toml and state, which outlast a reboot and need no quorum."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ..config.editor import edited
 from ..config.loader import read_settings
 from ..config.paths import SETTINGS_FILE
-from ..core.api.requests import Command
+from ..core.api.requests import Command, RowChange
 from ..core.decision.forecast import Forecast
 from ..core.decision.status import port_records
 from ..core.model.config import LocalConfig
 from ..core.model.errors import NeedsLevel, Pending, Refused
 from ..core.model.intent import ApplyResult
 from ..core.model.levels import level_of
-from ..core.model.local_state import Amendment, EndDrain
+from ..core.model.local_state import Amendment, EditPort, EndDrain
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Link, Peer, PeerType, PortRecord, PortState, SwitchRecord
 from ..core.topology.service import Client, Kind
@@ -37,12 +38,17 @@ def change_local_config(
     if (level := level_of(config)) > 1 and level > context.ledger.level:
         raise NeedsLevel(level)
 
+    edits = [each for each in amendments if isinstance(each, EditPort)]
+
     def commit() -> Task[Sequence[str]]:
-        if data is not None:
+        if data is not None and not edits:
             context.replace_file(SETTINGS_FILE, data)
         yield from context.run_cycle(*amendments)
         if amendments and (error := context.reconciler.disk_error):
-            raise (Refused if data is None else Pending)(f"It is not in effect on {me.name}. {error.message}")
+            raise (Refused if data is None or edits else Pending)(f"It is not in effect on {me.name}. {error.message}")
+        if data is not None and edits:  # only now, or a power cut could leave the port with no role at all
+            context.replace_file(SETTINGS_FILE, data)
+            yield from context.run_cycle(*(each for each in amendments if each not in edits))
         return ()
 
     def confirm() -> Task[Sequence[str]]:
@@ -61,14 +67,15 @@ def change_local_config(
             raise Pending(
                 f"It is stored on {me.name}, but is pending. {why.message if why else 'Its rows are not written.'}"
             )
+        if edits and context.view.leader:
+            with suppress(Refused):  # it is in effect either way, but a backup should have it
+                yield from context.wait(lambda: not context.cycle.local_state.edits, 2, "")
         return ()
 
     if config.paused:
         note = [] if settings.get("paused") else [f"{me.name} is paused, so no row changes until `fabricctl resume`."]
         return Change([*lines, *note], commit, confirm)
-    changes = row_changes(context, config, *amendments).changes
-    rows = [f"  {change}" for change in changes[:ROWS_SHOWN]]
-    rows += [f"  and {len(changes) - ROWS_SHOWN} more rows"] if len(changes) > ROWS_SHOWN else []
+    rows = row_lines("These rows change:", row_changes(context, config, *amendments).changes)
     records = context.views().records
     now, then = _as_written(context, _record_with(context, before)), _record_with(context, config, *amendments)
     forecast = Forecast(records | {me.chassis_id: now}, records | {me.chassis_id: then})
@@ -76,7 +83,12 @@ def change_local_config(
     def is_own_rack(client: Client) -> bool:
         return client.kind is Kind.RACK and client.key == me.chassis_id and port is None
 
-    return Change(lines, commit, confirm, forecast, ["These rows change:", *rows] if rows else [], is_own_rack)
+    return Change(lines, commit, confirm, forecast, rows, is_own_rack)
+
+
+def row_lines(head: str, changes: Sequence[RowChange]) -> list[str]:
+    rest = [f"  and {len(changes) - ROWS_SHOWN} more rows"] if len(changes) > ROWS_SHOWN else []
+    return [head, *(f"  {change}" for change in changes[:ROWS_SHOWN]), *rest] if changes else []
 
 
 def giving_up(change: Change, context: Context, ports: Collection[str]) -> Change:

@@ -5,19 +5,24 @@ from dataclasses import replace
 
 from ..core.allocator.pools import Allocator, LeaseRequest
 from ..core.allocator.reservations import reserved
+from ..core.allocator.site_edits import putting
 from ..core.api.requests import Absorb, Backup, GetBackup, Join, Report
 from ..core.decision.forecast import renumbering
-from ..core.model.entries import LedgerEntry, Origin
+from ..core.model.entries import LedgerEntry, LedgerObject, Origin
 from ..core.model.errors import BadInput, Pending, Refused
 from ..core.model.ledger import Ledger
 from ..core.model.levels import level_of
-from ..core.model.objects import TOMBSTONE, copy, delete, put
+from ..core.model.objects import SITE, TOMBSTONE, copy, delete, put
 from ..core.model.records import Lease, SwitchRecord
-from ..wire.convert import Protobuf
+from ..core.model.site import NO_SITE
+from ..core.model.site_changes import for_joining, joined
+from ..core.model.site_checks import site_mistakes
+from ..core.model.site_rules import Subject
+from ..wire.convert import Protobuf, encode
 from .context import Context
 from .ledger_changes import ledger_change, propose
 from .operations import Change, RunsOn, Task, operation
-from .recovery import backup
+from .recovery import contents
 
 _FINALIZE = "Upgrade every switch and run `fabricctl upgrade finalize`"
 
@@ -39,17 +44,26 @@ def _border(request: Join, context: Context) -> SwitchRecord:
 def join(request: Join, context: Context) -> Task[Change]:
     """Given in the fabric that moves, which asks the other to take it in."""
     context.require_current()
-    ours, wanted = (
-        backup(GetBackup(), context),
-        request.fabric_id or next(iter(context.view.record.adjacent_fabrics), None),
-    )
+    ours = contents(context.ledger)
+    wanted = request.fabric_id or next(iter(context.view.record.adjacent_fabrics), None)
     across = next((n for n in context.view.neighbours if n.position and n.position.fabric_id == wanted), None)
     if across is None or across.position is None:
         raise Refused("The cable to the other fabric has just gone down.")
     level = across.position.level
-    if level < max([level_of(ours.leases), *(copy(each).level for each in ours.objects)]):
+    if level < max(
+        [level_of(ours.leases), SITE.level if ours.site else 1, *(copy(each).level for each in ours.objects)]
+    ):
         raise Refused(f"Fabric {wanted} is at level {level}, too low for this one. {_FINALIZE} there.")
-    absorb = Absorb(replace(ours, level=min(ours.level, level)), by=request.by)
+    host: Backup | None = (
+        (yield from context.call_neighbour(across.hello, GetBackup())) if across.hello.level > 1 else None
+    )
+    if host and level >= SITE.level:
+        guests = [record.subject for key, record in context.views().records.items() if key in context.ledger.leases]
+        hosts = [Subject(lease.chassis_id, lease.name) for lease in host.leases]
+        site = for_joining(ours.site or NO_SITE, guests, host.site or NO_SITE, hosts)
+        ours = replace(ours, site=None if site == NO_SITE else site)
+    settings = replace(ours.settings, metrics_listen=None)  # they give way, and release 0.1 could not read this
+    absorb = Absorb(replace(ours, level=min(ours.level, level), settings=settings), by=request.by)
     report: Report = yield from context.call_neighbour(across.hello, replace(absorb, dry_run=True))
 
     def commit() -> Task[Sequence[str]]:
@@ -61,13 +75,11 @@ def join(request: Join, context: Context) -> Task[Change]:
             yield
         return ()
 
-    if across.hello.level == 1:  # it cannot be asked for its ledger
+    if host is None:  # it cannot be asked for its ledger
         return Change([*report.lines, f"They take the settings of fabric {wanted}, in place of their own."], commit)
-    host: Backup = yield from context.call_neighbour(across.hello, GetBackup())
     origin = Origin(host.fabric_id, host.epoch, "")
-    first = LedgerEntry(
-        "", 0, origin, host.settings, host.leases, (), host.removed, level=host.level, objects=host.objects
-    )
+    objects = (*host.objects, *([LedgerObject(SITE.name, "", encode(host.site))] if host.site else []))
+    first = LedgerEntry("", 0, origin, host.settings, host.leases, (), host.removed, level=host.level, objects=objects)
     ledger = Ledger((first,), Protobuf)
     entry, _ = _absorbing(ledger, absorb.fabric, ledger.taken())
     return ledger_change(context, ledger.after(entry), report.lines, commit)
@@ -98,6 +110,11 @@ def _absorbing(ledger: Ledger, guests: Backup, taken: list[Lease]) -> tuple[Ledg
     edits = [put(replace(stone, lease=None)) for stone in guests.removed if stone.chassis_id not in ledger.leases]
     edits += [delete(TOMBSTONE, lease.chassis_id) for lease in leases if lease.chassis_id in ledger.removed]
     edits += map(put, leases)
+    if guests.site:
+        site = joined(ledger.site, guests.site)
+        if clash := next((each for each in site_mistakes(site) if each not in site_mistakes(ledger.site)), None):
+            raise Refused(f"The two fabrics' sites cannot stand together: {clash[1]}")
+        edits += putting(site, ledger)
     existing = {(each.kind, each.key): each.data for each in ledger.objects()}
     for each in guests.objects:
         if (each.kind, each.key) not in existing:

@@ -82,7 +82,7 @@ def run(operation: Operation, request: object, context: object) -> Task[Any]:
 
 
 def gather(tasks: Mapping[K, Task[T]]) -> Task[dict[K, T | Refused]]:
-    """Runs them all at once."""
+    """Runs them all at once. The results keep their order, so that no preview depends on who answered first."""
     results: dict[K, T | Refused] = {}
     while waiting := [key for key in tasks if key not in results]:
         for key in waiting:
@@ -94,4 +94,4 @@ def gather(tasks: Mapping[K, Task[T]]) -> Task[dict[K, T | Refused]]:
                 results[key] = refusal
         if len(results) < len(tasks):
             yield
-    return results
+    return {key: results[key] for key in tasks}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..core.allocator.pools import Allocator, LeaseRequest
+from ..core.allocator.site_edits import all_declared
 from ..core.api.requests import Backup, Found, GetBackup, Recover, Restore
 from ..core.decision.founding import first_entry, founding_level, random_id
 from ..core.model.checks import check_leases, check_settings
@@ -13,9 +14,12 @@ from ..core.model.errors import BadInput, Refused
 from ..core.model.ledger import Ledger, retire
 from ..core.model.levels import level_of
 from ..core.model.local_state import BeginEpoch
-from ..core.model.objects import KINDS, LEASE, RETIRED, SETTINGS, TOMBSTONE
+from ..core.model.objects import KINDS, LEASE, PLACE, RETIRED, SETTINGS, SITE, TOMBSTONE
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Lease
+from ..core.model.site import NO_SITE
+from ..core.model.site_changes import in_order, same
+from ..core.model.site_checks import site_mistakes
 from ..core.model.text import some
 from ..core.topology.service import Kind
 from ..wire.convert import Protobuf, decode, encode
@@ -28,7 +32,13 @@ MAX_EPOCH = 10**9
 
 @operation(RunsOn.ASKED, level=2)
 def backup(request: GetBackup, context: Context) -> Backup:
+    """With the roles that only an agent.toml gives, or they would go with that switch's disk."""
     ledger = context.ledger
+    site = all_declared(ledger, list(context.views().records.values())) if ledger.level >= SITE.level else NO_SITE
+    return replace(contents(ledger), site=None if site == NO_SITE else site)
+
+
+def contents(ledger: Ledger) -> Backup:
     return Backup(
         ledger.origin.fabric_id,
         ledger.origin.epoch,
@@ -37,6 +47,7 @@ def backup(request: GetBackup, context: Context) -> Backup:
         tuple(ledger.removed.values()),
         ledger.level,
         tuple(each for each in ledger.objects() if _is_backed_up_whole(each, ledger)),
+        ledger.values(SITE).get(""),
     )
 
 
@@ -45,7 +56,7 @@ def _is_backed_up_whole(stored: LedgerObject, ledger: Ledger) -> bool:
         return False
     # These have fields of their own, where people can read them.
     return not any(
-        stored.kind == kind.name and stored.key in ledger.values(kind) for kind in (SETTINGS, LEASE, TOMBSTONE)
+        stored.kind == kind.name and stored.key in ledger.values(kind) for kind in (SETTINGS, LEASE, TOMBSTONE, SITE)
     )
 
 
@@ -55,7 +66,7 @@ def found(request: Found, context: Context) -> Change:
     records = context.views().records.values()
     if fabric_id := next((record.fabric_id for record in records if record.fabric_id), None):
         raise Refused(f"Fabric {fabric_id} exists already. If it has lost its quorum, run `fabricctl recover`.")
-    if not local_config.top_spine:
+    if not context.cycle.top_spine:
         raise Refused("Only a top spine can found a fabric. Run this on one, or run `fabricctl spine on` first.")
     spines = sorted(record.name for record in records if record.top_spine)
     lines = [
@@ -72,7 +83,7 @@ def found(request: Found, context: Context) -> Change:
 def recover(request: Recover, context: Context) -> Change:
     context.require_member()
     context.require_current()
-    views, current = context.views(), backup(GetBackup(), context)
+    views, current = context.views(), contents(context.ledger)
     status = views.status()
     if status.leader and not any(problem.code == ReasonCode.LEDGER_FORK.code for problem in status.problems):
         raise Refused(f"The allocator has a quorum, led by {status.leader}. There is nothing to recover.")
@@ -92,11 +103,14 @@ def restore(request: Restore, context: Context) -> Change:
             raise ValueError(f"Its epoch is above {MAX_EPOCH}.")
         check_settings(saved.settings)
         check_leases([*saved.leases, *(stone.lease for stone in saved.removed if stone.lease)], saved.settings)
+        for path, mistake in site_mistakes(saved.site or NO_SITE):
+            raise ValueError(f"{'.'.join(path)}: {mistake}")
     except ValueError as why:
         raise BadInput(f"The backup is unsound. {why} Use one that was not edited.") from None
     level = max(saved.level, level_of(saved), ledger.level if ledger else 1)
     if level > (ledger.level if ledger else 1):
         _require_support(level, context)
+    saved = _with_site(saved, ledger) if ledger else saved
     current = ledger.leases if ledger else {}
     leases = _merged(saved, current.values())
     lines = [f"Restore fabric {saved.fabric_id} with its settings and {len(saved.leases)} leases."]
@@ -109,6 +123,17 @@ def restore(request: Restore, context: Context) -> Change:
         leases,
         lines,
     )
+
+
+def _with_site(saved: Backup, ledger: Ledger) -> Backup:
+    """A backup from before there were sites says nothing against the present one. Revisions only ever rise."""
+    if saved.level < SITE.level:
+        places = (each for each in ledger.objects() if each.kind == PLACE.name)
+        return replace(saved, site=saved.site or ledger.values(SITE).get(""), objects=(*places, *saved.objects))
+    site = in_order(saved.site or NO_SITE)
+    if same(site, ledger.site):
+        return replace(saved, site=ledger.values(SITE).get(""))
+    return replace(saved, site=replace(site, revision=max(site.revision, ledger.site.revision + 1)))
 
 
 def _new_epoch(context: Context, last: Backup, leases: tuple[Lease, ...], lines: list[str]) -> Change:
@@ -154,7 +179,11 @@ def _epoch_after(last: Backup, leases: tuple[Lease, ...], context: Context) -> L
         tuple(sorted(absorbed - {last.fabric_id})),
         last.removed,
         level=last.level,
-        objects=(*(replace(each, revision=1) for each in last.objects), *_retired(view.ledger, leases, last.level)),
+        objects=(
+            *([LedgerObject(SITE.name, "", encode(last.site))] if last.site else []),
+            *(replace(each, revision=1) for each in last.objects),
+            *_retired(view.ledger, leases, last.level),
+        ),
     )
 
 

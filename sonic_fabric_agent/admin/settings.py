@@ -1,5 +1,6 @@
 """Changing the fabric's settings."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ..config.parsers import plain_key
@@ -9,6 +10,7 @@ from ..core.api.requests import ChangeSettings
 from ..core.decision.forecast import settings_moves
 from ..core.model.checks import check_settings
 from ..core.model.errors import BadInput, Refused
+from ..core.model.ledger import Ledger
 from ..core.model.objects import put
 from ..core.model.settings import Settings
 from ..core.model.text import as_text, printable, some
@@ -21,28 +23,31 @@ from .operations import Change, RunsOn, operation
 @operation(RunsOn.LEADER, exclusive=True)
 def change_settings(request: ChangeSettings, context: Context) -> Change:
     ledger = context.ledger
-    old, new = ledger.settings, _changed(ledger.settings, request)
-    if holder := next((lease for lease in ledger.taken() if lease.asn == new.server_asn), None):
-        raise Refused(f"ASN {new.server_asn} is leased to {holder.name}.")
-    if new == old:
+    if (new := changed_settings(ledger, request.values, append=request.append)) == ledger.settings:
         return Change(["The settings are so already."])
+    entry = ledger.next_entry(put(new))
+    return propose(context, entry, settings_lines(context, ledger.after(entry)))
+
+
+def settings_lines(context: Context, after: Ledger) -> list[str]:
+    old, new, members = context.ledger.settings, after.settings, context.views().reachable()
     lines = [f"Change {settings_moves(old, new)}."]
     if (old.pools_v4, old.loopback_pools, old.pool_v6) != (new.pools_v4, new.loopback_pools, new.pool_v6):
         lines.append("Pools apply to new leases.")
-    entry, members = ledger.next_entry(put(new)), context.views().reachable()
-    if rolling := [record for record, _ in to_roll(ledger.after(entry), members)]:
+    if rolling := [record for record, _ in to_roll(after, members)]:
         lines.append(f"BGP sessions are reset on one switch at a time, {ROLL_GAP:g} s or more apart.")
         if racks := {rack.name for record in rolling for rack in cut_off_without(record, members, all_cables=True)}:
             lines.append(f"These racks have a single path, and lose it for a moment: {some(sorted(racks))}.")
-    return propose(context, entry, lines)
+    return lines
 
 
-def _changed(settings: Settings, request: ChangeSettings) -> Settings:
-    for spelling, text in request.values.items():
+def changed_settings(ledger: Ledger, values: Mapping[str, str], *, append: bool = False) -> Settings:
+    settings = ledger.settings
+    for spelling, text in values.items():
         key = plain_key(spelling)
         if key not in FABRIC_KEYS:
             raise BadInput(f"{printable(spelling, 60)!r} is not a setting. Use one of: {', '.join(FABRIC_KEYS)}.")
-        value = f"{as_text(getattr(settings, key))}, {text}" if request.append else text
+        value = f"{as_text(getattr(settings, key))}, {text}" if append else text
         try:
             settings = replace(settings, **{key: FABRIC_KEYS[key].parser(value)})
         except ValueError as fix:
@@ -51,4 +56,6 @@ def _changed(settings: Settings, request: ChangeSettings) -> Settings:
         check_settings(settings)
     except ValueError as fix:
         raise BadInput(str(fix)) from None
+    if holder := next((lease for lease in ledger.taken() if lease.asn == settings.server_asn), None):
+        raise Refused(f"ASN {settings.server_asn} is leased to {holder.name}.")
     return settings

@@ -5,7 +5,8 @@ from functools import cached_property
 
 from ..core.allocator.membership import raft_members
 from ..core.allocator.raft import chassis_of
-from ..core.allocator.rollout import ipv6_changes, to_roll
+from ..core.allocator.rollout import ipv6_changes, to_roll, why_not_pinned
+from ..core.allocator.turns import still_dark
 from ..core.api.views import FabricView, Finding, PortView, StatusView, SwitchView, VoterView
 from ..core.decision.view import AgentView
 from ..core.model.addressing import link_addresses, loopback_v6
@@ -96,6 +97,7 @@ class ViewBuilder:
             agent_version=record.agent_version or (FIRST_RELEASE if record.boot else None),
             sonic_version=record.sonic_version,
             hash_seed=record.hash_seed,
+            site_revision=record.site_revision,
         )
 
     def status(self) -> StatusView:
@@ -120,6 +122,7 @@ class ViewBuilder:
             quorum_margin=margin,
             problems=tuple(problems),
             warnings=tuple(warnings),
+            site_revision=(ledger.site.revision or None) if ledger else None,
         )
 
     def _sorted(self) -> list[SwitchRecord]:
@@ -144,6 +147,9 @@ class ViewBuilder:
         if self._ledger and (unfinished := self._ledger.values(LONG_OPERATION).get("")):
             note = ReasonCode.UNFINISHED(command=unfinished.command, switch=unfinished.switch)
             warnings.append(Finding(unfinished.switch, None, note.code, note.message))
+        if self._ledger and (dark := still_dark(self._ledger, self.records)):
+            ports = some([f"{record.name}:{port.name}" for record, port in dark])
+            warnings.append(_finding(dark[0][0], None, ReasonCode.ROLL_HALTED(ports=ports)))
         if self._ledger and 0 not in self._view.graph.layers.values():
             problems.append(_finding(self._view.record, None, ReasonCode.NO_TOP_SPINE()))
         for stone in self._ledger.removed.values() if self._ledger else ():
@@ -189,6 +195,8 @@ class ViewBuilder:
             yield ReasonCode.NOT_MANAGED()
         if self._ledger and to_roll(self._ledger, [record]):
             yield ReasonCode.ROLLING()
+        if self._ledger and (why := why_not_pinned(record, self._ledger)):
+            yield ReasonCode.PIN_BLOCKED(why=why)
 
     def _voter(self, voter_id: str, leader: SwitchRecord | None) -> VoterView:
         chassis_id = chassis_of(voter_id)
@@ -227,9 +235,8 @@ class ViewBuilder:
             v4, v6 = link_addresses(lease, port.name, upper_end=True)
         peer = port.unlinked_peer or (link.peer if link else None)
         drained = port.drained or port.says(ReasonCode.LINK_DRAINED.code, ReasonCode.SESSION_SHUT.code)
-        return PortView(
-            port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, port.alias, port.mtu, drained
-        )
+        details = port.alias, port.mtu, drained, port.speed, port.fec, port.mac
+        return PortView(port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, *details)
 
 
 def _finding(record: SwitchRecord, port: PortRecord | None, reason: Reason) -> Finding:

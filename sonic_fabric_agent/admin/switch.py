@@ -5,10 +5,12 @@ from ..core.model.errors import Refused
 from ..core.model.local_state import ForgetLink, ReclaimPorts, Released, ReleasePorts
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import PeerType, describe
+from ..core.model.site import Role
 from ..core.model.text import natural
 from .context import Context
 from .local_changes import at_both_ends, change_local_config, giving_up
 from .operations import Change, RunsOn, operation
+from .roles import edit_role, has_site
 
 
 @operation(RunsOn.NAMED)
@@ -35,8 +37,11 @@ def unconfigure(request: Unconfigure, context: Context) -> Change:
 @operation(RunsOn.NAMED, exclusive=True)
 def exclude_port(request: ExcludePort, context: Context) -> Change:
     port = context.port(request.port).name
-    ports = sorted(context.cycle.local_config.exclude_ports | {port}, key=natural)
     line = f"Exclude {context.view.record.name}:{port}: the agent removes its rows and then leaves the port alone."
+    if has_site(context):
+        peers = context.cycle.rules[port].peers if port in context.cycle.rules else ()
+        return giving_up(edit_role(context, [line], port, Role.EXCLUDED, peers), context, [port])
+    ports = sorted(context.cycle.local_config.exclude_ports | {port}, key=natural)
     return giving_up(change_local_config(context, [line], port=port, exclude_ports=ports), context, [port])
 
 
@@ -45,7 +50,11 @@ def include_port(request: IncludePort, context: Context) -> Change:
     port, cage = context.port(request.port).name, frozenset(context.cage(request.port))
     ports = sorted(context.cycle.local_config.exclude_ports - {port}, key=natural)
     line = f"Let the agent use {context.view.record.name}:{port} again."
-    return change_local_config(context, [line], ReclaimPorts(cage), port=port, exclude_ports=ports)
+    if not has_site(context):
+        return change_local_config(context, [line], ReclaimPorts(cage), port=port, exclude_ports=ports)
+    if (rule := context.cycle.rules.get(port)) is None or rule.role is not Role.EXCLUDED:
+        return change_local_config(context, [line], ReclaimPorts(cage), port=port)
+    return edit_role(context, [line], port, Role.EDGE if rule.peers else Role.AUTO, rule.peers, ReclaimPorts(cage))
 
 
 @operation(RunsOn.NAMED, exclusive=True)

@@ -15,6 +15,7 @@ CHANGES = {
     2: (
         "Every switch moves the ledger from its state file to a file of its own, and keeps both that and the Raft "
         "journal short with snapshots.",
+        "The site file can then be applied, and `edge`, `port exclude` and `pin` edit the site in the ledger.",
         "Release 0.1 can then no longer be installed again, and a switch that comes with it is held.",
     ),
 }

@@ -15,7 +15,15 @@ from .limits import MAX_CABLES, MAX_NODES, check_size
 from .model import NO_AGENT, Cable, End, Node, Topology, default_macs, find_end, flag_top_spines
 from .ports import DEFAULT_PORTS, PortSpec, read_port_file
 
-LABELS = ("fabric.top-spine", "fabric.ports", "fabric.mac", "fabric.hostname", "fabric.power", "fabric.agent")
+LABELS = (
+    "fabric.top-spine",
+    "fabric.ports",
+    "fabric.mac",
+    "fabric.hostname",
+    "fabric.power",
+    "fabric.agent",
+    "fabric.address",
+)
 SECTIONS = ("nodes", "links", "kinds", "groups", "defaults")
 NODE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 
@@ -122,6 +130,14 @@ def _node(name: str, entry: Value, topology: Value, read_ports: Callable[[Path],
                     )
                 folder = (value.path.parent / text.strip().replace("\\", "/")).absolute()
                 node = replace(node, agent=NO_AGENT if text.strip().lower() == NO_AGENT else str(folder))
+            case "fabric.address":
+                if text.lower() not in ("none", "auto"):
+                    raise value.mistake(f'fabric.address cannot be \'{text}\'. Write "none" or "auto".')
+                if not node.server and value in _labels(entry, name).values():
+                    raise value.mistake(
+                        f"{name} is a switch, so {label} does not apply. Remove it, or change the kind."
+                    )
+                node = replace(node, addressed=not node.server or text.lower() == "auto")
             case "fabric.power":
                 node = replace(node, powered=_flag(value, label, '"on" or "off"'))
             case "fabric.mac":

@@ -5,7 +5,7 @@ YAML's own types would turn the MAC 02:00:00:00:01:00 into a base-60 number and 
 
 import difflib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,8 @@ NULL = "tag:yaml.org,2002:null"
 MERGE = "tag:yaml.org,2002:merge"
 
 FIXES = {"'\\t'": "Use spaces, not tabs.", "'`'": "Remove the ``` lines that were pasted with it."}
+
+Note = Callable[["Value", str], None]
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,11 @@ class Value:
             raise self.mistake(f"{what} must be a list. Start each entry with '- ', or write [a, b].")
         return [self._at(node, node) for node in self.node.value]
 
-    def entries(self, what: str) -> dict[str, "Value"]:
-        return self._entries(what, 0, set())
+    def entries(self, what: str, note: Note | None = None) -> dict[str, "Value"]:
+        """A name that comes twice is a mistake. `note` is told of it, in place of raising it."""
+        return self._entries(what, 0, set(), note)
 
-    def _entries(self, what: str, depth: int, seen: set[tuple[int, int]]) -> dict[str, "Value"]:
+    def _entries(self, what: str, depth: int, seen: set[tuple[int, int]], note: Note | None) -> dict[str, "Value"]:
         # A mapping that is merged again adds nothing, and a few lines can merge one a billion times.
         if self.empty or (id(self.node), depth) in seen:
             return {}
@@ -79,12 +82,14 @@ class Value:
             value = self._at(key, node)
             if key.tag == MERGE:
                 for source in [value] if value.is_mapping else value.items("a '<<' merge"):
-                    merged = source._entries("a '<<' merge", depth + 1, seen) | merged
+                    merged = source._entries("a '<<' merge", depth + 1, seen, note) | merged
                 continue
             name = self._at(key, key).text("a name")
-            if name in own:
-                raise value.mistake(f"'{name}' is already on line {own[name].line}. Rename or remove one of them.")
-            own[name] = value
+            if own.setdefault(name, value) is not value:
+                twice = f"'{name}' is already on line {own[name].line}. Rename or remove one of them."
+                if note is None:
+                    raise value.mistake(twice)
+                note(value, twice)
         return merged | own
 
     def get(self, key: str, what: str) -> "Value":

@@ -9,6 +9,7 @@ from enum import Enum, unique
 from ..core.api.views import SwitchView
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import PeerType, SwitchState
+from ..core.model.site_parsers import speed_text
 from ..core.model.text import some
 from .observed import SeenCable, SeenEnd, end_at, uplinks
 
@@ -25,6 +26,8 @@ class Miscabled(Enum):
     """The faults that no single switch can see, beside those of `Why`."""
 
     MTU_MISMATCH = "{here} has MTU {mtu}, and is cabled to {there} with MTU {far_mtu}."
+    SPEED_MISMATCH = "{here} has speed {speed}, and is cabled to {there} with speed {far_speed}."
+    FEC_MISMATCH = "{here} has FEC {fec}, and is cabled to {there} with FEC {far_fec}."
     MISSING_UPLINK = "{here} lacks an uplink to {there}, compared with {siblings}."
     MISSING_CABLE = "Line {line} plans a cable from {here} to {there}, and none is up."
     WRONG_CABLE = "Line {line} plans a cable from {here} to {there}, but {found}."
@@ -69,8 +72,14 @@ def _cable_faults(cable: SeenCable) -> Iterator[Fault]:
         reason.code in _ABOUT_CABLING or (reason.code == ReasonCode.LINK_DOWN.code and cable.type is PeerType.SWITCH)
     ):
         yield Fault(reason.code, reason.message, cable.ends)
+    here, there = map(cable.label, cable.ends)
+    if near.speed and far.speed and near.speed != far.speed:
+        speed, far_speed = speed_text(near.speed), speed_text(far.speed)
+        yield Miscabled.SPEED_MISMATCH(cable.ends, here=here, there=there, speed=speed, far_speed=far_speed)
+    # An end that names none has the chip's own choice, which nothing shows.
+    if len({near.fec, far.fec} - {None, "auto"}) > 1:
+        yield Miscabled.FEC_MISMATCH(cable.ends, here=here, there=there, fec=near.fec, far_fec=far.fec)
     if near.mtu and far.mtu and near.mtu != far.mtu:
-        here, there = map(cable.label, cable.ends)
         yield Miscabled.MTU_MISMATCH(cable.ends, here=here, there=there, mtu=near.mtu, far_mtu=far.mtu)
 
 

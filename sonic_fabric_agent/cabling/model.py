@@ -25,6 +25,7 @@ class Node:
     ports: tuple[PortSpec, ...]  # none on a server, which has whatever interfaces its cables name
     powered: bool
     agent: str | None = None  # a source checkout to run in place of the lab's own, or NO_AGENT
+    addressed: bool = True  # whether the lab gives a server its addresses and routes
 
     def port_named(self, text: str) -> str:
         """The real name of a port as a cabling file or an operator spells it."""

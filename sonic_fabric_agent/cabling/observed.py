@@ -22,6 +22,8 @@ class SeenEnd:
     address_v4: str | None = None
     address_v6: str | None = None
     mtu: int | None = None
+    speed: int | None = None
+    fec: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,12 @@ def seen_cables(switches: Sequence[SwitchView]) -> Iterator[SeenCable]:
                 listed.add(there)
             worst = min(port, far or port, key=_badness)
             far_id = there[0] if there else None if _has(port, ReasonCode.DUPLICATE_NEIGHBOUR) else peer.chassis_id
-            far_end = SeenEnd(peer.name, far_id, peer.port, *far_addresses(port), _mtu(far) if far else None)
+            far_end = SeenEnd(peer.name, far_id, peer.port, *far_addresses(port), *(_settings(far) if far else ()))
             yield SeenCable(peer.type, worst.state, worst.reason, (end_at(switch, port), far_end))
 
 
 def end_at(switch: SwitchView, port: PortView) -> SeenEnd:
-    return SeenEnd(switch.name, switch.chassis_id, port.name, port.address_v4, port.address_v6, _mtu(port))
+    return SeenEnd(switch.name, switch.chassis_id, port.name, port.address_v4, port.address_v6, *_settings(port))
 
 
 def far_addresses(port: PortView) -> tuple[str | None, str | None]:
@@ -95,8 +97,8 @@ def _badness(port: PortView) -> tuple[int, bool, bool]:
     return _WORST_FIRST.index(port.state), port.reason is None, not _has(port, ReasonCode.PORT_SHUT)
 
 
-def _mtu(port: PortView) -> int:
-    return port.mtu or DEFAULT_MTU
+def _settings(port: PortView) -> tuple[int, int | None, str | None]:
+    return port.mtu or DEFAULT_MTU, port.speed, port.fec
 
 
 def _other_host(address: str | None) -> str | None:

@@ -21,11 +21,13 @@ VERSION = 2  # a fabric at level 1 gets version 1, which release 0.1 can restore
 
 def as_document(backup: Backup) -> dict[str, Any]:
     # JSON cannot show a field that a later release added to one of these, so the whole of it is kept as an object too.
-    edits = map(put, (part for part in (backup.settings, *backup.leases, *backup.removed) if part.unknown))
+    edits = map(
+        put, (part for part in (backup.settings, *backup.leases, *backup.removed, backup.site) if part and part.unknown)
+    )
     objects = backup.objects + tuple(LedgerObject(edit.kind, edit.key, encode(edit.value)) for edit in edits)
     document = plain(replace(backup, objects=objects))
     if backup.level == 1 and not objects:
-        del document["level"], document["objects"]
+        del document["level"], document["objects"], document["site"], document["settings"]["metrics_listen"]
     return {"format": FORMAT, "version": VERSION if "level" in document else 1, **document}
 
 

@@ -3,17 +3,18 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..core.model.addressing import overlap
-from ..core.model.checks import check_edge, check_settings
+from ..core.model.checks import EDGE_CLASH, check_edge, check_settings, edges_clash
 from ..core.model.config import Edge, LocalConfig
 from ..core.model.errors import BadInput
 from ..core.model.settings import Declaration, Settings
+from ..core.model.site import PortRule
+from ..core.model.site_rules import ambiguity
 from ..core.model.text import parse_flag, printable
-from .schema import EDGE_KEYS, FABRIC_KEYS, LOCAL_KEYS
+from .schema import EDGE_KEYS, FOUNDING_KEYS, LOCAL_KEYS, PORT_KEYS
 
 
 def as_toml(text: str) -> str:
@@ -35,8 +36,9 @@ def parse_settings(text: str, name: str) -> LocalConfig:
         fix = 'Write one `name = value` a line, each name once, and text in "straight quotes".'
         raise BadInput(f"{name}: {printable(str(error))}. {fix}") from None
     tables = [key for key, value in document.items() if key.lower() == "fabric" and isinstance(value, dict)]
-    fabric = _read_table(document.pop(tables[0]) if tables else {}, FABRIC_KEYS, text, name)
-    edges = _read_edges(next((document.pop(key) for key in list(document) if key.lower() == "edge"), []), text, name)
+    fabric = _read_table(document.pop(tables[0]) if tables else {}, FOUNDING_KEYS, text, name)
+    edges = _read_edges(_take_tables(document, "edge", EDGE_KEYS, text, name))
+    ports = _read_ports(_take_tables(document, "port", PORT_KEYS, text, name))
     local = _read_table(document, LOCAL_KEYS, text, name)
     settings = Settings(**fabric)
     try:
@@ -44,7 +46,14 @@ def parse_settings(text: str, name: str) -> LocalConfig:
     except ValueError as fix:
         place = _place("bgp_holdtime" if "bgp_holdtime" in fabric else "bgp_keepalive", text, name)
         raise BadInput(f"{place}: {fix}") from None
-    return LocalConfig(**local, edges=edges, fabric=settings, fabric_keys=tuple(fabric))
+    return LocalConfig(
+        **local,
+        edges=edges,
+        fabric=settings,
+        fabric_keys=tuple(fabric),
+        ports=ports,
+        says_top_spine="top_spine" in local,
+    )
 
 
 def parse_known_settings(text: str) -> LocalConfig:
@@ -58,24 +67,50 @@ def parse_known_settings(text: str) -> LocalConfig:
         return read
 
     document = {plain_key(spelling): value for spelling, value in tomllib.loads(as_toml(text)).items()}
-    fabric, tables = known(document.get("fabric"), FABRIC_KEYS), document.get("edge")
-    edges = (known(table, EDGE_KEYS) for table in (tables if isinstance(tables, list) else [tables]))
+    fabric = known(document.get("fabric"), FOUNDING_KEYS)
+    edges = (known(table, EDGE_KEYS) for table in _listed(document.get("edge")))
+    ports = (known(table, PORT_KEYS) for table in _listed(document.get("port")))
     return LocalConfig(
         **known(document, LOCAL_KEYS),
         edges=tuple(Edge(**edge) for edge in edges if edge.keys() == EDGE_KEYS.keys()),
         fabric=Settings(**fabric),
         fabric_keys=tuple(fabric),
+        ports=tuple(PortRule(**port) for port in ports if "ports" in port),
+        says_top_spine="top_spine" in document,
     )
 
 
-def _read_edges(tables: object, text: str, name: str) -> tuple[Edge, ...]:
-    starts = [match.start() for match in re.finditer(r"(?im)^[ \t]*\[+[ \t]*edge[ \t]*\]", text)]
-    edges: list[Edge] = []
-    for number, table in enumerate(tables if isinstance(tables, list) else [tables]):
+def _listed(tables: object) -> list[object]:
+    return tables if isinstance(tables, list) else [tables]
+
+
+def _take_tables(
+    document: dict[str, Any], key: str, known: Mapping[str, Declaration], text: str, name: str
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each [[key]] table, with its place in the file."""
+    tables: object = next((document.pop(spelling) for spelling in list(document) if spelling.lower() == key), [])
+    starts = [match.start() for match in re.finditer(rf"(?im)^[ \t]*\[+[ \t]*{key}[ \t]*\]", text)]
+    for number, table in enumerate(_listed(tables)):
         start = starts[number] if number < len(starts) else 0
         own_text = "\n" * text.count("\n", 0, start) + text[start:]  # so that lines are found in this table
-        place = _place("edge", own_text, name)
-        fields = _read_table(table, EDGE_KEYS, own_text, name) if isinstance(table, dict) else {}
+        yield _place(key, own_text, name), _read_table(table, known, own_text, name) if isinstance(table, dict) else {}
+
+
+def _read_ports(tables: Iterator[tuple[str, dict[str, Any]]]) -> tuple[PortRule, ...]:
+    rules: list[PortRule] = []
+    for place, fields in tables:
+        if "ports" not in fields:
+            raise BadInput(f"{place}: this table names no ports. Under [[port]], give {', '.join(PORT_KEYS)}.")
+        rule = PortRule(**fields)
+        if clash := next((other for other in rules if ambiguity(other, rule)), None):
+            raise BadInput(f"{place}: these ports overlap {clash.ports}, with other values. Give each port one value.")
+        rules.append(rule)
+    return tuple(rules)
+
+
+def _read_edges(tables: Iterator[tuple[str, dict[str, Any]]]) -> tuple[Edge, ...]:
+    edges: list[Edge] = []
+    for place, fields in tables:
         if missing := [key for key in EDGE_KEYS if key not in fields]:
             raise BadInput(f"{place}: this edge has no {missing[0]}. Under [[edge]], give {', '.join(EDGE_KEYS)}.")
         edge = Edge(**fields)
@@ -84,10 +119,8 @@ def _read_edges(tables: object, text: str, name: str) -> tuple[Edge, ...]:
         except ValueError as error:
             raise BadInput(f"{place}: {error}") from None
         for other in edges:
-            second_family = (":" in other.address) != (":" in edge.address) and other.asn == edge.asn
-            if overlap(other.address, edge.address) or (other.port == edge.port and not second_family):
-                fix = "Give each port its own subnet, and one ASN with at most one IPv4 and one IPv6 address."
-                raise BadInput(f"{place}: this edge clashes with that of {other.port}. {fix}")
+            if edges_clash(other, edge, same_port=other.port == edge.port):
+                raise BadInput(f"{place}: this edge clashes with that of {other.port}. {EDGE_CLASH}")
         edges.append(edge)
     return tuple(edges)
 
@@ -114,9 +147,9 @@ def _read_table(table: Mapping[str, Any], known: Mapping[str, Declaration], text
 def _suggestion(key: str, known: Mapping[str, Declaration]) -> str:
     if key in LOCAL_KEYS:
         return "Move it above the first line in [brackets]."
-    if key in FABRIC_KEYS:
+    if key in FOUNDING_KEYS:
         return "Move it below a [fabric] line."
-    close = difflib.get_close_matches(key, [*known, "fabric", "edge"], 1)
+    close = difflib.get_close_matches(key, [*known, "fabric", "edge", "port"], 1)
     return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}."
 
 

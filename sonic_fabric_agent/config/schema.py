@@ -2,13 +2,23 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import MISSING
 
 from ..core.model.config import Edge, LocalConfig
+from ..core.model.port_settings import FIELDS
 from ..core.model.settings import Declaration, Settings, declarations
+from ..core.model.site import PortRule
+from ..core.model.site_parsers import read_port_ranges
 
 LOCAL_KEYS = declarations(LocalConfig)
 FABRIC_KEYS = declarations(Settings)
+# A fabric may be founded at level 1, and metrics_listen there would be taken for this switch's own.
+FOUNDING_KEYS = {name: each for name, each in FABRIC_KEYS.items() if name not in LOCAL_KEYS}
 EDGE_KEYS = declarations(Edge)
+PORT_KEYS = {
+    "ports": Declaration(read_port_ranges, MISSING, "A port, or a range of them.", "Ethernet0-Ethernet12"),
+    **{name: declarations(PortRule)[name] for name in FIELDS},
+}
 
 _PREFACE = """\
 # /host/fabric-agent/agent.toml
@@ -19,6 +29,9 @@ _PREFACE = """\
 _EDGE = """\
 # A port that faces a router outside the fabric. Repeat the table for another port, or for IPv6 on the same one.
 #[[edge]]"""
+_PORT = """\
+# Settings that ports need before any link can bring the site file. Repeat the table for other ports. It needs level 2.
+#[[port]]"""
 _FABRIC = """\
 # These count only on the top spine that founds the fabric. After that, use `fabricctl settings`.
 [fabric]"""
@@ -31,7 +44,8 @@ def shown_value(declaration: Declaration) -> str:
 
 
 def sample() -> str:
-    paragraphs = _PREFACE, *_lines(LOCAL_KEYS), _EDGE, *_lines(EDGE_KEYS), _FABRIC, *_lines(FABRIC_KEYS)
+    tables = (_PREFACE, LOCAL_KEYS), (_EDGE, EDGE_KEYS), (_PORT, PORT_KEYS), (_FABRIC, FOUNDING_KEYS)
+    paragraphs = (paragraph for head, keys in tables for paragraph in (head, *_lines(keys)))
     return "\n\n".join(paragraphs) + "\n"
 
 

@@ -28,7 +28,9 @@ from .model.local_state import Amendment, BeginEpoch, LocalState, amended
 from .model.messages import Hello, Packet, PeerMessage
 from .model.observation import Observation
 from .model.reasons import ReasonCode, Waiting
-from .model.records import Reason, SwitchRecord, SwitchState
+from .model.records import Reason, RowsState, SwitchRecord, SwitchState
+from .model.site import NO_SITE, Role
+from .model.site_rules import is_top_spine
 from .model.storage import Codec
 from .model.types import updated
 from .topology.lldp import LldpHistory, update_histories
@@ -133,6 +135,11 @@ class Agent:
         elif body is not None and not isinstance(body, Hello) and gossip.receive(neighbour, body, now):
             self.wake()
 
+    def heard_dhcp_client(self, port: str, mac: str | None) -> None:
+        if (history := self._histories.get(port)) and (history.has_asked, history.dhcp_client) != (True, mac):
+            history.has_asked, history.dhcp_client = True, mac
+            self.wake()
+
     # From operators
 
     def amend(self, amendment: Amendment) -> None:
@@ -160,10 +167,11 @@ class Agent:
         self._histories = update_histories(self._histories, observed.ports, now)
         gossip.barred = barred(gossip.table, self._graph, gossip.ledger)
         removed = self._state.removal or (gossip.ledger and chassis_id in gossip.ledger.removed)
+        declared_top = is_top_spine((self._state.site or NO_SITE).switches)
         self._record = updated(
             self._record,
             name=observed.hostname,
-            top_spine=config.top_spine and not removed,
+            top_spine=config.is_top_spine(declared_top) and not removed,
             once_top_spine=self._state.once_top_spine,
             top_spine_count=config.top_spine_count,
             neighbours=tuple(sorted({neighbour.hello.boot for neighbour in gossip.members()})),
@@ -179,6 +187,7 @@ class Agent:
     def conclude(self, cycle: Cycle, result: ApplyResult) -> None:
         """Finish a cycle whose `local_state` is on disk."""
         gossip = self._gossip
+        has_new_site = cycle.local_state.site != self._state.site  # the graph was drawn by the old one's flag
         self._state, self._last_cycle = cycle.local_state, cycle
         before, entries = gossip.position, cycle.local_state.entries
         if entries and (before is None or entries[0].group != before.group):
@@ -193,7 +202,7 @@ class Agent:
             if cycle.passed(deadline):
                 self._dropped.append(session)
                 self.closed(session)
-        self._next_cycle = -inf if gossip.position != before else cycle.wake_at
+        self._next_cycle = -inf if gossip.position != before or has_new_site else cycle.wake_at
 
     def tick(self, now: float) -> None:
         """The cheap work between cycles: Raft, and keepalives."""
@@ -265,6 +274,10 @@ class Agent:
             result = replace(result, obstacle=ReasonCode.DISK_ERROR(error=voter.error.strerror or voter.error))
         ports = port_records(cycle, result)
         state, reason = switch_state(cycle, ports, result, self._ledger_trouble(), self._was_ready)
+        revision = cycle.site.revision or None
+        is_applied = result.configuration.state is RowsState.APPLIED and not (
+            cycle.has_settings_due or result.has_writes_due
+        )
         return replace(
             self._record,
             ports=ports,
@@ -286,10 +299,16 @@ class Agent:
             endorses=self._state.endorses,
             drained=cycle.observed.drained
             or (config.drained and result.configuration.managed and bool(self._state.lease)),
-            default_routes=cycle.observed.default_routes if config.edges else (),
+            default_routes=cycle.observed.default_routes if cycle.ports_declared(Role.EDGE) else (),
             sonic_version=cycle.observed.sonic_version,
             in_use=cycle.in_use,
             hash_seed=cycle.observed.hash_seed,
+            site_read=revision,
+            site_revision=revision if is_applied else self._record.site_revision,
+            known_as=None if self._state.known_as == self._record.name else self._state.known_as,
+            edits=self._state.edits,
+            own_rules=config.rules,
+            own_top_spine=config.own_top_spine,
         )
 
     def _ledger_trouble(self) -> Reason | None:

@@ -29,6 +29,7 @@ from ..sonic.frr import SystemdBgp
 from ..sonic.host import saved_config, sonic_version
 from ..sonic.jobs import T
 from ..sonic.kernel import HostKernel
+from ..sonic.swss import swss_run
 from ..transport.kernel import arrival
 from ..transport.streams import Streams
 from ..wire.convert import encode
@@ -37,6 +38,7 @@ from .admin_server import operator_services
 from .systemd import Systemd
 
 if TYPE_CHECKING:
+    from ..dhcp.service import DhcpService
     from .metrics_server import MetricsServer
 
 log = logging.getLogger(__name__)
@@ -65,12 +67,14 @@ class Daemon:
                 random.SystemRandom(),
                 Release(version("sonic-fabric-agent")),
                 saved_config,
+                swss_run,
                 sonic_version(),
                 is_multi_asic(),
             ),
             Dispatcher,
         )
         self._streams = Streams(self, (), operator_services(self._ask, self._may_administer))
+        self._dhcp: DhcpService | None = None
         self._metrics: MetricsServer | None = None
 
     async def run(self, socket: Path) -> None:
@@ -89,6 +93,7 @@ class Daemon:
             self._database.watch(followed, lambda db, table: self._from_thread(lambda: self._changed(db, table)))
             cleanup.callback(self._runtime.status_rows.clear)
             cleanup.callback(lambda: self._metrics.close() if self._metrics else None)
+            cleanup.callback(lambda: self._dhcp.close() if self._dhcp else None)
             await self._work()
         log.info("Stopped. CONFIG_DB stays as it is.")
 
@@ -101,6 +106,7 @@ class Daemon:
             if self._runtime.last_cycle == began:
                 # On a busy processor, turns come more rarely and take in more, which leaves time for Raft and streams.
                 self._runtime.rest = 4 * (time.monotonic() - began)
+                self._serve_dhcp()
             self._systemd.alive()
             # The step that first reads CONFIG_DB also restores the rows, if they can be restored.
             if self._runtime.cache.config or time.monotonic() >= deadline:
@@ -112,8 +118,24 @@ class Daemon:
             await self._woken.wait()
             timer.cancel()
 
+    def _serve_dhcp(self) -> None:
+        runtime = self._runtime
+        if runtime.dhcp and not self._dhcp:
+            from ..dhcp.service import DhcpService
+
+            self._dhcp = DhcpService(self._heard_dhcp_client)
+        if self._dhcp and runtime.agent and (error := self._dhcp.follow(runtime.dhcp)) != runtime.dhcp_error:
+            runtime.dhcp_error = error
+            runtime.agent.wake()
+            self._woken.set()
+
+    def _heard_dhcp_client(self, port: str, mac: str | None) -> None:
+        if self._runtime.agent:
+            self._runtime.agent.heard_dhcp_client(port, mac)
+            self._woken.set()
+
     async def _serve_metrics(self) -> None:
-        address = self._runtime.files.settings.metrics_listen
+        address = self._runtime.metrics_listen
         if address and not self._metrics:  # most switches never pay for these imports
             from .metrics import Metrics
             from .metrics_server import MetricsServer

@@ -43,7 +43,7 @@ class MetricsServer:
             except OSError as error:
                 self._retry_at = now + RETRY
                 if changed:
-                    log.error("Cannot serve metrics yet: %s. Check metrics_listen in agent.toml.", error.strerror)
+                    log.error("Cannot serve metrics yet: %s. Check metrics_listen.", error.strerror)
 
     def close(self) -> None:
         if self._server:

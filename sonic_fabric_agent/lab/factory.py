@@ -8,6 +8,8 @@ from ..core.model.text import natural
 Config = dict[str, dict[str, dict[str, str]]]
 
 HWSKU = "Fabric-Lab"
+# What every port's chip reports in STATE_DB.
+SUPPORTED = {"supported_speeds": "1000,10000,25000,40000,50000,100000,200000,400000", "supported_fecs": "none,rs,fc"}
 SAMPLE_LOOPBACK = "10.1.0.1/32"
 
 

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 DEFAULT_NAME = "default"
 DEFAULT_TIMEOUT = 300.0
 AGENT = "sonic-fabric-agent"  # its unit
-_AGENTS_TABLES = "INTERFACE", "LOOPBACK_INTERFACE", "BGP_NEIGHBOR", "STATIC_ROUTE", "DEVICE_METADATA"
+_AGENTS_TABLES = "INTERFACE", "LOOPBACK_INTERFACE", "BGP_NEIGHBOR", "STATIC_ROUTE", "COPP_TRAP", "DEVICE_METADATA"
 
 Progress = Callable[[Verdict], None]
 
@@ -255,7 +255,8 @@ class Lab:
         verdict = judge_agents(nodes, cables, dict(reversed(views.items())), silent)
         if verdict.problems:
             return verdict
-        return judge_kernels(verdict, cables, views, {name: self.kernel(name) for name in running})
+        self_addressing = {name for name in running if not nodes[name].addressed}
+        return judge_kernels(verdict, cables, views, {name: self.kernel(name) for name in running}, self_addressing)
 
     def wait(self, timeout: float = DEFAULT_TIMEOUT, progress: Progress | None = None) -> None:
         """Returns once the lab has converged, or raises Refused with the reasons."""

@@ -323,7 +323,11 @@ def export(folder: Path, package: Path | None, key_file: Path | None, **choices:
 @click.option("--leaves", type=click.IntRange(2, MAX_PORTS), default=16, metavar="L", show_default=True)
 @timing_option
 @click.option("--runs", type=click.IntRange(1, 1000), default=3, metavar="N", show_default=True)
-@click.option("--only", type=click.Choice(["cold-start", "fabric", "idle-agent"]), help="'fabric' is all but the last.")
+@click.option(
+    "--only",
+    type=click.Choice(["cold-start", "fabric", "dhcp", "idle-agent"]),
+    help="'fabric' is all but the last two.",
+)
 @click.option("--neighbours", type=click.IntRange(2, 256), default=64, show_default=True, help="Of the idle agent.")
 @seconds_option("--watch", 1, 10, "Seconds to watch an idle fabric, and a busy one.")
 @seconds_option("--churn", 0, 30, "Seconds of flaps and restarts round the idle agent.")

@@ -5,11 +5,13 @@ import shutil
 from pathlib import Path
 
 from ..cabling.model import NO_AGENT, Node, Topology
+from ..config.directory import StateDirectory
 from ..config.keys import format_keys, new_key
-from ..config.loader import read_settings
 from ..config.paths import KEY_FILE, SETTINGS_FILE
-from ..core.model.errors import BadInput, Refused
+from ..core.model.errors import Refused
+from ..core.model.records import PeerType
 from ..core.model.text import printable
+from ..runtime.state_file import STATE_FILE, parse_state
 from . import packages
 from .factory import factory_config
 from .folder import AGENT_LOG, Folder
@@ -23,6 +25,7 @@ PACKAGES = {
     "iptables": "ip6tables",
     "iputils-ping": "ping",
     "lldpd": "lldpd",
+    "nftables": "nft",
     "redis-server": "redis-server",
     "util-linux": "nsenter",
 }
@@ -93,12 +96,13 @@ def agent_folder(folder: Folder, switch: Node) -> Path:
 
 
 def is_edge(folder: Folder, switch: Node, port: str) -> bool:
-    """Whether the switch's agent.toml declares the port as an edge."""
+    """Whether the switch has stored an edge link on the port, which it does before it writes the address."""
+    disk = StateDirectory(agent_folder(folder, switch))
     try:
-        settings = read_settings((agent_folder(folder, switch) / SETTINGS_FILE).read_bytes())
-    except (OSError, BadInput):
+        state = parse_state(disk.read(STATE_FILE) or b"")[1]
+    except (OSError, ValueError):
         return False
-    return any(edge.port == port for edge in settings.edges)
+    return any(link.port == port and link.peer.type is PeerType.EDGE for link in state.local_state.links)
 
 
 def save_factory_config(folder: Folder, switch: Node) -> None:

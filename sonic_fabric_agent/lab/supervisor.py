@@ -141,7 +141,7 @@ class Supervisor:
 
         A router on an edge port is no part of the fabric, and brings its own addresses and routes.
         """
-        for name in dict.fromkeys(name for name in names if self._nodes[name].server):
+        for name in dict.fromkeys(name for name in names if self._nodes[name].server and self._nodes[name].addressed):
             async with self._power[name]:
                 if name not in self._running:
                     continue

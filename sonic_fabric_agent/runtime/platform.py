@@ -38,5 +38,6 @@ class Platform:
     rng: Random  # keys are drawn from it, so on a switch it must be the system's
     release: Release
     saved_config: Callable[[], Tables]
+    swss_run: Callable[[], str]  # blocks
     sonic_version: str | None = None
     multi_asic: bool = False

@@ -138,7 +138,9 @@ class Reconciler:
         if plan and plan.strays:
             warnings.append(ReasonCode.STRAY_ROWS(rows=some([printable("|".join(row), 80) for row in plan.strays], 20)))
         held_ports, in_maintenance = (plan.held_ports, plan.in_maintenance) if plan else ({}, frozenset())
-        return ApplyResult(configuration, obstacle, held_ports, tuple(filter(None, warnings)), in_maintenance)
+        return ApplyResult(
+            configuration, obstacle, held_ports, tuple(filter(None, warnings)), in_maintenance, self.is_waiting
+        )
 
     def _effects(self) -> Effects:
         bgp_is_down = self._supervision.supervisors[self._manager()].is_down

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from math import inf
 from typing import Any, Protocol
@@ -10,13 +11,18 @@ from typing import Any, Protocol
 from ..config.loader import OperatorFiles
 from ..consensus.node import RaftNode
 from ..core.agent import Agent, Outputs
+from ..core.decision.cycle import Cycle
 from ..core.decision.forecast import ledger_lines
+from ..core.decision.intent import dhcp_intent
 from ..core.gossip.protocol import SLOWEST_PACE
+from ..core.model.intent import DhcpIntent
 from ..core.model.ledger import Ledger
 from ..core.model.local_state import LocalState
 from ..core.model.messages import Packet, PeerMessage
+from ..core.model.parsers import read_listen_address
 from ..core.model.reasons import ReasonCode
-from ..core.model.records import Reason
+from ..core.model.records import PeerType, Reason
+from ..core.model.site import Role
 from ..sonic.cache import DbCache
 from ..sonic.status_rows import StatusRows
 from ..wire.convert import Protobuf, decode
@@ -25,11 +31,14 @@ from .outage_log import OutageLog
 from .platform import Platform
 from .reconciler import Reconciler
 from .state_file import State, StateFile
+from .swss_watch import SwssWatch
 
 log = logging.getLogger(__name__)
 
 CYCLE_GAP = 0.02  # events that come closer together share a cycle
 TASK_POLL = 0.05
+
+_listen_address = cache(read_listen_address)
 
 Done = Callable[[Any], None]  # given a result, or the BadInput or Refused that came instead
 
@@ -57,15 +66,24 @@ class Runtime:
         )
         self.events = EventLog(platform.clock, stored.commands if stored else ())
         self.last_cycle = -inf
+        self.dhcp: DhcpIntent | None = None  # what the caller is to serve
+        self.dhcp_error: Reason | None = None  # and what keeps it from that
         self.is_busy = False  # with a request
         self.rest = 0.0  # the least pause after a cycle, for a caller that knows how busy the processor is
         self._dispatcher = dispatcher(self)
         self._outages = OutageLog(self.events)
+        self._swss = SwssWatch(platform)
         self._sessions: set[int] = set()
+        self._watches_swss = False
         self._next_reload = -inf
         self._ledger: Ledger | None = None
         if stored:
             self._begin(stored, new=False)
+
+    @property
+    def metrics_listen(self) -> tuple[str, int] | None:
+        everywhere = self._ledger.settings.metrics_listen if self._ledger else None
+        return self.files.settings.metrics_listen or (_listen_address(everywhere) if everywhere else None)
 
     def opened(self, session: int, port: str, now: float) -> None:
         if self.agent:
@@ -101,8 +119,10 @@ class Runtime:
         if agent is None:
             return self.cache.next_poll
         agent.tick(now)
+        self._watch_swss(agent, now)
         if may_cycle and (agent.wants_cycle(now) or self.reconciler.has_news):
             self._cycle(agent, now)
+            self._watch_swss(agent, now)
             agent.tick(now)
         outputs = self._carry_out(agent)
         self.is_busy = self._dispatcher.work(outputs.packets, now)
@@ -115,7 +135,11 @@ class Runtime:
             return now
         looking = now if self.cache.due(now) or (self.reconciler.has_news and not may_cycle) else self.cache.next_poll
         next_cycle = max(min(outputs.next_cycle, looking), self._earliest_cycle())
-        return min(next_cycle, outputs.next_tick, now + TASK_POLL if self.is_busy else inf)
+        return min(next_cycle, outputs.next_tick, self._swss.next_look, now + TASK_POLL if self.is_busy else inf)
+
+    def _watch_swss(self, agent: Agent, now: float) -> None:
+        if self._swss.follow(self._watches_swss, now):
+            agent.wake()
 
     def _carry_out(self, agent: Agent) -> Outputs:
         outputs = agent.take_outputs()
@@ -158,21 +182,22 @@ class Runtime:
     def _cycle(self, agent: Agent, now: float) -> None:
         self.last_cycle = now
         files, network = self.files, self.platform.network
-        observed = replace(self.cache.observed, sonic_version=self.platform.sonic_version)
+        observed = replace(self.cache.observed, sonic_version=self.platform.sonic_version, swss=self._swss.seen)
         if self.platform.multi_asic:
             observed = replace(observed, unsupported="more than one ASIC")
         before = agent.record
         self.events.name(observed.hostname, before.chassis_id)
         cycle = agent.decide(now, observed, files.settings, bool(files.keys))
         result = self.reconciler.apply(cycle, files.settings_data)
-        agent.conclude(cycle, replace(result, warnings=(*result.warnings, *self._warnings())))
+        agent.conclude(cycle, replace(result, warnings=(*result.warnings, *self._warnings(cycle))))
+        self.dhcp, self._watches_swss = dhcp_intent(cycle), cycle.watches_swss
         self.events.add_changes(before, agent.record)
         self._follow_ledger(agent.view.ledger)
         network.set_keys(() if observed.unsupported else files.keys)
         network.set_ports(
             {port.name for port in observed.ports if port.up}
             - cycle.excluded
-            - {edge.port for edge in files.settings.edges},
+            - cycle.ports_declared(Role.EDGE, Role.SERVER),
             dict.fromkeys(cycle.listen) | cycle.dial,
         )
 
@@ -183,11 +208,14 @@ class Runtime:
             changes = " ".join(islice(ledger_lines(old, ledger, {}), 5)) or "No setting or lease differs."
             self.events.add(f"Epoch {ledger.origin.epoch} of fabric {ledger.origin.fabric_id} rules now. {changes}")
 
-    def _warnings(self) -> tuple[Reason, ...]:
+    def _warnings(self, cycle: Cycle) -> tuple[Reason, ...]:
         warnings = [ReasonCode.BAD_FILE(error=error) for error in self.files.errors.values()]
         if self._state_file.set_aside:
             warnings.append(ReasonCode.STATE_DAMAGED(name=self._state_file.set_aside))
-        return tuple(warnings)
+        has_servers = any(link.peer.type is PeerType.SERVER for link in cycle.local_state.links)
+        if cycle.site.dhcp and cycle.observed.runs_dhcp and has_servers:
+            warnings.append(ReasonCode.DHCP_STANDS_ASIDE(feature=cycle.observed.runs_dhcp))
+        return *warnings, *filter(None, [self.dhcp_error])
 
     def _drop(self, session: int) -> None:
         self.platform.network.drop(session)

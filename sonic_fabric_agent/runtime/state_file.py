@@ -48,7 +48,7 @@ class StateFile:
         if (data := self._disk.read(STATE_FILE)) is None:
             return None
         try:
-            version, state = self._written = _parse(data)
+            version, state = self._written = parse_state(data)
         except ValueError as error:
             self._give_up(STATE_FILE, error)
             return None
@@ -90,7 +90,8 @@ def _with_entries(state: State, entries: tuple[LedgerEntry, ...]) -> State:
     return replace(state, local_state=replace(state.local_state, entries=entries))
 
 
-def _parse(data: bytes) -> tuple[int, State]:
+def parse_state(data: bytes) -> tuple[int, State]:
+    """With its format. Raises ValueError."""
     content, checksum = data[:-4], data[-4:]
     header = re.match(rb"sonic-fabric-agent state ([0-9]{1,6})\n", content)
     if header is None or zlib.crc32(content).to_bytes(4) != checksum:

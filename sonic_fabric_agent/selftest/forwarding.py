@@ -7,8 +7,8 @@ from functools import cached_property
 from netaddr import IPNetwork
 
 from ..core.api.views import FabricView, PortView
-from ..core.model.addressing import halves, host
 from ..core.model.errors import Refused
+from ..core.model.prefixes import halves, host
 from ..core.model.records import PeerType, PortState, SwitchState
 from ..core.model.text import natural
 from ..sonic.asic import Asic, read_asic

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from .db.interface import Database, Db
 
 _OBJECT = "ASIC_STATE:SAI_OBJECT_TYPE_"
+_FRAMING = 22  # what orchagent adds to an MTU: the header, a VLAN tag and the checksum
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,22 @@ def read_asic(database: Database) -> Asic | None:
     seed = next((row.get("SAI_SWITCH_ATTR_ECMP_DEFAULT_HASH_SEED") for row in switches.values()), None)
     names = frozenset(row["SAI_HOSTIF_ATTR_NAME"] for row in ports)
     return Asic(routes, frozenset(to_cpu), names, int(seed) if seed else None) if routes else None
+
+
+def port_settings(database: Database) -> frozenset[tuple[str, str, str]]:
+    """Each a port, a field and its value, spelt as in CONFIG_DB."""
+    found = database.read(Db.ASIC, [f"{_OBJECT}HOSTIF", f"{_OBJECT}PORT"])
+    settings = set()
+    for interface in found[f"{_OBJECT}HOSTIF"].values():
+        row = found[f"{_OBJECT}PORT"].get(interface.get("SAI_HOSTIF_ATTR_OBJ_ID", ""), {})
+        mtu = row.get("SAI_PORT_ATTR_MTU", "")
+        values = {
+            "mtu": str(int(mtu) - _FRAMING) if mtu.isdecimal() else None,
+            "speed": row.get("SAI_PORT_ATTR_SPEED"),
+            "fec": row.get("SAI_PORT_ATTR_FEC_MODE", "").removeprefix("SAI_PORT_FEC_MODE_").lower(),
+            "autoneg": {"true": "on", "false": "off"}.get(row.get("SAI_PORT_ATTR_AUTO_NEG_MODE", "")),
+        }
+        settings |= {
+            (interface.get("SAI_HOSTIF_ATTR_NAME", ""), field, value) for field, value in values.items() if value
+        }
+    return frozenset(settings)

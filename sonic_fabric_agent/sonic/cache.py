@@ -6,7 +6,7 @@ from math import inf
 
 from ..core.model.observation import Observation
 from .db.interface import Database, DatabaseDown, Db, Table, Tables
-from .observe import TABLES, observe
+from .observe import TABLES, observe, read_tables
 
 POLL = 1.0
 FULL_READ = 60.0  # a safety net: a flush shows in DEVICE_METADATA, and a refill sends events
@@ -60,7 +60,7 @@ class DbCache:
         loaded = self._database.config_loaded()
         for db, tables in self.followed.items():
             if loaded and (names := [table for table in tables if (db, table) in stale]):
-                fresh |= self._database.read(db, names)
+                fresh |= read_tables(self._database, db, names)
         if rows := fresh.get("LLDP_ENTRY_TABLE"):
             fresh["LLDP_ENTRY_TABLE"] = {port: {**row, _TIME_MARK: ""} for port, row in rows.items()}
         # Asked again, because a reload may have flushed the database while it was being read.

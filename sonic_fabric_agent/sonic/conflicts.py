@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Set
 
-from ..core.model.addressing import contains, is_prefix
 from ..core.model.intent import DesiredState
+from ..core.model.prefixes import contains, is_prefix
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Reason
 from ..core.model.text import printable

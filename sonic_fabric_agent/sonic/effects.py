@@ -8,7 +8,7 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..core.model.addressing import is_prefix, overlap
+from ..core.model.prefixes import is_prefix, overlap
 from ..core.model.types import slot_of
 from .db.interface import Database, Db, Row, Table, Tables
 

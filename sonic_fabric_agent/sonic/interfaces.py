@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import ClassVar
 
-from ..core.model.addressing import host, is_prefix, overlap
 from ..core.model.intent import DesiredState
+from ..core.model.prefixes import host, is_prefix, overlap
 from .conflicts import FOR_IDENTITY, FOR_L2, FOR_PORT, FOR_SWITCH, fix_for
 from .db.interface import Db, Row, Tables, Write
 from .effects import Effects, Wait

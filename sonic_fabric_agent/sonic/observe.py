@@ -1,13 +1,15 @@
 """Ports, LLDP and the switch's condition, read from SONiC's tables. Any field may be missing or malformed."""
 
 import re
+from collections.abc import Iterable, Mapping
 
 from ..core.model.observation import Device, Lldp, Observation, Port
+from ..core.model.port_settings import FIELDS
 from ..core.model.text import parse_mac, printable
 from ..core.model.types import DEFAULT_ROUTES, MAX_PORTS, slot_of
 from . import hash_seed
 from .bgp import BgpManager
-from .db.interface import Db, Row, Tables
+from .db.interface import Database, Db, Row, Tables
 from .interfaces import addresses_elsewhere
 from .reconcile import BGP_MANAGERS, PRODUCERS, bgp_manager
 
@@ -15,10 +17,15 @@ _WRITTEN = {table for each in (*PRODUCERS, *BGP_MANAGERS) for table in (*each.ra
 _SESSIONS = {table for manager in BGP_MANAGERS for table in manager.state_tables}
 # Every table that the agent reads.
 TABLES = {
-    Db.CONFIG: tuple(sorted({"DEVICE_METADATA", "PORT", "ZTP", *_WRITTEN})),
-    Db.APPL: ("LLDP_ENTRY_TABLE", "LLDP_LOC_CHASSIS", "PORT_TABLE", hash_seed.TABLE),
-    Db.STATE: tuple(sorted({"FAST_RESTART_ENABLE_TABLE", "ROUTE_TABLE", "WARM_RESTART_ENABLE_TABLE", *_SESSIONS})),
+    Db.CONFIG: tuple(sorted({"DEVICE_METADATA", "FEATURE", "PORT", "ZTP", *_WRITTEN})),
+    Db.APPL: ("LLDP_ENTRY_TABLE", "LLDP_LOC_CHASSIS", "NEIGH_TABLE", "PORT_TABLE", hash_seed.TABLE),
+    Db.STATE: tuple(
+        sorted({"FAST_RESTART_ENABLE_TABLE", "PORT_TABLE", "ROUTE_TABLE", "WARM_RESTART_ENABLE_TABLE", *_SESSIONS})
+    ),
 }
+_STATE_PORTS = "STATE_PORT_TABLE"
+_SUPPORTED = {"speed": "supported_speeds", "fec": "supported_fecs"}
+_DHCP_FEATURES = "dhcp_relay", "dhcp_server"
 _REBOOTS = {
     "FAST_RESTART_ENABLE_TABLE": "a fast reboot is under way",
     # An operator can set the same flag for good, and nothing in the databases tells the two apart.
@@ -30,9 +37,18 @@ _MAX_LANES = 64
 _MAX_IN_USE = 4096
 
 
+def read_tables(database: Database, db: Db, names: Iterable[str]) -> Tables:
+    """Under the names that `observe` knows them by: two databases have a PORT_TABLE."""
+    tables = database.read(db, names).items()
+    return {_STATE_PORTS if (db, name) == (Db.STATE, "PORT_TABLE") else name: rows for name, rows in tables}
+
+
 def observe(tables: Tables) -> Observation:
     metadata = tables["DEVICE_METADATA"].get("localhost", {})
-    ports = [_port(name, slot, row, tables) for name, row in tables["PORT"].items() if (slot := _slot(name, row)) >= 0]
+    macs = _neighbour_macs(tables)
+    ports = [
+        _port(name, slot, row, tables, macs) for name, row in tables["PORT"].items() if (slot := _slot(name, row)) >= 0
+    ]
     manager = bgp_manager(tables)
     return Observation(
         mac=parse_mac(metadata.get("mac", "")),
@@ -49,6 +65,8 @@ def observe(tables: Tables) -> Observation:
         in_use=tuple((printable(name, 32), address) for name, address in addresses_elsewhere(tables))[:_MAX_IN_USE],
         unsupported=_unsupported(metadata, manager),
         busy=_busy(tables),
+        is_synchronous=metadata.get("synchronous_mode") != "disable",
+        runs_dhcp=next((name for name in _DHCP_FEATURES if _is_enabled(tables["FEATURE"].get(name, {}))), None),
     )
 
 
@@ -62,9 +80,10 @@ def read_lldp(row: Row) -> Lldp | None:
         printable(row.get(f"lldp_rem_{field}", ""), 64).strip() or None
         for field in ("sys_name", "port_id", "port_desc")
     )
-    if device is Device.HOST and description and parse_mac(port or ""):
+    mac = parse_mac(port or "")
+    if device is Device.HOST and description and mac:
         port = description  # a server's lldpd sends its MAC as the port id, and the interface's name here
-    return Lldp(device, chassis_id, name, port)
+    return Lldp(device, chassis_id, name, port, mac)
 
 
 def _device(row: Row) -> Device:
@@ -89,7 +108,19 @@ def _slot(name: str, row: Row) -> int:
     return slot if slot is not None and row.get("role", "Ext") == "Ext" else -1
 
 
-def _port(name: str, slot: int, row: Row, tables: Tables) -> Port:
+def _is_enabled(feature: Row) -> bool:
+    return feature.get("state") in ("enabled", "always_enabled")
+
+
+def _neighbour_macs(tables: Tables) -> dict[str, str | None]:
+    found: dict[str, set[str | None]] = {}
+    for key, row in tables["NEIGH_TABLE"].items():
+        found.setdefault(key.partition(":")[0], set()).add(parse_mac(row.get("neigh", "")[:64]))
+    return {port: macs.pop() for port, macs in found.items() if len(macs) == 1}
+
+
+def _port(name: str, slot: int, row: Row, tables: Tables, macs: Mapping[str, str | None]) -> Port:
+    state = tables.get(_STATE_PORTS, {}).get(name, {})
     admin_status = row.get("admin_status")
     admin_up = None if admin_status is None else admin_status == "up"
     lldp_row = tables["LLDP_ENTRY_TABLE"].get(name)
@@ -105,6 +136,11 @@ def _port(name: str, slot: int, row: Row, tables: Tables) -> Port:
         cage=row.get("index"),
         lldp=lldp,
         lldp_incomplete=lldp_row is not None and lldp is None,
+        settings={field: printable(row[field], 16) for field in FIELDS if field in row},
+        supported={
+            field: tuple(re.findall("[a-z0-9]+", state[key][:200])) for field, key in _SUPPORTED.items() if key in state
+        },
+        neighbour_mac=macs.get(name),
     )
 
 

@@ -1,4 +1,4 @@
-"""The ports that an operator keeps down, in the table that portmgrd reads."""
+"""The ports that an operator keeps down, and their declared settings, in the table that portmgrd reads."""
 
 from typing import ClassVar
 
@@ -23,3 +23,19 @@ class Ports(RowProducer):
 
     def letting_go(self, row: RowId) -> Write:
         return Write(*row, {"admin_status": "up"})
+
+
+def unowned_writes(desired: DesiredState) -> list[Write]:
+    """These fields stay when they are no longer wanted: deleting one would reset nothing."""
+    fields: dict[str, dict[str, str | None]] = {port: {"admin_status": "up"} for port in desired.raise_ports}
+    for port, field, value in desired.port_settings:
+        fields.setdefault(port, {})[field] = value
+    return [
+        Write(
+            "PORT",
+            port,
+            {name: value for name, value in own.items() if value is not None},
+            tuple(name for name, value in own.items() if value is None),
+        )
+        for port, own in fields.items()
+    ]

@@ -9,16 +9,17 @@ from ..core.model.text import printable
 from .bgp import BgpManager
 from .bgpcfgd.manager import Bgpcfgd
 from .conflicts import find_conflicts, find_strays
+from .copp import Copp
 from .db.interface import Tables, Write
 from .firewall import OldAcl
 from .interfaces import Interfaces
 from .ownership import OwnedRow, Ownership, actual_row, find_maintenance, sort_former
-from .ports import Ports
+from .ports import Ports, unowned_writes
 from .presets import sample_rows
 from .rows import METADATA, DesiredRow, DesiredRows, RowId, RowProducer
 
 MAX_FORMER = 8192
-PRODUCERS: tuple[RowProducer, ...] = (Interfaces(), Ports(), OldAcl())
+PRODUCERS: tuple[RowProducer, ...] = (Interfaces(), Ports(), Copp(), OldAcl())
 BGP_MANAGERS: tuple[BgpManager, ...] = (Bgpcfgd(),)  # a switch runs one of them
 
 
@@ -112,7 +113,7 @@ def reconcile(
     writes = [write for row_id, each in removals.items() if row_id not in waiting for write in each]
     for row_id, held in to_hold.items():
         writes += producer_of(row_id).upsert(row_id, held.fields, actual_row(config, row_id))
-    writes += [Write("PORT", port, {"admin_status": "up"}) for port in desired.raise_ports]
+    writes += unowned_writes(desired)
 
     # Deletions come first, from the highest rank down; then the rest, from the lowest rank up.
     ranked = [(producer_of((write.table, write.key)).rank((write.table, write.key)), write) for write in writes]

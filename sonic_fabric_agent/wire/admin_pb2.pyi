@@ -7,6 +7,29 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class CheckSite(_message.Message):
+    __slots__ = ("site", "settings")
+    class SettingsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    SITE_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    site: _model_pb2.Site
+    settings: _containers.ScalarMap[str, str]
+    def __init__(self, site: _Optional[_Union[_model_pb2.Site, _Mapping]] = ..., settings: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class SiteCheck(_message.Message):
+    __slots__ = ("mistakes", "differences")
+    MISTAKES_FIELD_NUMBER: _ClassVar[int]
+    DIFFERENCES_FIELD_NUMBER: _ClassVar[int]
+    mistakes: _containers.RepeatedCompositeFieldContainer[Mistake]
+    differences: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, mistakes: _Optional[_Iterable[_Union[Mistake, _Mapping]]] = ..., differences: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class Explain(_message.Message):
     __slots__ = ("switch", "port")
     SWITCH_FIELD_NUMBER: _ClassVar[int]
@@ -26,7 +49,7 @@ class GetBackup(_message.Message):
     def __init__(self) -> None: ...
 
 class Backup(_message.Message):
-    __slots__ = ("fabric_id", "epoch", "settings", "leases", "removed", "level", "objects")
+    __slots__ = ("fabric_id", "epoch", "settings", "leases", "removed", "level", "objects", "site")
     FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
@@ -34,6 +57,7 @@ class Backup(_message.Message):
     REMOVED_FIELD_NUMBER: _ClassVar[int]
     LEVEL_FIELD_NUMBER: _ClassVar[int]
     OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    SITE_FIELD_NUMBER: _ClassVar[int]
     fabric_id: str
     epoch: int
     settings: _model_pb2.Settings
@@ -41,7 +65,8 @@ class Backup(_message.Message):
     removed: _containers.RepeatedCompositeFieldContainer[_model_pb2.Tombstone]
     level: int
     objects: _containers.RepeatedCompositeFieldContainer[_model_pb2.LedgerObject]
-    def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ..., level: _Optional[int] = ..., objects: _Optional[_Iterable[_Union[_model_pb2.LedgerObject, _Mapping]]] = ...) -> None: ...
+    site: _model_pb2.Site
+    def __init__(self, fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ..., level: _Optional[int] = ..., objects: _Optional[_Iterable[_Union[_model_pb2.LedgerObject, _Mapping]]] = ..., site: _Optional[_Union[_model_pb2.Site, _Mapping]] = ...) -> None: ...
 
 class GetClaim(_message.Message):
     __slots__ = ()
@@ -123,12 +148,26 @@ class SessionCounts(_message.Message):
     sessions: _containers.RepeatedCompositeFieldContainer[SessionCount]
     def __init__(self, sessions: _Optional[_Iterable[_Union[SessionCount, _Mapping]]] = ...) -> None: ...
 
+class GetSite(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class SiteExport(_message.Message):
+    __slots__ = ("settings", "site", "unheard")
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    SITE_FIELD_NUMBER: _ClassVar[int]
+    UNHEARD_FIELD_NUMBER: _ClassVar[int]
+    settings: _model_pb2.Settings
+    site: _model_pb2.Site
+    unheard: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., site: _Optional[_Union[_model_pb2.Site, _Mapping]] = ..., unheard: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class GetStatus(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
 
 class StatusView(_message.Message):
-    __slots__ = ("healthy", "fabric_id", "epoch", "switches", "switches_ready", "leader", "voters", "quorum_margin", "problems", "warnings")
+    __slots__ = ("healthy", "fabric_id", "epoch", "switches", "switches_ready", "leader", "voters", "quorum_margin", "problems", "warnings", "site_revision")
     HEALTHY_FIELD_NUMBER: _ClassVar[int]
     FABRIC_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
@@ -139,6 +178,7 @@ class StatusView(_message.Message):
     QUORUM_MARGIN_FIELD_NUMBER: _ClassVar[int]
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    SITE_REVISION_FIELD_NUMBER: _ClassVar[int]
     healthy: bool
     fabric_id: str
     epoch: int
@@ -149,7 +189,8 @@ class StatusView(_message.Message):
     quorum_margin: int
     problems: _containers.RepeatedCompositeFieldContainer[Finding]
     warnings: _containers.RepeatedCompositeFieldContainer[Finding]
-    def __init__(self, healthy: _Optional[bool] = ..., fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., switches: _Optional[int] = ..., switches_ready: _Optional[int] = ..., leader: _Optional[str] = ..., voters: _Optional[_Iterable[_Union[VoterView, _Mapping]]] = ..., quorum_margin: _Optional[int] = ..., problems: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ...) -> None: ...
+    site_revision: int
+    def __init__(self, healthy: _Optional[bool] = ..., fabric_id: _Optional[str] = ..., epoch: _Optional[int] = ..., switches: _Optional[int] = ..., switches_ready: _Optional[int] = ..., leader: _Optional[str] = ..., voters: _Optional[_Iterable[_Union[VoterView, _Mapping]]] = ..., quorum_margin: _Optional[int] = ..., problems: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., site_revision: _Optional[int] = ...) -> None: ...
 
 class GetSwitch(_message.Message):
     __slots__ = ("switch",)
@@ -158,7 +199,7 @@ class GetSwitch(_message.Message):
     def __init__(self, switch: _Optional[str] = ...) -> None: ...
 
 class SwitchView(_message.Message):
-    __slots__ = ("name", "chassis_id", "layer", "role", "state", "reason", "asn", "loopback_v4", "loopback_v6", "subnet_v4", "subnet_v6", "configuration", "ports", "drained", "agent_version", "sonic_version", "hash_seed")
+    __slots__ = ("name", "chassis_id", "layer", "role", "state", "reason", "asn", "loopback_v4", "loopback_v6", "subnet_v4", "subnet_v6", "configuration", "ports", "drained", "agent_version", "sonic_version", "hash_seed", "site_revision")
     NAME_FIELD_NUMBER: _ClassVar[int]
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     LAYER_FIELD_NUMBER: _ClassVar[int]
@@ -176,6 +217,7 @@ class SwitchView(_message.Message):
     AGENT_VERSION_FIELD_NUMBER: _ClassVar[int]
     SONIC_VERSION_FIELD_NUMBER: _ClassVar[int]
     HASH_SEED_FIELD_NUMBER: _ClassVar[int]
+    SITE_REVISION_FIELD_NUMBER: _ClassVar[int]
     name: str
     chassis_id: str
     layer: int
@@ -193,7 +235,8 @@ class SwitchView(_message.Message):
     agent_version: str
     sonic_version: str
     hash_seed: int
-    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., layer: _Optional[int] = ..., role: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., asn: _Optional[int] = ..., loopback_v4: _Optional[str] = ..., loopback_v6: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., ports: _Optional[_Iterable[_Union[PortView, _Mapping]]] = ..., drained: _Optional[bool] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ..., hash_seed: _Optional[int] = ...) -> None: ...
+    site_revision: int
+    def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., layer: _Optional[int] = ..., role: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., asn: _Optional[int] = ..., loopback_v4: _Optional[str] = ..., loopback_v6: _Optional[str] = ..., subnet_v4: _Optional[str] = ..., subnet_v6: _Optional[str] = ..., configuration: _Optional[_Union[_model_pb2.Configuration, _Mapping]] = ..., ports: _Optional[_Iterable[_Union[PortView, _Mapping]]] = ..., drained: _Optional[bool] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ..., hash_seed: _Optional[int] = ..., site_revision: _Optional[int] = ...) -> None: ...
 
 class GetUpgradeStatus(_message.Message):
     __slots__ = ()
@@ -208,6 +251,20 @@ class UpgradeStatus(_message.Message):
     supported_level: int
     switches: _containers.RepeatedCompositeFieldContainer[SwitchRelease]
     def __init__(self, level: _Optional[int] = ..., supported_level: _Optional[int] = ..., switches: _Optional[_Iterable[_Union[SwitchRelease, _Mapping]]] = ...) -> None: ...
+
+class PreviewSite(_message.Message):
+    __slots__ = ("site",)
+    SITE_FIELD_NUMBER: _ClassVar[int]
+    site: _model_pb2.Site
+    def __init__(self, site: _Optional[_Union[_model_pb2.Site, _Mapping]] = ...) -> None: ...
+
+class SitePreview(_message.Message):
+    __slots__ = ("changes", "unsupported")
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    UNSUPPORTED_FIELD_NUMBER: _ClassVar[int]
+    changes: _containers.RepeatedCompositeFieldContainer[RowChange]
+    unsupported: _containers.RepeatedCompositeFieldContainer[Unsupported]
+    def __init__(self, changes: _Optional[_Iterable[_Union[RowChange, _Mapping]]] = ..., unsupported: _Optional[_Iterable[_Union[Unsupported, _Mapping]]] = ...) -> None: ...
 
 class Absorb(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "fabric")
@@ -264,6 +321,29 @@ class Admit(_message.Message):
     expect: str
     switch: str
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class ApplySite(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "site", "settings", "force")
+    class SettingsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    SITE_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    site: _model_pb2.Site
+    settings: _containers.ScalarMap[str, str]
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., site: _Optional[_Union[_model_pb2.Site, _Mapping]] = ..., settings: _Optional[_Mapping[str, str]] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class ChangeSettings(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "values", "append", "force")
@@ -357,6 +437,18 @@ class Found(_message.Message):
     by: str
     expect: str
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ...) -> None: ...
+
+class HandOver(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "revision")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    revision: int
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., revision: _Optional[int] = ...) -> None: ...
 
 class IncludePort(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "switch", "port")
@@ -630,6 +722,14 @@ class UnshutPort(_message.Message):
     port: str
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
+class Mistake(_message.Message):
+    __slots__ = ("path", "message")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    path: _containers.RepeatedScalarFieldContainer[str]
+    message: str
+    def __init__(self, path: _Optional[_Iterable[str]] = ..., message: _Optional[str] = ...) -> None: ...
+
 class StepResult(_message.Message):
     __slots__ = ("step", "done", "code", "message")
     STEP_FIELD_NUMBER: _ClassVar[int]
@@ -710,7 +810,7 @@ class Finding(_message.Message):
     def __init__(self, switch: _Optional[str] = ..., port: _Optional[str] = ..., code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class PortView(_message.Message):
-    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu", "drained")
+    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu", "drained", "speed", "fec", "peer_mac")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANES_FIELD_NUMBER: _ClassVar[int]
     DIRECTION_FIELD_NUMBER: _ClassVar[int]
@@ -722,6 +822,9 @@ class PortView(_message.Message):
     ALIAS_FIELD_NUMBER: _ClassVar[int]
     MTU_FIELD_NUMBER: _ClassVar[int]
     DRAINED_FIELD_NUMBER: _ClassVar[int]
+    SPEED_FIELD_NUMBER: _ClassVar[int]
+    FEC_FIELD_NUMBER: _ClassVar[int]
+    PEER_MAC_FIELD_NUMBER: _ClassVar[int]
     name: str
     lanes: int
     direction: str
@@ -733,7 +836,10 @@ class PortView(_message.Message):
     alias: str
     mtu: int
     drained: bool
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., drained: _Optional[bool] = ...) -> None: ...
+    speed: int
+    fec: str
+    peer_mac: str
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., peer_mac: _Optional[str] = ...) -> None: ...
 
 class SwitchRelease(_message.Message):
     __slots__ = ("name", "chassis_id", "reachable", "agent_version", "sonic_version", "level")
@@ -750,3 +856,15 @@ class SwitchRelease(_message.Message):
     sonic_version: str
     level: int
     def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., reachable: _Optional[bool] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ..., level: _Optional[int] = ...) -> None: ...
+
+class Unsupported(_message.Message):
+    __slots__ = ("port", "field", "value", "supported")
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    SUPPORTED_FIELD_NUMBER: _ClassVar[int]
+    port: str
+    field: str
+    value: str
+    supported: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, port: _Optional[str] = ..., field: _Optional[str] = ..., value: _Optional[str] = ..., supported: _Optional[_Iterable[str]] = ...) -> None: ...

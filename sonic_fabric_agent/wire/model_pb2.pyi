@@ -25,7 +25,7 @@ class Reason(_message.Message):
     def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Settings(_message.Message):
-    __slots__ = ("pools_v4", "loopback_pools", "ipv6", "pool_v6", "shared_top_asn", "bgp_keepalive", "bgp_holdtime", "server_asn")
+    __slots__ = ("pools_v4", "loopback_pools", "ipv6", "pool_v6", "shared_top_asn", "bgp_keepalive", "bgp_holdtime", "server_asn", "metrics_listen")
     POOLS_V4_FIELD_NUMBER: _ClassVar[int]
     LOOPBACK_POOLS_FIELD_NUMBER: _ClassVar[int]
     IPV6_FIELD_NUMBER: _ClassVar[int]
@@ -34,6 +34,7 @@ class Settings(_message.Message):
     BGP_KEEPALIVE_FIELD_NUMBER: _ClassVar[int]
     BGP_HOLDTIME_FIELD_NUMBER: _ClassVar[int]
     SERVER_ASN_FIELD_NUMBER: _ClassVar[int]
+    METRICS_LISTEN_FIELD_NUMBER: _ClassVar[int]
     pools_v4: _containers.RepeatedScalarFieldContainer[str]
     loopback_pools: _containers.RepeatedScalarFieldContainer[str]
     ipv6: bool
@@ -42,7 +43,8 @@ class Settings(_message.Message):
     bgp_keepalive: int
     bgp_holdtime: int
     server_asn: int
-    def __init__(self, pools_v4: _Optional[_Iterable[str]] = ..., loopback_pools: _Optional[_Iterable[str]] = ..., ipv6: _Optional[bool] = ..., pool_v6: _Optional[str] = ..., shared_top_asn: _Optional[bool] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., server_asn: _Optional[int] = ...) -> None: ...
+    metrics_listen: str
+    def __init__(self, pools_v4: _Optional[_Iterable[str]] = ..., loopback_pools: _Optional[_Iterable[str]] = ..., ipv6: _Optional[bool] = ..., pool_v6: _Optional[str] = ..., shared_top_asn: _Optional[bool] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., server_asn: _Optional[int] = ..., metrics_listen: _Optional[str] = ...) -> None: ...
 
 class Lease(_message.Message):
     __slots__ = ("chassis_id", "name", "loopback_v4", "subnet_v4", "subnet_v6", "asn", "bgp_keepalive", "bgp_holdtime", "late_ipv6")
@@ -157,7 +159,7 @@ class Configuration(_message.Message):
     def __init__(self, managed: _Optional[bool] = ..., state: _Optional[str] = ..., last_check: _Optional[str] = ...) -> None: ...
 
 class PortRecord(_message.Message):
-    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "unlinked_peer", "alias", "mtu", "sessions", "drained")
+    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "unlinked_peer", "alias", "mtu", "sessions", "drained", "speed", "fec", "mac", "wants_turn")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANES_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
@@ -169,6 +171,10 @@ class PortRecord(_message.Message):
     MTU_FIELD_NUMBER: _ClassVar[int]
     SESSIONS_FIELD_NUMBER: _ClassVar[int]
     DRAINED_FIELD_NUMBER: _ClassVar[int]
+    SPEED_FIELD_NUMBER: _ClassVar[int]
+    FEC_FIELD_NUMBER: _ClassVar[int]
+    MAC_FIELD_NUMBER: _ClassVar[int]
+    WANTS_TURN_FIELD_NUMBER: _ClassVar[int]
     name: str
     lanes: int
     state: str
@@ -180,10 +186,14 @@ class PortRecord(_message.Message):
     mtu: int
     sessions: int
     drained: bool
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., sessions: _Optional[int] = ..., drained: _Optional[bool] = ...) -> None: ...
+    speed: int
+    fec: str
+    mac: str
+    wants_turn: bool
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., sessions: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., mac: _Optional[str] = ..., wants_turn: _Optional[bool] = ...) -> None: ...
 
 class SwitchRecord(_message.Message):
-    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained", "level", "agent_version", "sonic_version", "default_routes", "in_use", "hash_seed")
+    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained", "level", "agent_version", "sonic_version", "default_routes", "in_use", "hash_seed", "site_read", "site_revision", "known_as", "edits", "own_rules", "own_top_spine")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     BOOT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -216,6 +226,12 @@ class SwitchRecord(_message.Message):
     DEFAULT_ROUTES_FIELD_NUMBER: _ClassVar[int]
     IN_USE_FIELD_NUMBER: _ClassVar[int]
     HASH_SEED_FIELD_NUMBER: _ClassVar[int]
+    SITE_READ_FIELD_NUMBER: _ClassVar[int]
+    SITE_REVISION_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_AS_FIELD_NUMBER: _ClassVar[int]
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    OWN_RULES_FIELD_NUMBER: _ClassVar[int]
+    OWN_TOP_SPINE_FIELD_NUMBER: _ClassVar[int]
     chassis_id: str
     boot: int
     version: int
@@ -248,7 +264,167 @@ class SwitchRecord(_message.Message):
     default_routes: _containers.RepeatedScalarFieldContainer[str]
     in_use: _containers.RepeatedScalarFieldContainer[str]
     hash_seed: int
-    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., adjacent_fabrics: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., raft_status: _Optional[_Union[RaftStatus, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ..., drained: _Optional[bool] = ..., level: _Optional[int] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ..., default_routes: _Optional[_Iterable[str]] = ..., in_use: _Optional[_Iterable[str]] = ..., hash_seed: _Optional[int] = ...) -> None: ...
+    site_read: int
+    site_revision: int
+    known_as: str
+    edits: _containers.RepeatedCompositeFieldContainer[PortEdit]
+    own_rules: _containers.RepeatedCompositeFieldContainer[PortRule]
+    own_top_spine: bool
+    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., adjacent_fabrics: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., raft_status: _Optional[_Union[RaftStatus, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ..., drained: _Optional[bool] = ..., level: _Optional[int] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ..., default_routes: _Optional[_Iterable[str]] = ..., in_use: _Optional[_Iterable[str]] = ..., hash_seed: _Optional[int] = ..., site_read: _Optional[int] = ..., site_revision: _Optional[int] = ..., known_as: _Optional[str] = ..., edits: _Optional[_Iterable[_Union[PortEdit, _Mapping]]] = ..., own_rules: _Optional[_Iterable[_Union[PortRule, _Mapping]]] = ..., own_top_spine: _Optional[bool] = ...) -> None: ...
+
+class Site(_message.Message):
+    __slots__ = ("revision", "dhcp", "server_groups", "switches")
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    DHCP_FIELD_NUMBER: _ClassVar[int]
+    SERVER_GROUPS_FIELD_NUMBER: _ClassVar[int]
+    SWITCHES_FIELD_NUMBER: _ClassVar[int]
+    revision: int
+    dhcp: Dhcp
+    server_groups: _containers.RepeatedCompositeFieldContainer[ServerGroup]
+    switches: _containers.RepeatedCompositeFieldContainer[SwitchRule]
+    def __init__(self, revision: _Optional[int] = ..., dhcp: _Optional[_Union[Dhcp, _Mapping]] = ..., server_groups: _Optional[_Iterable[_Union[ServerGroup, _Mapping]]] = ..., switches: _Optional[_Iterable[_Union[SwitchRule, _Mapping]]] = ...) -> None: ...
+
+class Dhcp(_message.Message):
+    __slots__ = ("dns", "boot", "relay")
+    DNS_FIELD_NUMBER: _ClassVar[int]
+    BOOT_FIELD_NUMBER: _ClassVar[int]
+    RELAY_FIELD_NUMBER: _ClassVar[int]
+    dns: _containers.RepeatedScalarFieldContainer[str]
+    boot: BootFiles
+    relay: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, dns: _Optional[_Iterable[str]] = ..., boot: _Optional[_Union[BootFiles, _Mapping]] = ..., relay: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class BootFiles(_message.Message):
+    __slots__ = ("bios", "uefi", "http", "arm64", "ipxe")
+    BIOS_FIELD_NUMBER: _ClassVar[int]
+    UEFI_FIELD_NUMBER: _ClassVar[int]
+    HTTP_FIELD_NUMBER: _ClassVar[int]
+    ARM64_FIELD_NUMBER: _ClassVar[int]
+    IPXE_FIELD_NUMBER: _ClassVar[int]
+    bios: str
+    uefi: str
+    http: str
+    arm64: str
+    ipxe: str
+    def __init__(self, bios: _Optional[str] = ..., uefi: _Optional[str] = ..., http: _Optional[str] = ..., arm64: _Optional[str] = ..., ipxe: _Optional[str] = ...) -> None: ...
+
+class ServerGroup(_message.Message):
+    __slots__ = ("name", "asn", "accept", "max_prefixes", "send", "unnumbered")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ASN_FIELD_NUMBER: _ClassVar[int]
+    ACCEPT_FIELD_NUMBER: _ClassVar[int]
+    MAX_PREFIXES_FIELD_NUMBER: _ClassVar[int]
+    SEND_FIELD_NUMBER: _ClassVar[int]
+    UNNUMBERED_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    asn: int
+    accept: _containers.RepeatedScalarFieldContainer[str]
+    max_prefixes: int
+    send: str
+    unnumbered: bool
+    def __init__(self, name: _Optional[str] = ..., asn: _Optional[int] = ..., accept: _Optional[_Iterable[str]] = ..., max_prefixes: _Optional[int] = ..., send: _Optional[str] = ..., unnumbered: _Optional[bool] = ...) -> None: ...
+
+class SwitchRule(_message.Message):
+    __slots__ = ("name", "chassis", "top_spine", "pin", "ports")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    CHASSIS_FIELD_NUMBER: _ClassVar[int]
+    TOP_SPINE_FIELD_NUMBER: _ClassVar[int]
+    PIN_FIELD_NUMBER: _ClassVar[int]
+    PORTS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    chassis: str
+    top_spine: bool
+    pin: PinnedNumbers
+    ports: _containers.RepeatedCompositeFieldContainer[PortRule]
+    def __init__(self, name: _Optional[str] = ..., chassis: _Optional[str] = ..., top_spine: _Optional[bool] = ..., pin: _Optional[_Union[PinnedNumbers, _Mapping]] = ..., ports: _Optional[_Iterable[_Union[PortRule, _Mapping]]] = ...) -> None: ...
+
+class PinnedNumbers(_message.Message):
+    __slots__ = ("loopback", "subnet", "asn")
+    LOOPBACK_FIELD_NUMBER: _ClassVar[int]
+    SUBNET_FIELD_NUMBER: _ClassVar[int]
+    ASN_FIELD_NUMBER: _ClassVar[int]
+    loopback: str
+    subnet: str
+    asn: int
+    def __init__(self, loopback: _Optional[str] = ..., subnet: _Optional[str] = ..., asn: _Optional[int] = ...) -> None: ...
+
+class PortRule(_message.Message):
+    __slots__ = ("ports", "role", "group", "mtu", "speed", "fec", "autoneg", "peers", "accept", "announce", "max_prefixes")
+    PORTS_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    MTU_FIELD_NUMBER: _ClassVar[int]
+    SPEED_FIELD_NUMBER: _ClassVar[int]
+    FEC_FIELD_NUMBER: _ClassVar[int]
+    AUTONEG_FIELD_NUMBER: _ClassVar[int]
+    PEERS_FIELD_NUMBER: _ClassVar[int]
+    ACCEPT_FIELD_NUMBER: _ClassVar[int]
+    ANNOUNCE_FIELD_NUMBER: _ClassVar[int]
+    MAX_PREFIXES_FIELD_NUMBER: _ClassVar[int]
+    ports: str
+    role: str
+    group: str
+    mtu: int
+    speed: int
+    fec: str
+    autoneg: bool
+    peers: _containers.RepeatedCompositeFieldContainer[EdgePeer]
+    accept: _containers.RepeatedScalarFieldContainer[str]
+    announce: _containers.RepeatedScalarFieldContainer[str]
+    max_prefixes: int
+    def __init__(self, ports: _Optional[str] = ..., role: _Optional[str] = ..., group: _Optional[str] = ..., mtu: _Optional[int] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., autoneg: _Optional[bool] = ..., peers: _Optional[_Iterable[_Union[EdgePeer, _Mapping]]] = ..., accept: _Optional[_Iterable[str]] = ..., announce: _Optional[_Iterable[str]] = ..., max_prefixes: _Optional[int] = ...) -> None: ...
+
+class EdgePeer(_message.Message):
+    __slots__ = ("address", "peer", "asn")
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    PEER_FIELD_NUMBER: _ClassVar[int]
+    ASN_FIELD_NUMBER: _ClassVar[int]
+    address: str
+    peer: str
+    asn: int
+    def __init__(self, address: _Optional[str] = ..., peer: _Optional[str] = ..., asn: _Optional[int] = ...) -> None: ...
+
+class PortEdit(_message.Message):
+    __slots__ = ("serial", "port", "role", "peers")
+    SERIAL_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    PEERS_FIELD_NUMBER: _ClassVar[int]
+    serial: int
+    port: str
+    role: str
+    peers: _containers.RepeatedCompositeFieldContainer[EdgePeer]
+    def __init__(self, serial: _Optional[int] = ..., port: _Optional[str] = ..., role: _Optional[str] = ..., peers: _Optional[_Iterable[_Union[EdgePeer, _Mapping]]] = ...) -> None: ...
+
+class Place(_message.Message):
+    __slots__ = ("chassis_id", "taken", "name", "formerly", "top_spine")
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    TAKEN_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    FORMERLY_FIELD_NUMBER: _ClassVar[int]
+    TOP_SPINE_FIELD_NUMBER: _ClassVar[int]
+    chassis_id: str
+    taken: int
+    name: str
+    formerly: _containers.RepeatedScalarFieldContainer[str]
+    top_spine: bool
+    def __init__(self, chassis_id: _Optional[str] = ..., taken: _Optional[int] = ..., name: _Optional[str] = ..., formerly: _Optional[_Iterable[str]] = ..., top_spine: _Optional[bool] = ...) -> None: ...
+
+class Turns(_message.Message):
+    __slots__ = ("revision", "ports")
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    PORTS_FIELD_NUMBER: _ClassVar[int]
+    revision: int
+    ports: _containers.RepeatedCompositeFieldContainer[Turn]
+    def __init__(self, revision: _Optional[int] = ..., ports: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ...) -> None: ...
+
+class Turn(_message.Message):
+    __slots__ = ("chassis_id", "port")
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    chassis_id: str
+    port: str
+    def __init__(self, chassis_id: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
 class Origin(_message.Message):
     __slots__ = ("fabric_id", "epoch", "founder")

@@ -21,7 +21,7 @@ class State(_message.Message):
     def __init__(self, local_state: _Optional[_Union[LocalState, _Mapping]] = ..., ownership: _Optional[_Union[Ownership, _Mapping]] = ..., settings: _Optional[bytes] = ..., commands: _Optional[_Iterable[_Union[_admin_pb2.Event, _Mapping]]] = ...) -> None: ...
 
 class LocalState(_message.Message):
-    __slots__ = ("chassis_id", "mac", "duplicate", "once_top_spine", "round", "endorses", "entries", "lease", "links", "link_local", "released", "removal")
+    __slots__ = ("chassis_id", "mac", "duplicate", "once_top_spine", "round", "endorses", "entries", "lease", "links", "link_local", "released", "removal", "site", "known_as", "edits", "attempts", "site_group")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     MAC_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
@@ -34,6 +34,11 @@ class LocalState(_message.Message):
     LINK_LOCAL_FIELD_NUMBER: _ClassVar[int]
     RELEASED_FIELD_NUMBER: _ClassVar[int]
     REMOVAL_FIELD_NUMBER: _ClassVar[int]
+    SITE_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_AS_FIELD_NUMBER: _ClassVar[int]
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    ATTEMPTS_FIELD_NUMBER: _ClassVar[int]
+    SITE_GROUP_FIELD_NUMBER: _ClassVar[int]
     chassis_id: str
     mac: str
     duplicate: bool
@@ -46,7 +51,30 @@ class LocalState(_message.Message):
     link_local: _containers.RepeatedScalarFieldContainer[str]
     released: _containers.RepeatedCompositeFieldContainer[Released]
     removal: _model_pb2.LedgerPosition
-    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., entries: _Optional[_Iterable[bytes]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ..., released: _Optional[_Iterable[_Union[Released, _Mapping]]] = ..., removal: _Optional[_Union[_model_pb2.LedgerPosition, _Mapping]] = ...) -> None: ...
+    site: _model_pb2.Site
+    known_as: str
+    edits: _containers.RepeatedCompositeFieldContainer[_model_pb2.PortEdit]
+    attempts: _containers.RepeatedCompositeFieldContainer[Attempt]
+    site_group: str
+    def __init__(self, chassis_id: _Optional[str] = ..., mac: _Optional[str] = ..., duplicate: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[_model_pb2.Ballot, _Mapping]] = ..., entries: _Optional[_Iterable[bytes]] = ..., lease: _Optional[_Union[_model_pb2.Lease, _Mapping]] = ..., links: _Optional[_Iterable[_Union[_model_pb2.Link, _Mapping]]] = ..., link_local: _Optional[_Iterable[str]] = ..., released: _Optional[_Iterable[_Union[Released, _Mapping]]] = ..., removal: _Optional[_Union[_model_pb2.LedgerPosition, _Mapping]] = ..., site: _Optional[_Union[_model_pb2.Site, _Mapping]] = ..., known_as: _Optional[str] = ..., edits: _Optional[_Iterable[_Union[_model_pb2.PortEdit, _Mapping]]] = ..., attempts: _Optional[_Iterable[_Union[Attempt, _Mapping]]] = ..., site_group: _Optional[str] = ...) -> None: ...
+
+class Attempt(_message.Message):
+    __slots__ = ("port", "lanes", "field", "value", "previous", "outcome", "swss_run")
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    LANES_FIELD_NUMBER: _ClassVar[int]
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    PREVIOUS_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    SWSS_RUN_FIELD_NUMBER: _ClassVar[int]
+    port: str
+    lanes: int
+    field: str
+    value: str
+    previous: str
+    outcome: str
+    swss_run: str
+    def __init__(self, port: _Optional[str] = ..., lanes: _Optional[int] = ..., field: _Optional[str] = ..., value: _Optional[str] = ..., previous: _Optional[str] = ..., outcome: _Optional[str] = ..., swss_run: _Optional[str] = ...) -> None: ...
 
 class Released(_message.Message):
     __slots__ = ("port", "lanes")

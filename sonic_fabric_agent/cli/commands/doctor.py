@@ -25,7 +25,7 @@ from ...sonic.db.interface import Database, DatabaseDown, Db, Tables
 from ...sonic.firewall import OLD_ROWS, has_control_plane_acls, obstacle_in
 from ...sonic.frr import SystemdBgp
 from ...sonic.kernel import HostKernel
-from ...sonic.observe import TABLES, observe
+from ...sonic.observe import TABLES, observe, read_tables
 from ...sonic.presets import l2_rows
 from ...sonic.status_rows import SWITCH_TABLE
 from ..output import output_option, show
@@ -80,7 +80,9 @@ def _examine(target: Target, database: Database) -> Iterator[Diagnosis]:
     yield _syslog()
     try:
         extra = {Db.CONFIG: ("FEATURE", "MGMT_VRF_CONFIG"), Db.APPL: (), Db.STATE: (SWITCH_TABLE,)}
-        tables = {name: rows for db in extra for name, rows in database.read(db, (*TABLES[db], *extra[db])).items()}
+        tables = {
+            name: rows for db in extra for name, rows in read_tables(database, db, (*TABLES[db], *extra[db])).items()
+        }
         loaded = database.config_loaded()
     except DatabaseDown as error:
         yield Diagnosis("databases", "failed", f"Redis does not answer: {error}", "Run `systemctl start database`.")

@@ -1,14 +1,10 @@
 """The commands that list what there is."""
 
-from collections.abc import Iterator, Sequence
-
 import click
 
-from ...cabling.observed import SeenCable, far_addresses, seen_cables
+from ...cabling.observed import SeenCable, seen_cables
 from ...core.api.views import Finding, GetSwitch, SwitchView
-from ...core.model.addressing import host
-from ...core.model.records import PeerType, describe
-from ...core.model.text import natural
+from ...core.model.records import describe
 from ..arguments import this_switch
 from ..output import fields, findings, output_option, show, show_switches, table
 from ..target import Target
@@ -46,6 +42,7 @@ def _switch_text(view: SwitchView) -> str:
             ("ASN", view.asn),
             ("Loopbacks", ", ".join(filter(None, (view.loopback_v4, view.loopback_v6))) or None),
             ("Subnets", ", ".join(filter(None, (view.subnet_v4, view.subnet_v6))) or None),
+            ("Site revision", view.site_revision),
             ("CONFIG_DB", f"{rows.state}{'' if rows.managed else ', paused'}, checked {rows.last_check or 'never'}"),
         ]
     )
@@ -82,44 +79,3 @@ def links(target: Target, output: str) -> None:
 
     headings = "FROM", "TO", "TYPE", "STATE", "FROM ADDRESS", "TO ADDRESS", "REASON"
     show({"links": cables}, output, lambda: table(headings, map(row, cables)))
-
-
-@click.command()
-@output_option
-@click.pass_obj
-def servers(target: Target, output: str) -> None:
-    """List every server port, with the address and gateway to give the server."""
-    with target.connect() as client:
-        rows = sorted(_servers(client.fabric().switches), key=lambda row: (not row["name"], natural(row["name"] or "")))
-    columns = {
-        "SERVER": "name",
-        "INTERFACE": "interface",
-        "SWITCH": "switch",
-        "PORT": "port",
-        "STATE": "state",
-        "ADDRESS": "address_v4",
-        "GATEWAY": "gateway_v4",
-        "ADDRESS V6": "address_v6",
-        "GATEWAY V6": "gateway_v6",
-    }
-    cells = ([row[key] for key in columns.values()] for row in rows)
-    show({"servers": rows}, output, lambda: table(list(columns), cells))
-
-
-def _servers(views: Sequence[SwitchView]) -> Iterator[dict[str, str | None]]:
-    for view in views:
-        for port in view.ports:
-            if port.peer and port.peer.type is PeerType.SERVER:
-                address_v4, address_v6 = far_addresses(port)
-                yield {
-                    "name": port.peer.name,
-                    "interface": port.peer.port,
-                    "switch": view.name,
-                    "switch_chassis_id": view.chassis_id,
-                    "port": port.name,
-                    "state": port.state,
-                    "address_v4": address_v4,
-                    "gateway_v4": port.address_v4 and host(port.address_v4),
-                    "address_v6": address_v6,
-                    "gateway_v6": port.address_v6 and host(port.address_v6),
-                }

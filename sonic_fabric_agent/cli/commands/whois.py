@@ -9,8 +9,8 @@ import click
 
 from ...cabling.observed import far_addresses
 from ...core.api.views import FabricView, PortView, SwitchView
-from ...core.model.addressing import host
 from ...core.model.errors import BadInput, Refused
+from ...core.model.prefixes import host
 from ...core.model.records import Lease, PeerType, PortState, describe
 from ...core.model.text import printable
 from ..output import output_option, show

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from netaddr import IPAddress
 
-from ..model.addressing import ASN_BASE, asn_of, prefix_length, span
+from ..model.addressing import ASN_BASE, asn_of
+from ..model.prefixes import prefix_length, span
 from ..model.records import Lease
 from ..model.settings import Settings
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from ..model.addressing import is_prefix
 from ..model.ledger import Ledger
 from ..model.objects import RETIRED
+from ..model.prefixes import is_prefix
 from ..model.reasons import ReasonCode
 from ..model.records import Lease, RowsState, SwitchRecord, SwitchState
 

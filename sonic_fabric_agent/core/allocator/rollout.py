@@ -1,15 +1,19 @@
-"""The leases that the leader owes: to new switches, and for changed settings or spine flags.
+"""The leases that the leader owes: to new switches, and for changed settings, pins or spine flags.
 
 Whatever resets BGP sessions is part of a lease, and the leader changes such leases one at a time in a calm fabric.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
 
 from ..model.addressing import ASN_BASE, asn_of
+from ..model.checks import conflict, pinned
 from ..model.ledger import Ledger
+from ..model.prefixes import prefix_length
 from ..model.records import Lease, PortState, SwitchRecord, SwitchState
 from ..model.settings import Settings
+from ..model.site_rules import pin_of
 from ..topology.graph import Graph
 from ..topology.redundancy import cut_off_without
 from .pools import Allocator, LeaseRequest
@@ -59,14 +63,42 @@ def grants(
     ]
     if not requests:
         return [], []
-    leases, unserved = Allocator(ledger.settings, reserved(ledger, records), in_use(records)).grant(requests)
+    taken, pins = reserved(ledger, records), [entry.pin for entry in ledger.site.switches if entry.pin]
+    promised = {prefix for pin in pins for prefix in (pin.loopback, pin.subnet) if prefix}
+    leases, unserved = Allocator(ledger.settings, taken, in_use(records) | promised).grant(requests)
+    by_chassis = {record.chassis_id: record for record in waiting}
+    for number, lease in enumerate(leases if pins else ()):
+        if (record := by_chassis[lease.chassis_id]).lease is None:  # one that is at work must wait its turn
+            leases[number] = with_pin(lease, record, ledger, [*taken, *leases])
     return leases, [request.chassis_id for request in unserved]
+
+
+def pin_obstacle(lease: Lease, record: SwitchRecord, taken: Iterable[Lease]) -> str | None:
+    if record.subnet_length and prefix_length(lease.subnet_v4) > record.subnet_length:
+        return f"the ports of {record.name} need a /{record.subnet_length} or more"
+    return conflict(lease, (other for other in taken if other.chassis_id != lease.chassis_id))
+
+
+def with_pin(lease: Lease, record: SwitchRecord, ledger: Ledger, taken: list[Lease] | None = None) -> Lease:
+    """The lease with the numbers that the site pins, as soon as those are free."""
+    pin = pin_of(ledger.site, record.subject)
+    if pin is None or (new := pinned(lease, pin)) is lease:
+        return lease
+    return lease if pin_obstacle(new, record, reserved(ledger, {}) if taken is None else taken) else new
+
+
+def why_not_pinned(record: SwitchRecord, ledger: Ledger) -> str | None:
+    pin, lease = pin_of(ledger.site, record.subject), ledger.leases.get(record.chassis_id)
+    if pin is None or lease is None or pinned(lease, pin) is lease:
+        return None
+    return pin_obstacle(pinned(lease, pin), record, reserved(ledger, {}))
 
 
 def to_roll(ledger: Ledger, members: list[SwitchRecord]) -> list[tuple[SwitchRecord, Lease]]:
     """The switches whose leases are out of line, each with the lease that it should have."""
     leased = ((record, ledger.leases[record.chassis_id]) for record in members if record.chassis_id in ledger.leases)
-    return [(r, new) for r, old in leased if (new := in_line(old, ledger.settings, r.top_spine)) is not old]
+    wanted = ((r, old, in_line(with_pin(old, r, ledger), ledger.settings, r.top_spine)) for r, old in leased)
+    return [(record, new) for record, old, new in wanted if new is not old]
 
 
 def next_roll(ledger: Ledger, members: list[SwitchRecord]) -> list[Lease]:
@@ -83,7 +115,7 @@ def next_roll(ledger: Ledger, members: list[SwitchRecord]) -> list[Lease]:
 def _resets_sessions(record: SwitchRecord, lease: Lease) -> bool:
     # A link's timers are its upper end's, so that no switch has all its uplinks reset at once.
     owns_session = any(p.link and p.link.peer_asn and p.link.upper == record.chassis_id for p in record.ports)
-    return owns_session or record.lease is None or record.lease.asn != lease.asn
+    return owns_session or record.lease is None or record.lease.numbers != lease.numbers
 
 
 def _may_go(record: SwitchRecord, members: list[SwitchRecord], level: int) -> bool:

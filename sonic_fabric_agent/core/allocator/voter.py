@@ -1,6 +1,7 @@
 """This switch's part in the allocator: running its Raft node and, while it leads, granting leases."""
 
 from collections import deque
+from dataclasses import replace
 from math import inf
 
 from ..gossip.protocol import Gossip
@@ -8,15 +9,18 @@ from ..gossip.relay import Relay
 from ..model.entries import LedgerEntry
 from ..model.ledger import Ledger
 from ..model.messages import Packet, RaftPacket
-from ..model.objects import RETIRED, delete, put
+from ..model.objects import RETIRED, SITE, TURNS, Edit, delete, put
 from ..model.reasons import ReasonCode
-from ..model.records import Lease, RaftStatus, SwitchRecord
+from ..model.records import Lease, RaftStatus, SwitchRecord, SwitchState
+from ..model.site import Turns
 from ..model.storage import Codec
 from ..topology.graph import Graph
 from .membership import Move, find_leader, next_move
 from .raft import Raft, chassis_of
 from .reservations import has_let_go
 from .rollout import ROLL_GAP, grants, ipv6_changes, next_roll, to_roll
+from .site_edits import site_edits
+from .turns import next_turns, still_dark
 
 VOTER_TIMEOUT = 60.0  # how long a voter may be away before another takes its seat
 MAX_GRANTS = 2000  # in one entry, to stay within Raft's payload
@@ -173,6 +177,8 @@ class Voter:
         self.unserved = tuple(unserved)
         if leases := leases or ipv6_changes(ledger, table.records) or self._roll(ledger, members, now):
             self.propose(ledger.next_entry(*map(put, leases[:MAX_GRANTS])))
+        elif ledger.level >= SITE.level and (edits := site_edits(ledger, members) or self._turn(ledger, members, now)):
+            self.propose(ledger.next_entry(*edits))
         elif ledger.level >= RETIRED.level and (freed := self._freed(ledger, graph)):
             self.propose(ledger.next_entry(*(delete(RETIRED, chassis_id) for chassis_id in freed[:MAX_GRANTS])))
         elif move := next_move(
@@ -197,6 +203,23 @@ class Voter:
     def _freed(self, ledger: Ledger, graph: Graph) -> list[str]:
         present = (chassis_id for chassis_id in ledger.values(RETIRED) if chassis_id in graph.boot_of)
         return [chassis_id for chassis_id in present if has_let_go(chassis_id, ledger, self._gossip.table.records)]
+
+    def _turn(self, ledger: Ledger, members: list[SwitchRecord], now: float) -> list[Edit]:
+        if not (ledger.values(TURNS) or any(port.wants_turn for record in members for port in record.ports)):
+            return []
+        if now < self._next_roll:
+            self._replan_at = min(self._replan_at, self._next_roll)
+            return []
+        gone = {
+            key: replace(record, state=SwitchState.UNREACHABLE, reason=ReasonCode.UNREACHABLE())
+            for key, record in self._gossip.table.records.items()
+            if key in ledger.leases
+        }
+        records = gone | {record.chassis_id: record for record in members}
+        if ports := next_turns(ledger, records):
+            self._next_roll = now + ROLL_GAP
+            return [put(Turns(ledger.site.revision, ports))]
+        return [delete(TURNS, "")] if ledger.values(TURNS) and not still_dark(ledger, records) else []
 
     def _roll(self, ledger: Ledger, members: list[SwitchRecord], now: float) -> list[Lease]:
         if now < self._next_roll:

@@ -10,6 +10,7 @@ from ..model.entries import LedgerObject
 from ..model.levels import since
 from ..model.records import Configuration, Lease, LongOperation, Reason, Tombstone
 from ..model.settings import Settings
+from ..model.site import Site
 from ..model.types import Counter
 from .events import Event
 
@@ -44,6 +45,7 @@ class Backup:
     removed: tuple[Tombstone, ...] = ()
     level: int = since(2, 1)
     objects: tuple[LedgerObject, ...] = since(2, ())  # those of every other kind
+    site: Site | None = since(2, None)
 
 
 # Commands for the whole fabric
@@ -86,6 +88,15 @@ class ChangeSettings(Command):
 @dataclass(frozen=True)
 class FinalizeUpgrade(Command):
     """Raise the fabric's feature level to the highest that all its switches support."""
+
+
+@dataclass(frozen=True)
+class ApplySite(Command):
+    """Make the fabric match a site file."""
+
+    site: Site
+    settings: Mapping[str, str]  # those that the file gives
+    force: bool = False
 
 
 # Commands for one switch, named by hostname or chassis id. An empty name means the one that is asked.
@@ -224,6 +235,38 @@ class GetBackup:
 
 
 @dataclass(frozen=True)
+class GetSite:
+    pass
+
+
+@dataclass(frozen=True)
+class SiteExport:
+    """All that operators have declared."""
+
+    settings: Settings
+    site: Site
+    unheard: tuple[str, ...]  # switches whose agent.toml is not known
+
+
+@dataclass(frozen=True)
+class CheckSite:
+    site: Site
+    settings: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    path: tuple[str, ...]  # the keys that lead to it in the file
+    message: str
+
+
+@dataclass(frozen=True)
+class SiteCheck:
+    mistakes: tuple[Mistake, ...]
+    differences: tuple[str, ...]  # between the file and the fabric
+
+
+@dataclass(frozen=True)
 class Explain:
     switch: str
     port: str | None = None
@@ -283,6 +326,34 @@ class Events:
 @dataclass(frozen=True)
 class GetConfiguration:
     pass
+
+
+@dataclass(frozen=True)
+class PreviewSite:
+    site: Site
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    """A declared value that the switch does not report as supported on that port."""
+
+    port: str
+    field: str
+    value: str
+    supported: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SitePreview:
+    changes: tuple[RowChange, ...]
+    unsupported: tuple[Unsupported, ...]
+
+
+@dataclass(frozen=True)
+class HandOver(Command):
+    """Take out of agent.toml the edges and exclusions that this revision of the site has too."""
+
+    revision: Counter
 
 
 @dataclass(frozen=True)

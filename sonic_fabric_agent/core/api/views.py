@@ -23,6 +23,9 @@ class PortView:
     alias: str
     mtu: int | None
     drained: bool = False  # at either end
+    speed: int | None = None  # in Mb/s
+    fec: str | None = None
+    peer_mac: str | None = None  # a server's
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +47,7 @@ class SwitchView:
     agent_version: str | None = None
     sonic_version: str | None = None
     hash_seed: int | None = None
+    site_revision: Counter | None = None  # the last one that it has applied
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,7 @@ class StatusView:
     quorum_margin: Signed | None  # how many more voters may fail; negative without a quorum
     problems: tuple[Finding, ...]
     warnings: tuple[Finding, ...]
+    site_revision: Counter | None = None
 
 
 @dataclass(frozen=True)

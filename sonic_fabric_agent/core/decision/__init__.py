@@ -5,12 +5,14 @@ A step that waits does not stop the later ones, which use whatever is known or s
 
 from collections.abc import Callable
 
-from . import addresses, identity, in_use, lease, links
+from . import addresses, attempts, declared, identity, in_use, lease, links
 from .cycle import Cycle
 
 STEPS: tuple[Callable[[Cycle], str], ...] = (
     identity.identity,
+    declared.declarations,
     links.ports,
+    attempts.port_settings,
     links.peers,
     lease.layer,
     lease.lease,

@@ -13,6 +13,7 @@ from ..model.reasons import ReasonCode
 from ..model.records import Lease, Link, PeerType, SwitchRecord
 from ..model.types import updated
 from .cycle import Cycle, PortContext
+from .predecessor import holds_back
 
 FLIP_HOLD_DOWN = 3.0  # layers must stand this long before a working link is renumbered
 
@@ -32,6 +33,8 @@ def port_addresses(cycle: Cycle) -> str:
             port.link = Link(port.link.port, port.link.peer) if port.far else None
             if port.far:
                 cycle.flag(port, ReasonCode.REMOVED_END, held=True)
+            continue
+        if port.link.peer.type is PeerType.SERVER and not port.link.addresses and holds_back(cycle, port):
             continue
         if port.link.to_switch and port.far:
             port.link = _settle_direction(cycle, port, port.link, port.far)

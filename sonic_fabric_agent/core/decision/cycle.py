@@ -1,21 +1,24 @@
 """The working state of one cycle."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from random import Random
 from typing import Any
 
+from ..api.requests import Unsupported
 from ..gossip.neighbour import Neighbour, Standing
 from ..gossip.table import Table
 from ..model.addressing import bgp_peers
 from ..model.config import LocalConfig
 from ..model.ledger import Ledger
 from ..model.levels import Release
-from ..model.local_state import Amendment, LocalState
+from ..model.local_state import Amendment, LocalState, Suppose
 from ..model.observation import Observation, Port
 from ..model.reasons import ReasonCode, Waiting
 from ..model.records import Link, Peer, PortRecord, Reason, SwitchRecord, describe
+from ..model.site import NO_SITE, PortRule, Role, Site
+from ..model.site_rules import is_top_spine
 from ..model.types import updated
 from ..topology.graph import Graph
 from ..topology.lldp import LldpHistory
@@ -31,6 +34,7 @@ class PortContext:
     unlinked_peer: Peer | None = None
     reason: Reason | None = None
     held: bool = False
+    wants_turn: bool = False
 
     @property
     def name(self) -> str:
@@ -62,6 +66,10 @@ class Cycle:
     earlier_timers: dict[object, float]
 
     owns_identity: bool = True  # no other switch has a better claim to the chassis id
+    rules: Mapping[str, PortRule] = field(default_factory=dict)  # by port, for those of which anything is declared
+    unsupported: list[Unsupported] = field(default_factory=list)
+    watches_swss: bool = False
+    has_settings_due: bool = False  # a port's declared value waits to be written
     subnet_length: int | None = None
     layer: int | None = None
     dial: dict[str, str | None] = field(default_factory=dict)  # port -> a MAC that hints at the far address
@@ -74,7 +82,33 @@ class Cycle:
 
     @property
     def excluded(self) -> frozenset[str]:
-        return self.local_config.exclude_ports.union(each.port for each in self.local_state.released)
+        declared = (port for port, rule in self.rules.items() if rule.role is Role.EXCLUDED)
+        return self.local_config.exclude_ports.union(declared, (each.port for each in self.local_state.released))
+
+    @property
+    def site(self) -> Site:
+        """With only the entries that concern this switch."""
+        return self.local_state.site or NO_SITE
+
+    @property
+    def top_spine(self) -> bool:
+        return self.local_config.is_top_spine(is_top_spine(self.site.switches))
+
+    @property
+    def swss_run(self) -> str:
+        """Empty unless swss is known to be running."""
+        return self.observed.swss.run if self.observed.swss else ""
+
+    @property
+    def is_preview(self) -> bool:
+        """Whether it only supposes another site."""
+        return any(isinstance(each, Suppose) for each in self.amendments)
+
+    def role(self, port: str) -> Role:
+        return self.rules[port].use[0] if port in self.rules else Role.AUTO
+
+    def ports_declared(self, *roles: Role) -> set[str]:
+        return {port for port, rule in self.rules.items() if rule.role in roles}
 
     @property
     def outdated(self) -> bool:
@@ -117,11 +151,11 @@ class Cycle:
             and any(peer in self.observed.established for _, peer in bgp_peers(port.link))
         )
 
-    def why(self, port: PortContext, why: ReasonCode, **facts: object) -> Reason:
+    def why(self, port: PortContext, why: ReasonCode, /, **facts: object) -> Reason:
         """A reason that names both ends of the port's cable."""
         peer = port.unlinked_peer or (port.link.peer if port.link else None)
         there = describe(peer) if peer else "an unknown neighbour"
         return why(**{"here": f"{self.observed.hostname}:{port.name}", "there": there, **facts})
 
-    def flag(self, port: PortContext, why: ReasonCode, *, held: bool, **facts: object) -> None:
+    def flag(self, port: PortContext, why: ReasonCode, /, *, held: bool, **facts: object) -> None:
         port.reason, port.held = self.why(port, why, **facts), held

@@ -11,10 +11,14 @@ from ..model.objects import KINDS, put
 from ..model.reasons import ReasonCode
 from ..model.records import Lease, Link, Peer, PeerType, PortRecord, PortState, SwitchRecord, describe
 from ..model.settings import Settings, declarations
+from ..model.site import PortRule, Role
+from ..model.site_document import site_lines
+from ..model.site_rules import entries_of, rules_in_force
 from ..model.text import as_text, natural
 from ..topology.redundancy import cut_off_without
 from ..topology.service import Client, Kind, Service
 from .addresses import addressed
+from .links import declared_link
 from .view import AgentView
 
 
@@ -79,7 +83,29 @@ def rolled(ledger: Ledger, records: Records) -> Ledger:
 def forecast(records: Records, before: Ledger | None, after: Ledger) -> Forecast:
     """Both sides follow their ledger, so that a switch which is merely behind does not show as a change."""
     now = {key: following(record, before) for key, record in records.items()} if before else records
-    return Forecast(now, {key: following(record, after) for key, record in now.items()})
+    then = {key: following(redeclared(record, before, after), after) for key, record in now.items()}
+    return Forecast(now, then)
+
+
+def rules_of(record: SwitchRecord, ledger: Ledger) -> dict[str, PortRule]:
+    """What is in force on the switch's ports once it has acted on this ledger."""
+    entries, edits = entries_of(ledger.site, record.subject), ledger.untaken(record.chassis_id, record.edits)
+    return rules_in_force(entries, edits, record.own_rules, tuple(record.port))
+
+
+def redeclared(record: SwitchRecord, before: Ledger | None, after: Ledger) -> SwitchRecord:
+    """The record with the links that follow from its ports' new roles."""
+    old, new = rules_of(record, before) if before else {}, rules_of(record, after)
+
+    def follow(port: PortRecord) -> PortRecord:
+        was, rule = (rules.get(port.name, PortRule(port.name)) for rules in (old, new))
+        is_up = port.state not in (PortState.IDLE, PortState.DOWN)
+        if was.use == rule.use or (link := declared_link(port.name, port.link, rule, is_up)) is port.link:
+            return port
+        state = PortState.EXCLUDED if rule.role is Role.EXCLUDED else PortState.WAITING
+        return replace(port, link=link, state=state, sessions=0 if link else None)
+
+    return record if old == new else replace(record, ports=tuple(map(follow, record.ports)))
 
 
 def following(record: SwitchRecord, ledger: Ledger) -> SwitchRecord:
@@ -123,6 +149,7 @@ def ledger_lines(before: Ledger, after: Ledger, names: Mapping[str, str]) -> Ite
     for key, stone in before.removed.items():
         if key not in after.removed and key not in after.leases:
             yield f"{stone.name} ({key}) is no longer barred from the fabric."
+    yield from site_lines(before.site, after.site)
     old, new = ({(o.kind, o.key): o.data for o in side.objects() if o.kind not in KINDS} for side in (before, after))
     for kind, key in sorted(old.keys() | new.keys()):
         if old.get((kind, key)) != new.get((kind, key)):

@@ -35,7 +35,7 @@ def take_part_in_founding(cycle: Cycle) -> str:
     others = cycle.others()
     spines = [record for record in others if record.top_spine]
     counts = [record.top_spine_count for record in spines]
-    if cycle.local_config.top_spine:
+    if cycle.top_spine:
         counts.append(cycle.local_config.top_spine_count)
     _endorse(cycle, [record.endorses for record in spines if record.endorses == Ballot(record.voter_id, record.round)])
     if not counts:
@@ -59,7 +59,7 @@ def _endorse(cycle: Cycle, standing: list[Ballot | None]) -> None:
     if local_state.endorses and local_state.endorses != mine and not _withdrawn(cycle, local_state.endorses):
         return
     ballots = [mine, *filter(None, standing)]
-    choice = min(ballots, key=lambda ballot: ballot.voter_id) if cycle.local_config.top_spine else None
+    choice = min(ballots, key=lambda ballot: ballot.voter_id) if cycle.top_spine else None
     cycle.remember(endorses=choice, round=local_state.round + (local_state.endorses == mine != choice))
 
 

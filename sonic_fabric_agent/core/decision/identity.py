@@ -23,7 +23,7 @@ def identity(cycle: Cycle) -> str:
         for port in cycle.ports:
             port.link = None
     else:
-        cycle.remember(mac=mac, once_top_spine=local_state.once_top_spine or cycle.local_config.top_spine)
+        cycle.remember(mac=mac, once_top_spine=local_state.once_top_spine or cycle.top_spine)
 
     if cycle.observed.unsupported:
         raise Waiting(ReasonCode.UNSUPPORTED(what=cycle.observed.unsupported), held=True)

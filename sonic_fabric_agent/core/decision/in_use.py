@@ -1,7 +1,7 @@
 """This switch's addresses that are not the fabric's, yet overlap its pools or leases."""
 
-from ..model.addressing import overlap
 from ..model.checks import prefixes_of
+from ..model.prefixes import overlap
 from ..model.reasons import ReasonCode
 from .cycle import Cycle
 

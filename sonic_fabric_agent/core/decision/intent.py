@@ -1,11 +1,14 @@
 """What to configure."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 
 from ..model.addressing import bgp_peers, loopback_v6
-from ..model.intent import BgpSession, DesiredState, Router
+from ..model.intent import BgpSession, DesiredState, DhcpIntent, DhcpPort, Router
 from ..model.local_state import EndDrain, RaisePort
-from ..model.records import Lease, Link
+from ..model.port_settings import Outcome
+from ..model.reasons import ReasonCode
+from ..model.records import Lease, Link, PeerType
+from ..model.site import Role
 from .cycle import Cycle
 
 
@@ -37,8 +40,46 @@ def desired_state(cycle: Cycle) -> DesiredState:
         shut_ports=frozenset(name for name, port in ports.items() if port.admin_up is False),
         excluded_ports=excluded,
         pools=cycle.ledger.settings.pools if cycle.ledger and state.lease and not cycle.outdated else (),
+        port_settings=tuple(_port_settings(cycle)) if cycle.has_key else (),
+        serves_dhcp=dhcp_intent(cycle) is not None and _may_have_servers(cycle),
         unknown_peers=cycle.observed.established - {session.peer_address for session in sessions},
     )
+
+
+def _port_settings(cycle: Cycle) -> Iterator[tuple[str, str, str | None]]:
+    ports = {(port.name, port.lanes): port for port in cycle.observed.ports} if cycle.local_state.attempts else {}
+    for each in (each for each in cycle.local_state.attempts if (each.port, each.lanes) in ports):
+        actual = ports[each.port, each.lanes].settings.get(each.field)
+        if each.outcome is Outcome.CRASHED:  # a saved configuration may bring it back at any time
+            yield from [(each.port, each.field, each.previous)] if actual == each.value else ()
+        # Another run of swss must not be given a value that may have ended the last.
+        elif actual != each.value and (
+            each.outcome is Outcome.ACCEPTED or each.swss_run == cycle.swss_run or cycle.is_preview
+        ):
+            yield each.port, each.field, each.value
+
+
+def dhcp_intent(cycle: Cycle) -> DhcpIntent | None:
+    """Like the rows, it follows from the stored state."""
+    state, options = cycle.local_state, cycle.site.dhcp
+    if options is None or state.lease is None or cycle.local_config.unconfigured or cycle.observed.runs_dhcp:
+        return None
+    links, excluded, ports = {link.port: link for link in state.links}, cycle.excluded, []
+    for port in (port.observed for port in cycle.ports if port.name not in excluded):
+        link = links.get(port.name)
+        if link and link.peer.type is PeerType.SERVER and port.up:
+            ports.append(DhcpPort(port.name, link.address_v4, link.address_v6, port.mtu))
+        # A client asks the moment that it has a carrier, which is before SONiC tells us of that.
+        elif link.peer.type is PeerType.SERVER if link else cycle.role(port.name) in (Role.AUTO, Role.SERVER):
+            ports.append(DhcpPort(port.name))
+    return DhcpIntent(options, state.chassis_id, state.known_as or cycle.observed.hostname, tuple(ports))
+
+
+def _may_have_servers(cycle: Cycle) -> bool:
+    """Only there is DHCP trapped, since a chip may trap what it should pass on between a relay and its server."""
+    is_silent = any(port.reason and port.reason.code == ReasonCode.SILENT_PORT.code for port in cycle.ports)
+    has_one = any(link.peer.type is PeerType.SERVER for link in cycle.local_state.links)
+    return is_silent or has_one or bool(cycle.ports_declared(Role.SERVER))
 
 
 def router_of(lease: Lease) -> Router:

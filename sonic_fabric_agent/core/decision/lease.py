@@ -70,7 +70,7 @@ def _warn(cycle: Cycle, ruling: Settings) -> None:
         key for key in cycle.local_config.fabric_keys if getattr(cycle.local_config.fabric, key) != getattr(ruling, key)
     ]:
         cycle.warnings.append(ReasonCode.SETTINGS_DIFFER(names=", ".join(differing)))
-    if cycle.local_config.top_spine:
+    if cycle.top_spine:
         flagged = sum(layer == 0 for layer in cycle.graph.layers.values())
         # Two groups of spines that could each muster a majority of the count could each have founded a fabric.
         if flagged >= 2 * (cycle.local_config.top_spine_count // 2 + 1):

@@ -1,4 +1,4 @@
-"""The life cycle of a port that is neither excluded nor an edge, as a table: what it has, and what is seen on it."""
+"""The life cycle of a port that is not excluded, as a table: what it has, and what is seen on it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,6 +7,7 @@ from enum import Enum, auto
 from ..model.observation import Device
 from ..model.reasons import ReasonCode
 from ..model.records import Link, Peer, PeerType, PortState
+from ..model.site import Role
 from ..topology.lldp import STEADY
 from .cycle import Cycle, PortContext
 from .handshake import by_handshake
@@ -35,20 +36,24 @@ Action = Callable[[Cycle, PortContext], None]
 
 
 def advance(cycle: Cycle, port: PortContext) -> None:
-    if port.link and port.link.peer.type is PeerType.EDGE:  # no longer declared
-        port.link = None
+    role = cycle.role(port.name)
+    if role is Role.SERVER and port.history and port.history.lldp:  # whatever it says that it is
+        _link_server(cycle, port)
+    if role in (Role.SERVER, Role.EDGE):
+        return
     if _has(port) is Has.SERVER_LINK and _is_recabled_to_switch(cycle, port):
         port.link = None
     has, sees, history = _has(port), _sees(port), port.history
     if history and history.latest != history.lldp and has is not Has.SWITCH_LINK and not port.streams:
         cycle.passed(history.latest_since + STEADY)  # another neighbour may be about to replace this one
-    for action in LIFE_CYCLE[has][sees]:
+    is_guess = has is Has.NO_LINK and sees in (Sees.SILENCE, Sees.HOST, Sees.OTHER_SWITCH)
+    for action in (_expect_agent,) if role is Role.FABRIC and is_guess else LIFE_CYCLE[has][sees]:
         action(cycle, port)
     if history and port.link and port.link.to_switch:
         cycle.dial[port.name] = port.link.peer.chassis_id
     elif history and (port.streams or history.sonic):
         cycle.dial[port.name] = history.sonic.chassis_id if history.sonic else None
-    elif history and (port.link or history.lldp):
+    elif history and (port.link or history.lldp or role is Role.FABRIC):
         cycle.listen.add(port.name)
     if port.link and port.link.to_switch and not port.far and _moved_away(cycle, port, port.link):
         port.link = None
@@ -79,10 +84,20 @@ def _unlink_if_never_addressed(cycle: Cycle, port: PortContext) -> None:
 
 def _await_server(cycle: Cycle, port: PortContext) -> None:
     wait = cycle.local_config.server_wait
-    if port.history and cycle.passed(port.history.up_since + wait):
+    if port.history and (port.history.has_asked or cycle.passed(port.history.up_since + wait)):
         port.link = Link(port.name, Peer(PeerType.SERVER))
     else:
         cycle.flag(port, ReasonCode.SILENT_PORT, held=False, seconds=wait)
+
+
+def _expect_agent(cycle: Cycle, port: PortContext) -> None:
+    port.unlinked_peer = _lldp_peer(port, PeerType.FOREIGN) if port.history and port.history.lldp else None
+    if port.history and port.history.wrong_key:
+        cycle.flag(port, ReasonCode.KEY_MISMATCH, held=True)
+    elif port.history and cycle.passed(port.history.up_since + cycle.local_config.server_wait):
+        cycle.flag(port, ReasonCode.WRONG_ROLE, held=True)
+    else:
+        cycle.flag(port, ReasonCode.HANDSHAKE, held=False)
 
 
 def _link_server(cycle: Cycle, port: PortContext) -> None:

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import replace
 
 from ..model.addressing import subnet_length
-from ..model.config import Edge
 from ..model.reasons import ReasonCode, Waiting
 from ..model.records import Link, Peer, PeerType
+from ..model.site import PortRule, Role
 from .cycle import Cycle
 from .life_cycle import advance
 
@@ -23,13 +23,16 @@ def ports(cycle: Cycle) -> str:
 
 
 def peers(cycle: Cycle) -> str:
-    excluded, edges = cycle.excluded, _edge_links(cycle.local_config.edges)
+    excluded = cycle.excluded
     for port in cycle.ports:
-        if port.name in excluded or port.name in edges:
-            port.link = None if port.name in excluded else edges[port.name]
-        else:
+        rule = PortRule(port.name, Role.EXCLUDED) if port.name in excluded else cycle.rules.get(port.name)
+        port.link = declared_link(port.name, port.link, rule, port.observed.up)
+        if port.name not in excluded:
             advance(cycle, port)
 
+    if cycle.site.dhcp and cycle.local_state.lease:  # a chip passes no request up from a port that is not routed
+        silent = (port for port in cycle.ports if port.reason and port.reason.code == ReasonCode.SILENT_PORT.code)
+        cycle.listen |= {port.name for port in silent}
     kept = (port for port in cycle.local_state.link_local if port not in excluded)
     unlinked = (port.name for port in cycle.ports if port.name in cycle.listen and not port.link)
     cycle.remember(
@@ -46,13 +49,19 @@ def peers(cycle: Cycle) -> str:
     return f"{counts[PeerType.SWITCH]} links lead to switches and {counts[PeerType.SERVER]} to servers."
 
 
-def _edge_links(edges: tuple[Edge, ...]) -> dict[str, Link]:
-    """Only a declaration makes an edge link. Nothing that arrives on the port does."""
-    links: dict[str, Link] = {}
-    for edge in edges:
-        link = links.get(edge.port) or Link(edge.port, Peer(PeerType.EDGE), peer_asn=edge.asn)
-        if ":" in edge.address:
-            links[edge.port] = replace(link, address_v6=edge.address, edge_peer_v6=edge.peer)
+def declared_link(port: str, link: Link | None, rule: PortRule | None, is_up: bool) -> Link | None:
+    """What a port's role leaves of its link, or makes of it. Nothing that arrives on the port changes that."""
+    role, peers = rule.use if rule else (Role.AUTO, ())
+    kind = link.peer.type if link else None
+    if role is Role.SERVER and kind is not PeerType.SERVER:
+        return Link(port, Peer(PeerType.SERVER)) if is_up else None
+    if role is not Role.EDGE:
+        is_over = role is Role.EXCLUDED or kind is PeerType.EDGE or (role, kind) == (Role.FABRIC, PeerType.SERVER)
+        return None if is_over else link
+    link = Link(port, Peer(PeerType.EDGE))
+    for each in peers:
+        if ":" in each.address:
+            link = replace(link, address_v6=each.address, edge_peer_v6=each.peer, peer_asn=each.asn)
         else:
-            links[edge.port] = replace(link, address_v4=edge.address, edge_peer_v4=edge.peer)
-    return links
+            link = replace(link, address_v4=each.address, edge_peer_v4=each.peer, peer_asn=each.asn)
+    return link

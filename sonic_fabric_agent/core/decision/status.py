@@ -20,13 +20,28 @@ def port_records(cycle: Cycle, result: ApplyResult) -> tuple[PortRecord, ...]:
         live = port.far is not None and link == port.link
         lanes, alias, mtu = port.observed.lanes, port.observed.alias, port.observed.mtu
         sessions = len(bgp_peers(link)) - len(cycle.missing_sessions(link)) if link else None
-        bgp = sessions, link is not None and port.name in cycle.local_config.drained_ports | result.in_maintenance
-        records.append(PortRecord(port.name, lanes, state, reason, link, live, port.unlinked_peer, alias, mtu, *bgp))
+        record = PortRecord(
+            *(port.name, lanes, state, reason, link, live, port.unlinked_peer, alias, mtu),
+            sessions=sessions,
+            drained=link is not None and port.name in cycle.local_config.drained_ports | result.in_maintenance,
+            speed=port.observed.speed,
+            fec=port.observed.settings.get("fec"),
+            mac=_server_mac(port),
+            wants_turn=port.wants_turn,
+        )
+        records.append(record)
     if quiet := [
         port.name for port in cycle.ports if port.far and _lldp_quiet(cycle, port) and not port.observed.lldp_incomplete
     ]:
         cycle.warnings.append(ReasonCode.LLDP_STALE(count=len(quiet), ports=some(quiet)))
     return tuple(records)
+
+
+def _server_mac(port: PortContext) -> str | None:
+    if not (port.link and port.link.peer.type is PeerType.SERVER and port.history):
+        return None
+    lldp = port.history.lldp
+    return port.history.dhcp_client or port.observed.neighbour_mac or (lldp.mac if lldp else None)
 
 
 def failing_ports(cycle: Cycle) -> set[str]:

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from random import Random
 
-from netaddr import AddrFormatError, IPAddress, IPNetwork
+from netaddr import IPAddress, IPNetwork
 
+from .prefixes import host, span
 from .records import Lease, Link
 from .types import slot_of
 
@@ -50,43 +51,6 @@ def bgp_peers(link: Link) -> list[tuple[str, str]]:
     """Our address and the peer's, for each of the link's BGP sessions."""
     ends = ((link.address_v4, link.edge_peer_v4), (link.address_v6, link.edge_peer_v6)) if link.peer_asn else ()
     return [(host(ours), declared or far_address(ours)) for ours, declared in ends if ours]
-
-
-def prefix_length(prefix: str) -> int:
-    return int(prefix.partition("/")[2])
-
-
-def host(address: str) -> str:
-    return address.partition("/")[0]
-
-
-@lru_cache(maxsize=65536)
-def span(prefix: str) -> tuple[int, int]:
-    """The first and last address of a prefix, or of a single address."""
-    network = IPNetwork(prefix)
-    return network.first, network.last
-
-
-def is_prefix(text: str) -> bool:
-    """Whether `span` can read it. Keys in SONiC's tables may be any text."""
-    try:
-        return bool(span(text))
-    except (AddrFormatError, ValueError):
-        return False
-
-
-def contains(outer: str, inner: str) -> bool:
-    return overlap(outer, inner) and span(outer)[0] <= span(inner)[0] and span(inner)[1] <= span(outer)[1]
-
-
-def halves(prefix: str) -> tuple[str, ...]:
-    network = IPNetwork(prefix)
-    return tuple(map(str, network.subnet(network.prefixlen + 1)))
-
-
-def overlap(one: str, other: str) -> bool:
-    (first, last), (other_first, other_last) = span(one), span(other)
-    return (":" in one) == (":" in other) and first <= other_last and other_first <= last
 
 
 def draw_pool_v6(rng: Random) -> str:

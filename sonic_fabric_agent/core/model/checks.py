@@ -7,11 +7,16 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise, product
 
 from . import parsers
-from .addressing import ASN_BASE, asn_of, host, overlap, span
+from .addressing import ASN_BASE, asn_of
 from .config import Edge
+from .prefixes import host, overlap, span
 from .records import Lease
 from .settings import Settings, declarations
+from .site import EdgePeer, PinnedNumbers
 from .text import as_text
+from .types import updated
+
+EDGE_CLASH = "Give each port its own subnet, and one ASN with at most one IPv4 and one IPv6 address."
 
 
 def check_settings(settings: Settings) -> None:
@@ -55,7 +60,7 @@ def check_lease(lease: Lease, settings: Settings) -> None:
         raise ValueError(f"ASN {lease.asn} is the servers' ASN, and is leased to {lease.name}.")
 
 
-def check_edge(edge: Edge) -> None:
+def check_edge(edge: Edge | EdgePeer) -> None:
     if not overlap(edge.address, edge.peer) or host(edge.address) == edge.peer:
         raise ValueError(f"peer {edge.peer} is not on this link. Give another address of {edge.address}.")
     first, last = span(edge.address)
@@ -64,6 +69,19 @@ def check_edge(edge: Edge) -> None:
         for address in (host(edge.address), edge.peer):
             if kind := reserved.get(span(address)[0]):
                 raise ValueError(f"{address} is the {kind} address of {edge.address}. Give the address of a host.")
+
+
+def edges_clash(one: Edge | EdgePeer, other: Edge | EdgePeer, *, same_port: bool) -> bool:
+    """For two sessions of one switch."""
+    second_family = (":" in other.address) != (":" in one.address) and other.asn == one.asn
+    return overlap(other.address, one.address) or (same_port and not second_family)
+
+
+def pinned(lease: Lease, pin: PinnedNumbers) -> Lease:
+    """An ASN that followed from the loopback follows from the new one."""
+    loopback = pin.loopback or lease.loopback_v4
+    asn = pin.asn or (asn_of(loopback) if lease.asn == asn_of(lease.loopback_v4) else lease.asn)
+    return updated(lease, loopback_v4=loopback, subnet_v4=pin.subnet or lease.subnet_v4, asn=asn)
 
 
 def edge_conflict(addresses: Iterable[str], asn: int | None, leases: Iterable[Lease]) -> str | None:

@@ -1,9 +1,13 @@
 """What an operator has set on this switch, in its agent.toml."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from . import parsers
+from .levels import since
 from .settings import Settings, required, setting
+from .site import EdgePeer, PortRule, Role
+from .text import natural
 
 FORMAT = 1
 
@@ -79,3 +83,25 @@ class LocalConfig:
     edges: tuple[Edge, ...] = ()
     fabric: Settings = field(default_factory=Settings)  # seeds the fabric's settings at founding
     fabric_keys: tuple[str, ...] = ()  # which of those the file sets
+    ports: tuple[PortRule, ...] = since(2, ())  # with settings only
+    says_top_spine: bool = field(default=False, compare=False)  # if it does not, the site may
+
+    @cached_property
+    def rules(self) -> tuple[PortRule, ...]:
+        """All that it says of ports, in the terms of the site. Each beats those before it."""
+        peers: dict[str, list[EdgePeer]] = {}
+        for edge in sorted(self.edges, key=lambda edge: (natural(edge.port), ":" in edge.address)):
+            peers.setdefault(edge.port, []).append(EdgePeer(edge.address, edge.peer, edge.asn))
+        edges = (PortRule(port, Role.EDGE, peers=tuple(own)) for port, own in peers.items())
+        excluded = (
+            PortRule(port, Role.EXCLUDED, peers=tuple(peers.get(port, ())))
+            for port in sorted(self.exclude_ports, key=natural)
+        )
+        return *sorted(self.ports, key=lambda rule: -rule.width), *edges, *excluded
+
+    @property
+    def own_top_spine(self) -> bool | None:
+        return self.top_spine if self.says_top_spine or self.top_spine else None
+
+    def is_top_spine(self, declared: bool | None) -> bool:
+        return bool(declared if self.own_top_spine is None else self.own_top_spine)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .records import Configuration, PeerType, Reason
+from .site import Dhcp
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,24 @@ class BgpSession:
 
 
 @dataclass(frozen=True)
+class DhcpPort:
+    """A port on which requests are taken. One with no address yet may turn out to be a server's."""
+
+    name: str
+    address_v4: str | None = None
+    address_v6: str | None = None
+    mtu: int | None = None
+
+
+@dataclass(frozen=True)
+class DhcpIntent:
+    options: Dhcp
+    chassis_id: str
+    switch: str
+    ports: tuple[DhcpPort, ...]
+
+
+@dataclass(frozen=True)
 class DesiredState:
     """How the switch should be configured, in the terms of no table and no BGP manager."""
 
@@ -50,6 +69,8 @@ class DesiredState:
     shut_ports: frozenset[str] = frozenset()  # those that are down now. Their rows are neither written nor removed
     excluded_ports: frozenset[str] = frozenset()
     pools: tuple[str, ...] = ()  # where every row must follow from the lease
+    port_settings: tuple[tuple[str, str, str | None], ...] = ()  # each a port, a field to write, and its value if any
+    serves_dhcp: bool = False
     unknown_peers: frozenset[str] = frozenset()  # established, though no link explains them
 
 
@@ -62,3 +83,4 @@ class ApplyResult:
     held_ports: Mapping[str, Reason] = field(default_factory=dict)
     warnings: tuple[Reason, ...] = ()
     in_maintenance: frozenset[str] = frozenset()  # ports on which an operator has shut a BGP session
+    has_writes_due: bool = False  # some wait for SONiC's daemons

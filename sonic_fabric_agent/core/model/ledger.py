@@ -14,9 +14,24 @@ from typing import Any
 from .entries import LedgerEntry, LedgerObject, LedgerPosition, LedgerWrite
 from .errors import NeedsLevel, Refused, TooNew
 from .levels import LEVEL
-from .objects import KINDS, LEASE, OBJECTS_LEVEL, RETIRED, SETTINGS, TOMBSTONE, Edit, Kind, delete, put
+from .objects import (
+    KINDS,
+    LEASE,
+    OBJECTS_LEVEL,
+    PLACE,
+    RETIRED,
+    SETTINGS,
+    SITE,
+    TOMBSTONE,
+    TURNS,
+    Edit,
+    Kind,
+    delete,
+    put,
+)
 from .records import Lease, Retired, Tombstone
 from .settings import Settings
+from .site import NO_SITE, Place, PortEdit, Site, Turn
 from .storage import Codec
 
 # Entries give way to a snapshot once they outweigh both this and the last one, so each byte is rewritten about once.
@@ -45,6 +60,22 @@ class Ledger:
     @property
     def removed(self) -> Mapping[str, Tombstone]:
         return self.values(TOMBSTONE)
+
+    @property
+    def site(self) -> Site:
+        return self.values(SITE).get("") or NO_SITE
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        turns = self.values(TURNS).get("")
+        return turns.ports if turns and turns.revision == self.site.revision else ()
+
+    def place(self, chassis_id: str) -> Place:
+        return self.values(PLACE).get(chassis_id) or Place(chassis_id)
+
+    def untaken(self, chassis_id: str, edits: Iterable[PortEdit]) -> tuple[PortEdit, ...]:
+        """Those of a switch's edits that are not in the site yet."""
+        return tuple(edit for edit in edits if edit.serial > self.place(chassis_id).taken)
 
     def is_beyond(self, level: int) -> bool:
         """Whether an agent of that level must not act on it."""

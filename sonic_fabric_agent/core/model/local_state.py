@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 from .entries import LedgerEntry, LedgerPosition
 from .levels import Extensible
+from .port_settings import Attempt
 from .records import Ballot, Lease, Link
+from .site import PortEdit, Site
 from .types import ChassisId, PortName
 
 
@@ -32,6 +34,11 @@ class LocalState(Extensible):
     link_local: tuple[PortName, ...] = ()  # stays on once enabled: turning it off disturbs other ports
     released: tuple[Released, ...] = ()
     removal: LedgerPosition | None = None  # that of a neighbour which said that this switch was removed
+    site: Site | None = None  # the part that concerns this switch, so that it holds even if the ledger is lost
+    site_group: str | None = None  # that of the ledger which it came from
+    known_as: str | None = None  # its name in the site
+    edits: tuple[PortEdit, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,19 @@ class RaisePort:
     port: str
 
 
-Amendment = ForgetLink | ReleasePorts | ReclaimPorts | BeginEpoch | EndDrain | RaisePort
+@dataclass(frozen=True)
+class EditPort:
+    edit: PortEdit
+
+
+@dataclass(frozen=True)
+class Suppose:
+    """For a preview: this is the site, and every port has had its turn."""
+
+    site: Site
+
+
+Amendment = EditPort | Suppose | ForgetLink | ReleasePorts | ReclaimPorts | BeginEpoch | EndDrain | RaisePort
 
 
 def amended(state: LocalState, amendment: Amendment) -> LocalState:
@@ -79,5 +98,7 @@ def amended(state: LocalState, amendment: Amendment) -> LocalState:
             return replace(state, released=tuple(dict.fromkeys((*state.released, *ports))))
         case ReclaimPorts(names):
             return replace(state, released=tuple(each for each in state.released if each.port not in names))
+        case EditPort(edit):
+            return replace(state, edits=(*(old for old in state.edits if old.port != edit.port), edit))
         case _:
             return state

@@ -8,6 +8,7 @@ from .entries import LedgerObject
 from .levels import level_of
 from .records import Lease, LongOperation, Retired, Tombstone
 from .settings import Settings
+from .site import Place, Site, Turns
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,10 @@ TOMBSTONE = Kind("tombstone", Tombstone, lambda tombstone: tombstone.chassis_id,
 # The ledger puts these itself, at any level, when a lease changes.
 RETIRED = Kind("retired", Retired, lambda retired: retired.chassis_id, 2, backed_up=False)
 LONG_OPERATION = Kind("long-operation", LongOperation, lambda operation: "", 2, backed_up=False)
-KINDS = {kind.name: kind for kind in (SETTINGS, LEASE, TOMBSTONE, RETIRED, LONG_OPERATION)}
+SITE = Kind("site", Site, lambda site: "", 2)
+PLACE = Kind("place", Place, lambda place: place.chassis_id, 2)
+TURNS = Kind("turns", Turns, lambda turns: "", 2, backed_up=False)
+KINDS = {kind.name: kind for kind in (SETTINGS, LEASE, TOMBSTONE, RETIRED, LONG_OPERATION, SITE, PLACE, TURNS)}
 OBJECTS_LEVEL = 2  # from which a ledger holds objects of any kind
 
 

@@ -1,6 +1,7 @@
 """What SONiC's databases say of the switch."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 
@@ -18,6 +19,7 @@ class Lldp:
     chassis_id: str
     name: str | None
     port: str | None  # may be an alias or a MAC, so it is only ever shown
+    mac: str | None = None  # of that port, if that is its id
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,20 @@ class Port:
     cage: str | None = None  # shared by the ports of one breakout
     lldp: Lldp | None = None
     lldp_incomplete: bool = False
+    settings: Mapping[str, str] = field(default_factory=dict)  # those fields of its PORT row that can be declared
+    supported: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the values that the chip reports, by field
+    neighbour_mac: str | None = None  # if there is just one
+
+    @property
+    def speed(self) -> int | None:
+        text = self.settings.get("speed", "")
+        return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
+
+
+@dataclass(frozen=True)
+class Swss:
+    run: str  # tells one start of it from the next. Empty if it is not running
+    programmed: frozenset[tuple[str, str, str]]  # what ASIC_DB has of ports: each a port, a field and its value
 
 
 @dataclass(frozen=True)
@@ -50,3 +66,6 @@ class Observation:
     unsupported: str | None = None
     busy: str | None = None
     sonic_version: str | None = None
+    swss: Swss | None = None  # only while a cycle asks for it
+    is_synchronous: bool = True  # syncd then enters in ASIC_DB only what the chip has taken
+    runs_dhcp: str | None = None  # a feature of SONiC's own that has DHCP's ports

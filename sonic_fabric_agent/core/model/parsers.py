@@ -7,12 +7,13 @@ from typing import Any
 
 from netaddr import AddrFormatError, IPNetwork, valid_ipv4, valid_ipv6
 
-from .addressing import overlap, span
+from .prefixes import overlap, span
 from .text import parse_flag
 from .types import slot_of
 
 Parser = Callable[[Any], Any]
 
+_NOTHING = "none", "off", "false", ""
 _UNROUTABLE = {
     4: list(map(span, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3"))),
     6: list(map(span, ("::/8", "fe80::/10", "ff00::/8"))),
@@ -40,7 +41,7 @@ def read_asn(value: object) -> int:
 
 
 def read_optional_asn(value: object) -> int | None:
-    return None if str(value).strip().lower() in ("none", "off", "false", "") else read_asn(value)
+    return None if str(value).strip().lower() in _NOTHING else read_asn(value)
 
 
 def read_port(value: object) -> str:
@@ -50,7 +51,7 @@ def read_port(value: object) -> str:
 
 
 def read_ports(value: object) -> frozenset[str]:
-    return frozenset(map(read_port, _items(value)))
+    return frozenset(map(read_port, items_of(value)))
 
 
 def read_address(value: object, version: int | None = None) -> str:
@@ -78,7 +79,7 @@ def read_prefix(value: object, version: int, longest: int, example: str) -> str:
 
 def pools_like(example: str) -> Parser:
     def read(value: object) -> tuple[str, ...]:
-        pools = tuple(read_prefix(item, 4, 30, example) for item in _items(value) or [""])
+        pools = tuple(read_prefix(item, 4, 30, example) for item in items_of(value) or [""])
         if any(overlap(*pair) for pair in combinations(pools, 2)):
             raise ValueError("The pools overlap; remove one.")
         return pools
@@ -94,7 +95,14 @@ def read_listen_address(value: object) -> tuple[str, int]:
     return host, whole_number(1, 65535)(port)
 
 
-def _items(value: object) -> list[str]:
+def read_optional_listen_address(value: object) -> str | None:
+    if str(value).strip().lower() in _NOTHING:
+        return None
+    host, port = read_listen_address(value)
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def items_of(value: object) -> list[str]:
     return [str(item) for item in value] if isinstance(value, list) else str(value).replace(",", " ").split()
 
 

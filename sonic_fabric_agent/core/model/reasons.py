@@ -89,6 +89,11 @@ class ReasonCode(Enum):
     REMOVED_END = "{here} is cabled to {there}, and one of the two was removed from the fabric."
     EDGE_IN_POOL = "The edge address of {here} lies in the fabric's pool {pool}; declare one outside it."
     EDGE_CONFLICT = "The edge of {here} cannot work: {conflict}."
+    WRONG_ROLE = "{here} is declared as a fabric port, but no agent answers from {there}."
+    AWAITING_REPLACE = (
+        "This switch is cabled where {old} was, on which {port} is declared as {role}; "
+        "`fabricctl replace` hands that on, and `fabricctl remove` ends it."
+    )
     FAR_END_HELD = "{here} is cabled to {there}, which is held."
     BGP_DOWN = "The BGP session from {here} to {there} ({address}) is written but not established."
     LLDP_INCOMPLETE = "The LLDP row of {here} is incomplete; the link stays as it is."
@@ -109,6 +114,20 @@ class ReasonCode(Enum):
     DRAINED = "This switch is drained; `fabricctl undrain` lets it carry traffic again."
     NOT_MANAGED = "The agent is paused, and repairs nothing; `fabricctl resume` ends that."
     ROLLING = "This switch waits its turn for changed BGP settings, which goes on while the fabric is calm."
+    SITE_DIFFERS = "agent.toml differs from the site, and wins on this switch: {names}."
+    GLOBS_DISAGREE = "The site's globs {one} and {other} disagree on {field} of {port}, so neither holds."
+    PIN_BLOCKED = "The site pins this switch to numbers that it cannot have yet: {why}."
+    PORTS_ROLLING = "These ports wait their turn for a setting that takes the link down: {ports}."
+    ROLL_HALTED = (
+        "Port settings roll no further until {ports} works again; mend it, or run `fabricctl apply` once more."
+    )
+    PORT_SETTING_UNSUPPORTED = "{setting} is not written to {ports}, since the switch reports {supported} there."
+    PORT_SETTING_FAILED = (
+        "swss stopped after {setting} was written to {ports}, so that was taken back; "
+        "to try again, remove the declaration and make it anew."
+    )
+    DHCP_STANDS_ASIDE = "The agent serves no DHCP on this switch, since SONiC's {feature} feature is enabled."
+    DHCP_ERROR = "DHCP cannot be served on {port}: {error}."
     NOT_PURGED = "Chassis {chassis_id} was removed, and stays reserved until `fabricctl purge` or `fabricctl admit`."
     NEWER_RECORD = "Part of what this switch reports is from a later release; ask a switch that runs it for the rest."
     UNFINISHED = "`fabricctl {command}` began on {switch} and has not ended; if it was cut off, run it again."

@@ -5,6 +5,8 @@ from enum import StrEnum
 from functools import cached_property
 
 from .levels import Extensible
+from .site import PortEdit, PortRule
+from .site_rules import Subject
 from .types import AddressV4, AddressV6, Asn, ChassisId, Counter, Layer, PortName, PrefixV4, PrefixV6
 
 
@@ -175,6 +177,10 @@ class PortRecord:
     mtu: int | None = None
     sessions: int | None = None  # how many are established. Release 0.1 does not say
     drained: bool = False  # at this end
+    speed: int | None = None
+    fec: str | None = None
+    mac: ChassisId | None = None  # a server's
+    wants_turn: bool = False  # to take its link down for a declared setting
 
     def says(self, *codes: str) -> bool:
         """Whether its reason is one of these."""
@@ -217,6 +223,16 @@ class SwitchRecord(Extensible):
     default_routes: tuple[str, ...] = ()  # on a switch with an edge
     in_use: tuple[str, ...] = ()  # its other addresses that overlap the pools, such as its management port's
     hash_seed: int | None = None
+    site_read: Counter | None = None  # the revision of the site that it works from
+    site_revision: Counter | None = None  # the last one that it has applied in full
+    known_as: str | None = None  # its name in the site, if that is not its hostname
+    edits: tuple[PortEdit, ...] = ()  # those that the site lacks so far
+    own_rules: tuple[PortRule, ...] = ()  # what its agent.toml says of ports
+    own_top_spine: bool | None = None  # and of the flag
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.chassis_id, self.name, self.known_as)
 
     def says(self, *codes: str) -> bool:
         """Whether its reason is one of these."""

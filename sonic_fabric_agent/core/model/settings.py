@@ -10,9 +10,9 @@ from itertools import product
 from typing import Any
 
 from . import parsers
-from .addressing import overlap
 from .levels import Extensible, own_fields
 from .parsers import Parser
+from .prefixes import overlap
 from .types import Asn, PrefixV4, PrefixV6
 
 
@@ -22,11 +22,25 @@ class Declaration:
     default: Any
     help: str
     example: Any = None  # shown in place of a default that cannot be written
+    written: Parser | None = None  # gives a value as files spell it, where that differs from the model
 
 
-def setting(parser: Parser, default: Any, help: str, *, example: Any = None, level: int = 1) -> Any:
+def setting(
+    parser: Parser, default: Any, help: str, *, example: Any = None, level: int = 1, written: Parser | None = None
+) -> Any:
     """A dataclass field that operators set. Below its feature `level`, it can only have its default."""
-    return field(default=default, metadata={"setting": Declaration(parser, default, help, example), "level": level})
+    declaration = Declaration(parser, default, help, example, written)
+    return field(default=default, metadata={"setting": declaration, "level": level})
+
+
+def section(default: Any, help: str) -> Any:
+    """A field that holds further declarations: one dataclass, or a tuple of them."""
+    return field(default=default, metadata={"section": help})
+
+
+def entry_name(parser: Parser) -> Any:
+    """The field that files give as the key of its entry."""
+    return field(metadata={"name": parser})
 
 
 def required(parser: Parser, help: str, *, example: Any) -> Any:
@@ -65,6 +79,12 @@ class Settings(Extensible):
         parsers.whole_number(3, 65535), 10, "Seconds of silence that end a BGP session: three keepalives or more."
     )
     server_asn: Asn | None = setting(parsers.read_optional_asn, None, "Peer with every server, under this ASN.")
+    metrics_listen: str | None = setting(
+        parsers.read_optional_listen_address,
+        None,
+        "Serve Prometheus metrics on this address and port on every switch. It needs level 2.",
+        level=2,
+    )
 
     @property
     def pools(self) -> tuple[str, ...]:

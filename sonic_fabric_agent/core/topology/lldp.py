@@ -21,6 +21,8 @@ class LldpHistory:
     quiet_since: float | None = None  # since when its row has been missing or incomplete
     sonic: Lldp | None = None  # the last neighbour that may run an agent
     wrong_key: bool = False
+    has_asked: bool = False  # for an address, by DHCP
+    dhcp_client: str | None = None  # the MAC that last did
 
     def note(self, port: Port, now: float) -> None:
         if port.lldp is None:

@@ -10,7 +10,7 @@ from ...cabling.limits import MAX_LAB_NODES, check_size
 from ...cli.output import show, table
 from ..lab import Lab
 from ..progress import Ticker
-from . import footprint, growth
+from . import dhcp, footprint, growth
 from .fabric import Figures, Run
 
 
@@ -31,7 +31,7 @@ class Bench:
 
     def in_namespaces(self, lab: Lab) -> dict[str, Any]:
         ticker, report = Ticker(), dict[str, Any](cores=os.cpu_count())
-        if self.only != "idle-agent":
+        if self.only not in ("idle-agent", "dhcp"):
             runs = []
             for run in range(self.runs):
                 ticker.say(f"run {run + 1} of {self.runs}: {self.spines} spines, {self.leaves} leaves")
@@ -39,6 +39,9 @@ class Bench:
                 runs.append(Run(lab, self.spines, self.leaves, self.timing, watch).measure())
             report |= {"spines": self.spines, "leaves": self.leaves, "timing": self.timing, "runs": self.runs}
             report |= summarise(runs)
+        if self.only in (None, "dhcp"):
+            ticker.say("a server that asks for its address")
+            report |= summarise([dhcp.measure(lab, self.timing) for _ in range(self.runs)])
         if self.only in (None, "idle-agent"):
             ticker.say(f"one agent with {self.neighbours} neighbours")
             report |= footprint.measure(lab, self.neighbours, self.watch, self.churn)

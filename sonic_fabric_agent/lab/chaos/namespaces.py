@@ -8,6 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from random import Random
 
+import yaml
+
+from ...cabling.model import End
 from ...config.paths import KEY_FILE
 from ...core.model.errors import Refused
 from ...core.model.types import TCP_PORT
@@ -32,6 +35,7 @@ class LabChaos:
         self._switches = [name for name in lab.taking_part() if not lab.nodes[name].server]
         self._racks = [name for name in self._switches if not lab.nodes[name].top_spine]
         self._rows = self._read_rows()
+        self._site = self._run(self._switches[0], "fabricctl", "export")
         self._earlier_crashes = set(crashes(lab))
 
     def run(self, count: int) -> None:
@@ -84,7 +88,8 @@ class LabChaos:
             time.sleep(1)
         if pinger.lost:
             raise Refused(f"Commands without --force cost the racks {pinger.lost} of {pinger.sent} pings.")
-        for switch, undo in (undoing for _, _, undoing in orders if undoing):
+        # An apply goes last: it needs the leader, and ends every exclusion.
+        for switch, undo in sorted((each for _, _, each in orders if each), key=lambda each: "apply" in each[1]):
             if rng.random() < 0.3:
                 self._note("config save", switch)
                 lab.run(switch, "config", "save", "-y")
@@ -107,8 +112,21 @@ class LabChaos:
                 (f"port shut {port}", (end.node, f"port unshut {port}")),
                 (f"port exclude {port}", (end.node, f"port include {port}")),
                 ("key rotate", None),
+                (f"apply {self._site_file(end)}", (spine, f"apply {self._site_file(None)}")),
             ]
         )
+
+    def _site_file(self, excluded: End | None) -> str:
+        """The site as it was at the start, or that with DHCP and a port excluded. Every switch gets the file."""
+        site = yaml.safe_load(self._site)
+        if excluded:
+            entry = site.setdefault("switches", {}).setdefault(excluded.node, {})
+            entry.setdefault("ports", {})[excluded.port] = {"role": "excluded"}
+            site["dhcp"] = {}
+        name = f"host/site-{f'{excluded.node}-{excluded.port}' if excluded else 'original'}.yaml"
+        for switch in self._switches:
+            (self._lab.folder.disk(switch) / name).write_text(yaml.safe_dump(site))
+        return f"/{name}"
 
     def _require_as_before(self) -> None:
         lab = self._lab

@@ -123,6 +123,11 @@ def _lease_behind(name: str, view: FabricView) -> str | None:
         return None
     if (me.asn, me.loopback_v4, me.subnet_v4) != (lease.asn, lease.loopback_v4, lease.subnet_v4):
         return f"{name} has not taken up its new lease."
+    if any(
+        other.state is SwitchState.READY and (other.site_revision or 0) > (me.site_revision or 0)
+        for other in view.switches
+    ):
+        return f"{name} has not applied the latest revision of the site."
     if bool(me.subnet_v6) != settings.ipv6:
         return f"{name} has not switched IPv6 {'on' if settings.ipv6 else 'off'}."
     return None if in_line(lease, settings, me.layer == 0) is lease else _state(name, me.state, ReasonCode.ROLLING())

@@ -107,6 +107,7 @@ def ping_all(lab: Lab) -> Report:
     doubtful = {end.node for cable in bare for end in cable.ends} | (policies.keys() - linked)
     held, aside = _set_aside(lab, [name for name in policies if name in doubtful])
     absent = [name for name in held if name not in linked]
+    held += [name for name in kernels if not nodes[name].addressed]  # it has an address only if it has asked for one
     excused = [cable for cable in bare if any(end in aside or end.node in held for end in cable.ends)]
     stations = [station for station in stations if station.switch not in absent]
     pings = (*_over_links(links, kernels), *_between_nodes(stations, _Reach(links, policies), kernels))

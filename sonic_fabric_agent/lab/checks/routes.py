@@ -1,6 +1,6 @@
 """Whether the kernels hold the addresses that the agents report, and the routes that follow from them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from ipaddress import ip_network
 
@@ -18,10 +18,14 @@ NOWHERE: frozenset[str] = frozenset()
 
 
 def judge_kernels(
-    verdict: Verdict, cables: Sequence[Cable], views: Mapping[str, FabricView], kernels: Mapping[str, Kernel]
+    verdict: Verdict,
+    cables: Sequence[Cable],
+    views: Mapping[str, FabricView],
+    kernels: Mapping[str, Kernel],
+    self_addressing: Container[str] = (),
 ) -> Verdict:
     ports = {End(name, port.name): port for name, view in views.items() for port in view.local.ports}
-    problems = list(_unaddressed(cables, ports, kernels))
+    problems = list(_unaddressed(cables, ports, kernels, self_addressing))
     members = {name for name, view in views.items() if not _withdrawn(view.local)}
     for version in (4, 6):
         # Asked of the kernels, since a link that is held may have kept its addresses and its sessions.
@@ -42,7 +46,10 @@ def _withdrawn(switch: SwitchView) -> bool:
 
 
 def _unaddressed(
-    cables: Sequence[Cable], ports: Mapping[End, PortView], kernels: Mapping[str, Kernel]
+    cables: Sequence[Cable],
+    ports: Mapping[End, PortView],
+    kernels: Mapping[str, Kernel],
+    self_addressing: Container[str],
 ) -> Iterator[str]:
     for cable in cables:
         for near, far in (cable.ends, cable.ends[::-1]):
@@ -51,7 +58,7 @@ def _unaddressed(
                 for address in {port.address_v4, port.address_v6} - {None, *map(str, present)}:
                     yield f"{near} does not have {address} in its kernel."
                 due = {*map(lower_end, kernels[near.node].link_addresses(near.port))}
-                to_server = port.peer and port.peer.type is PeerType.SERVER
+                to_server = port.peer and port.peer.type is PeerType.SERVER and far.node not in self_addressing
                 if to_server and due != {*kernels[far.node].link_addresses(far.port)}:
                     yield f"{far} has not taken the other end of {near}'s addresses."
 

@@ -1,11 +1,11 @@
 """What orchagent has programmed, written as ASIC_DB holds it."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import blake2b
 
-from .database import Row
+from ...sonic.db.interface import Row
 
 Hop = tuple[str, str]  # a port, and a neighbour's address on it. That is empty for a connected route
 
@@ -31,14 +31,14 @@ ROUTER, CPU = oid("VIRTUAL_ROUTER"), oid("PORT", "CPU")
 
 
 class Objects:
-    def __init__(self, seed: str, ports: Iterable[str]) -> None:
+    def __init__(self, seed: str, ports: Mapping[str, Row]) -> None:
         self.rows: dict[str, Row] = {}
         self._targets: dict[tuple[Hop, ...], str] = {}
         self._put("SWITCH", SWITCH, ECMP_DEFAULT_HASH_SEED=seed)
         self._put("VIRTUAL_ROUTER", ROUTER)
         self._put("PORT", CPU)
-        for port in ports:
-            ours = self._put("PORT", oid("PORT", port))
+        for port, row in ports.items():
+            ours = self._put("PORT", oid("PORT", port), **_port_attributes(row))
             self._put("HOSTIF", oid("HOSTIF", port), TYPE="SAI_HOSTIF_TYPE_NETDEV", OBJ_ID=ours, NAME=port)
 
     def router_interface(self, port: str) -> None:
@@ -86,6 +86,16 @@ class Objects:
 @lru_cache(1 << 12)
 def _route(prefix: str) -> str:
     return _entry({"dest": prefix, "switch_id": SWITCH, "vr": ROUTER})
+
+
+def _port_attributes(row: Row) -> dict[str, str]:
+    attributes = {
+        "MTU": row.get("mtu", "").isdigit() and str(int(row["mtu"]) + 22),
+        "SPEED": row.get("speed"),
+        "FEC_MODE": "fec" in row and f"SAI_PORT_FEC_MODE_{row['fec'].upper()}",
+        "AUTO_NEG_MODE": "autoneg" in row and str(row["autoneg"] == "on").lower(),
+    }
+    return {name: value for name, value in attributes.items() if value}
 
 
 def _entry(fields: Mapping[str, str]) -> str:

@@ -14,7 +14,8 @@ SERVICES = {
     "SSH": ["-p tcp --dport 22"],
     "ANY": [""],
 }
-ALWAYS = ("-i lo", "-m conntrack --ctstate ESTABLISHED,RELATED", "-p udp --dport 67:68", "-p tcp --dport 179")
+DHCP = "-p udp --dport 67:68", "-p udp --dport 546:547"
+ALWAYS = ("-i lo", "-m conntrack --ctstate ESTABLISHED,RELATED", *DHCP, "-p tcp --dport 179")
 ICMP = {4: "-p icmp", 6: "-p icmpv6"}
 
 

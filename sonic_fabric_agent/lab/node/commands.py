@@ -17,10 +17,12 @@ def systemctl() -> int:
     parser.add_argument("unit")
     parser.add_argument("-s", "--signal", type=_signal, default=signal.SIGTERM)
     parser.add_argument("-q", "--quiet", action="store_true")
+    parser.add_argument("-p", "--property", help="those to show, with commas between")
     options = parser.parse_args()
     unit = _ask("systemctl", options.verb, options.unit, options.signal)
     if options.verb == "show":
-        print("\n".join(f"{name}={value}" for name, value in unit.items()))
+        shown = options.property.split(",") if options.property else unit
+        print("\n".join(f"{name}={value}" for name, value in unit.items() if name in shown))
     elif options.verb == "is-active":
         if not options.quiet:
             print(unit["ActiveState"])

@@ -29,7 +29,7 @@ class StandIns:
     async def orchagent(self, parts: Parts) -> None:
         """With all of swss but intfmgrd. Returns once the ports are there."""
         ports = Ports()
-        parts.stand_in("orchagent", orchagent())
+        parts.stand_in("orchagent", orchagent(ports.rows))
         parts.stand_in("neighsyncd", neighsyncd())
         parts.stand_in("portmgrd", ports.portmgrd())
         parts.stand_in("portsyncd", ports.portsyncd())

@@ -14,7 +14,8 @@ SEEDS = {"LeafRouter": "10", "SpineRouter": "25"}
 
 
 class Orchagent:
-    def __init__(self) -> None:
+    def __init__(self, port_rows: Mapping[str, Row]) -> None:
+        self._port_rows = port_rows
         self.routes: dict[str, tuple[Hop, ...]] = {}
         self._seed = "0"
         self._neighbours: dict[Hop, str] = {}
@@ -52,13 +53,13 @@ class Orchagent:
             gateways = ("" if hop in ("0.0.0.0", "::") else hop for hop in row.get("nexthop", "").split(","))
             self.routes[prefix] = tuple(sorted(zip(row["ifname"].split(","), gateways, strict=False)))
 
-    def program(self, ports: set[str]) -> dict[str, Row]:
+    def program(self, ports: set[str]) -> Mapping[str, Any]:
         """All that ASIC_DB is to hold now."""
         paths = set(self.routes.values())
         self._removing &= {port for hops in (*paths, self._neighbours) for port, _ in hops}
         routed = self._removing | (self._interfaces & ports)
         usable = {hops for hops in paths if all(port in routed for port, _ in hops)}
-        objects = Objects(self._seed, ports)
+        objects = Objects(self._seed, {port: self._port_rows.get(port, {}) for port in ports})
         for port in routed:
             objects.router_interface(port)
         for hop, mac in self._neighbours.items():
@@ -78,8 +79,9 @@ def _host(address: str) -> str:
     return f"{address}/{128 if ':' in address else 32}"
 
 
-async def orchagent() -> None:
-    daemon = Orchagent()
+async def orchagent(port_rows: Mapping[str, Row]) -> None:
+    """`port_rows` are those that portmgrd has passed on."""
+    daemon = Orchagent(port_rows)
     async with ASIC_DB.connect() as asic, COUNTERS_DB.connect() as counters, STATE_DB.connect() as state:
         mirrors = _Mirror(asic), _Mirror(counters), _Mirror(state)
         async for changes in consume(TABLES):

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...cabling.ports import PORT_NAME
 from ...core.model.text import natural
 from .. import linux
+from ..factory import SUPPORTED
 from .database import APPL_DB, CONFIG_DB, STATE_DB, Row, follow
 from .producers import channel
 
@@ -26,11 +27,12 @@ async def fit(ports: set[str], prefix: str = "") -> None:
 class Ports:
     def __init__(self) -> None:
         self._reported: dict[str, str | None] = {}  # the oper_status of each configured port
+        self.rows: dict[str, Row] = {}
         self._writing = asyncio.Lock()
         self.initialised = False
 
     async def portmgrd(self) -> None:
-        rows: dict[str, Row] = {}
+        rows = self.rows
         async with APPL_DB.connect() as appl, STATE_DB.connect() as state:
             async for changes in follow({"PORT": CONFIG_DB}):
                 commands = []
@@ -50,7 +52,7 @@ class Ports:
                         else:
                             self._reported.setdefault(port, None)
                             to_appl.hset(f"PORT_TABLE:{port}", mapping=fields)
-                            to_state.hset(f"PORT_TABLE|{port}", "state", "ok")
+                            to_state.hset(f"PORT_TABLE|{port}", mapping={"state": "ok", **SUPPORTED})
                         if port in fitted:
                             commands.append(f"link set dev {port} {'up' if fields['admin_status'] == 'up' else 'down'}")
                             if fields["mtu"].isdigit():

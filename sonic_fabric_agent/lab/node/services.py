@@ -14,6 +14,7 @@ from ..timing import Timing
 from . import database
 from .bgp_admin import set_bgp_status
 from .breakout import breakout
+from .coppmgrd import coppmgrd
 from .daemons import StandIns
 from .database import APPL_DB, APPL_STATE_DB, ASIC_DB, CONFIG_DB, COUNTERS_DB, FLEX_COUNTER_DB, STATE_DB
 from .environment import COMMANDS
@@ -97,6 +98,7 @@ class Switch:
                 await state.delete(*stale)
         await self._daemons.orchagent(parts)
         await self._daemons.intfmgrd(parts)
+        parts.stand_in("coppmgrd", coppmgrd())
         # On a switch, BGP starts seconds later. Here it would start at once, and zebra misses the addresses of an
         # interface that is made while it starts.
         loopbacks = set(filter(LOOPBACK.fullmatch, await database.read_table(CONFIG_DB, "LOOPBACK_INTERFACE")))

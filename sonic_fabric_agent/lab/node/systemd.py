@@ -15,6 +15,7 @@ from ...core.model.errors import BadInput, Refused
 
 START_LIMIT, START_WINDOW = 3, 1200
 RESTART_DELAY, STOP_TIMEOUT, START_TIMEOUT = 1, 10, 600
+BOOT_ID = os.urandom(12).hex()
 MASKED = Path("/host/masked-units")  # a file here, named after a unit, takes that unit away
 
 
@@ -147,7 +148,8 @@ class Systemd:
                 raise BadInput(f"The lab's systemctl has no '{verb}'.")
         state = "activating" if unit.state == "active" and not unit.sound else unit.state
         pid = unit.parts.processes[-1][0].pid if unit.parts and unit.parts.processes else 0
-        return {"ActiveState": state, "MainPID": pid, "Starts": unit.starts, "NRestarts": unit.restarts}
+        counts = {"Starts": unit.starts, "NRestarts": unit.restarts}
+        return {"ActiveState": state, "MainPID": pid, **counts, "InvocationID": f"{BOOT_ID}{unit.starts:08x}"}
 
     async def _settle(self) -> None:
         for unit in reversed(self._units.values()):

@@ -8,14 +8,16 @@ from ...config.paths import SETTINGS_FILE
 from ...core.api import requests
 from ...core.api.requests import Report
 from ...core.api.views import GetStatus
+from ...core.model.site import Role, Site
 from ...core.topology.service import OUTAGES
 from .invariants import Broken
 from .operator import Attempt
 from .traffic import OUTSIDE, cut_off, is_leaf
 from .world import World
 
-Rows = dict[tuple[str, str], object]  # by switch, and table with key
+Rows = dict[tuple[str, str], dict[str, str]]  # by switch, and table with key
 _GIVING_UP_A_RACK = requests.Drain, requests.Unconfigure, requests.Remove, requests.Replace, requests.Restore
+_GIVING_UP_A_PORT = requests.RemoveEdge, requests.ExcludePort, requests.ReleasePort, requests.ApplySite
 
 
 class CommandChecks:
@@ -24,13 +26,42 @@ class CommandChecks:
 
     def check_done(self, attempt: Attempt) -> None:
         """At the moment of "Done", the rows are as the preview listed them."""
-        report, name = attempt.outcome, getattr(attempt.command, "switch", None)
-        if not (name and isinstance(report, Report) and not report.pending):
+        report, name = attempt.outcome, getattr(attempt.command, "switch", "")
+        if not isinstance(report, Report) or report.pending:
             return
         rows = self.rows()
-        for sign, row in re.findall(r"^  ([-+~]) (\S+)", "\n".join(report.lines), re.MULTILINE):
-            if ((name, row) in rows) == (sign == "-"):
-                raise Broken(8, f"{attempt.command} is done, but {row} on {name} is not as its preview said")
+        for line in report.lines:
+            if head := re.match(r"These rows change on (\w+)", line):
+                name = head[1]
+            elif name and (change := re.match(r"  ([-+~]) (\S+)(.*)", line)):
+                actual = rows.get((name, change[2]))
+                fields = dict(re.findall(r"(\w+)=(\S+)", change[3]) if change[2].startswith("PORT|") else ())
+                if (actual is None) != (change[1] == "-") or not fields.items() <= (actual or {}).items():
+                    raise Broken(8, f"{attempt.command} is done, but {change[2]} on {name} is not as its preview said")
+        if isinstance(site := attempt.command, requests.ApplySite):
+            self._check_roles(site.site)
+
+    def _check_roles(self, site: Site) -> None:
+        """No excluded port has an address, and every edge has its own."""
+        for entry in (entry for entry in site.switches if not entry.is_glob):
+            switch = self.world.switches[entry.name]
+            config = read_settings(switch.disk.read(SETTINGS_FILE) or b"")
+            agent, rows = self.world.agents()[entry.name], switch.database.config
+            cycle = agent.view.cycle
+            if (
+                config.paused
+                or config.unconfigured
+                or not agent.record.lease
+                or not cycle
+                or cycle.local_state.released
+            ):
+                continue
+            for rule in (rule for rule in entry.ports if rule.ports not in config.shut_ports):
+                found = {key.partition("|")[2] for key in rows["INTERFACE"] if key.startswith(f"{rule.ports}|")}
+                if rule.role in (Role.EXCLUDED, Role.EDGE) and found != {peer.address for peer in rule.peers}:
+                    raise Broken(
+                        8, f"the site is applied, but {entry.name}:{rule.ports} is {rule.role} and has {found}"
+                    )
 
     def check_health(self) -> None:
         lost = cut_off(self.world, self.clients() | {"server1"})
@@ -51,7 +82,7 @@ class CommandChecks:
             found |= {name} if is_leaf(name) and has_lease and not switch.is_shifted else set()
             config = read_settings(switch.disk.read(SETTINGS_FILE) or b"")
             cycle = self.world.agents()[name].view.cycle
-            edges = {edge.port for edge in config.edges} - set(cycle.excluded if cycle else ())
+            edges = cycle.ports_declared(Role.EDGE) - cycle.excluded if cycle else set()
             found |= {OUTSIDE} if edges and has_lease and not config.paused else set()
         return found | ({"server1"} if any(map(self.world.sessions, self.far_ends_of("server"))) else set())
 
@@ -63,7 +94,7 @@ class CommandChecks:
             lines, command = attempt.preview.lines, attempt.command
             if isinstance(command, _GIVING_UP_A_RACK) and not getattr(command, "port", ""):
                 gone |= self.named(lines[0], *(line for line in lines if "removed from the fabric" in line))
-            if isinstance(command, requests.RemoveEdge | requests.ExcludePort | requests.ReleasePort):
+            if isinstance(command, _GIVING_UP_A_PORT):
                 gone |= {each for each in ("server1", OUTSIDE) if "This cuts off" in lines[-1] and each in lines[-1]}
         return gone
 

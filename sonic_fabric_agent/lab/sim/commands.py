@@ -14,6 +14,7 @@ from ...core.allocator.rollout import ROLL_GAP, to_roll
 from ...core.api import requests
 from ...core.api.requests import Backup, Command, Report
 from ...core.model.errors import BadInput, Refused
+from ...core.model.site import Site
 from .command_checks import CommandChecks
 from .faults import Faults
 from .invariants import Broken, check_loopbacks_unique
@@ -75,6 +76,7 @@ class CommandChaos(Trial):
         rng, world = self.rng, self.world
         rows, clients = self._checks.rows(), self._checks.clients()
         was_whole = not cut_off(world, clients)
+        was_pending = self._has_effects_due()  # as an earlier preview said
         first = self._pick()
         if (draw := rng.random()) < 0.45:
             attempts = [self._attempt(first, self._checks.check_done)]
@@ -94,12 +96,12 @@ class CommandChaos(Trial):
         said = "\n".join(line for attempt in acted if attempt.preview for line in attempt.preview.lines)
         after = self._checks.rows()
         for name, row in sorted(key for key in rows.keys() | after.keys() if rows.get(key) != after.get(key)):
-            if name not in self._checks.named(said):
+            if name not in self._checks.named(said) and not was_pending:
                 raise Broken(8, f"{row} changed on {name}, which no preview named")
         if was_whole and (lost := cut_off(world, clients - self._checks.given_up(acted))):
             raise Broken(8, f"commands without --force cut off {lost[0]}")
         self._checks.check_health()
-        if not self._rolling():  # one that is held up goes on later, as announced
+        if not self._has_effects_due():  # those come later, as announced
             self.invariants.note_commands_done()
 
     def _stormy_round(self) -> None:
@@ -141,6 +143,7 @@ class CommandChaos(Trial):
                 break
         settings = {"server_asn": str(SERVER_ASN), "pools_v4": "100.64.0.0/10"}
         self._ask("leaf1", requests.ChangeSettings(settings, force=True))
+        self._ask("leaf1", requests.ApplySite(Site(), {}, force=True))
         self._run(1)
         for edge in self._edges:
             self._ask(edge.switch, replace(edge, force=True))
@@ -188,7 +191,7 @@ class CommandChaos(Trial):
 
     def _attempt(self, command: Command, on_done: Callable[[Attempt], None] = lambda attempt: None) -> Attempt:
         switch = self.rng.choice(list(self.world.switches.values()))
-        shown = re.sub(r"backup=.*|dry_run.*?expect='', ", "", repr(command))
+        shown = re.sub(r"backup=.*|site=.*|dry_run.*?expect='', ", "", repr(command))
         self._say(f"the operator runs {shown} on {switch.name}")
 
         note = partial(self._note_preview, switch.name, command)
@@ -249,9 +252,17 @@ class CommandChaos(Trial):
             calm, last = calm + 1 if now == last else 0, now
             needed = ROLL_GAP + 5 if calm == 3 and self._rolling() else needed if calm > 3 else 3
 
+    def _has_effects_due(self) -> bool:
+        """A roll is held up, or a switch that is cut off has yet to hear of a change."""
+        ledgers = (agent.view.ledger for agent in self._agents().values() if agent.record.lease)
+        return self._rolling() or len({ledger.position for ledger in ledgers if ledger}) > 1
+
     def _rolling(self) -> bool:
         agents = self._agents().values()
-        return any(agent.view.ledger and to_roll(agent.view.ledger, [agent.record]) for agent in agents)
+        has_turns_due = any(port.wants_turn for agent in agents for port in agent.record.ports)
+        return has_turns_due or any(
+            agent.view.ledger and to_roll(agent.view.ledger, [agent.record]) for agent in agents
+        )
 
 
 def _pick_topology(rng: Random) -> Topology:

@@ -8,8 +8,9 @@ from math import inf
 
 from ...cabling.model import End
 from ...consensus import journal
-from ...core.model.addressing import ASN_BASE, overlap
+from ...core.model.addressing import ASN_BASE
 from ...core.model.ledger import Ledger
+from ...core.model.prefixes import overlap
 from ...core.model.reasons import ReasonCode
 from ...core.model.records import Lease, PortState, SwitchState
 from ...core.model.types import TCP_PORT

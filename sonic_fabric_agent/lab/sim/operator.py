@@ -9,6 +9,7 @@ from ...cabling.model import End
 from ...core.api import requests
 from ...core.api.requests import Backup, Command, Report
 from ...core.model.errors import Failed, Pending
+from ...core.model.site import Dhcp, EdgePeer, PinnedNumbers, PortRule, Role, Site, SwitchRule
 from .invariants import Broken
 from .switch import SimSwitch
 from .traffic import is_leaf
@@ -22,6 +23,7 @@ _SETTINGS = {
     "pool_v6": ("fd00:1::/48", "fd00:2::/62"),
     "bgp_holdtime": ("10", "12"),
     "bgp_keepalive": ("3", "2"),
+    "metrics_listen": ("127.0.0.1:9179", "none"),
     "server_asn": (str(SERVER_ASN), "65002"),
 }
 
@@ -45,6 +47,10 @@ def any_command(world: World, rng: Random, backup: Backup, edges: list[requests.
         requests.ChangeSettings({key: rng.choice(_SETTINGS[key])}),
         requests.Pin(name, loopback=f"100.127.0.{rng.randint(1, 12)}"),
     ]
+    if rng.random() < 0.12:
+        return requests.ApplySite(
+            any_site(world, rng, edges), {key: rng.choice(_SETTINGS[key])} if rng.random() < 0.2 else {}
+        )
     switch_commands = requests.Undrain, requests.Pause, requests.Resume, requests.Unconfigure
     lease_commands = requests.Remove, requests.Admit, requests.Purge
     port_commands = requests.Undrain, requests.UnshutPort, requests.IncludePort, requests.ReleasePort, requests.Forget
@@ -60,6 +66,31 @@ def any_command(world: World, rng: Random, backup: Backup, edges: list[requests.
             edge,
             requests.RemoveEdge(edge.switch, edge.port),
         ]
+    )
+
+
+def any_site(world: World, rng: Random, edges: list[requests.AddEdge]) -> Site:
+    rules: dict[str, dict[str, PortRule]] = {name: {} for name in world.switches}
+    for name in world.switches:
+        for port in world.cabled_ports(name):
+            far = world.far_ends(End(name, port))[0].node
+            if rng.random() < 0.2 and not far.startswith("router"):
+                true_role = Role.FABRIC if far in world.switches else Role.SERVER
+                rules[name][port] = PortRule(port, rng.choice((true_role, true_role, Role.EXCLUDED)))
+    for edge in (edge for edge in edges if rng.random() < 0.9):
+        rules[edge.switch][edge.port] = PortRule(
+            edge.port, Role.EDGE, peers=(EdgePeer(edge.address, edge.peer, edge.asn),)
+        )
+    pinned, pin = rng.choice([*world.switches, *[""] * 12]), PinnedNumbers(f"100.127.0.{rng.randint(1, 12)}")
+    entries = [
+        SwitchRule(name, pin=pin if name == pinned else None, ports=(*own.values(),)) for name, own in rules.items()
+    ]
+    every_port = PortRule(
+        "Ethernet0-Ethernet124", mtu=rng.choice((None, 9000, 9100)), autoneg=rng.choice((None, None, None, True))
+    )
+    glob = SwitchRule(rng.choice(("*", "leaf*")), ports=(every_port,))
+    return Site(
+        dhcp=rng.choice((None, Dhcp())), switches=(glob, *(entry for entry in entries if entry.ports or entry.pin))
     )
 
 

@@ -134,6 +134,7 @@ class SimSwitch:
                 rng,
                 self.release,
                 lambda: self.saved,
+                lambda: self.swss.run,
                 "sim",
             )
             try:
@@ -204,7 +205,7 @@ class SimSwitch:
         if self.runtime and table in TABLES.get(db, ()):
             self.runtime.cache.changed(db, table)
             self.wake()
-        if (db, table) == (Db.CONFIG, "INTERFACE"):
+        if db == Db.CONFIG and table in ("INTERFACE", "PORT"):
             self.swss.follow_soon()
         if table == "BGP_DEVICE_GLOBAL":
             self.shift_changed = self.world.clock.now

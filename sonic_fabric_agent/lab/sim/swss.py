@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 from netaddr import IPNetwork
 
-from ...core.model.addressing import is_prefix
-from ...sonic.db.interface import Db
+from ...core.model.prefixes import is_prefix
+from ...sonic.db.interface import Db, Table
 from ...sonic.kernel import Addresses
+from ..factory import SUPPORTED
+from ..node.asic_db import Objects
 
 if TYPE_CHECKING:
     from .switch import SimSwitch
@@ -21,15 +23,23 @@ class SimSwss:
     def __init__(self, switch: "SimSwitch") -> None:
         self.chain: list[str] = []  # of ip6tables
         self.lost: set[tuple[str, str]] = set()  # rows that the kernel or FRR has lost
+        self.run = ""  # as systemd tells one start from the next
+        self.refused: set[str] = set()  # values of ports that its chip does not take
+        self._starts = 0
         self._switch = switch
         self._applied: set[str] = set()  # keys of INTERFACE
         self._is_due = False
+        self._ports: Table = {}
 
     def start(self) -> None:
         database = self._switch.database
         self.chain, self.lost, self._applied = [], set(), set()
         database.tables[Db.APPL]["ROUTE_TABLE"].clear()
         database.tables[Db.STATE]["INTERFACE_TABLE"].clear()
+        self._starts, self._ports = self._starts + 1, {}
+        self.run = str(self._starts)
+        for port in database.config["PORT"]:
+            database.put(Db.STATE, "PORT_TABLE", port, SUPPORTED)
         database.put(Db.APPL, "SWITCH_TABLE", "switch", {"ecmp_hash_seed": "10"})
         self.follow_soon()
 
@@ -58,8 +68,21 @@ class SimSwss:
             if bgp_runs and key not in wanted:
                 database.put(Db.APPL, "ROUTE_TABLE", _network(key.partition("|")[2]), None)
         self._applied = wanted
+        self._program_ports()
         if bgp_runs:
             self.announce_routes()
+
+    def _program_ports(self) -> None:
+        database = self._switch.database
+        if database.config["PORT"] != self._ports:
+            self._ports = dict(database.config["PORT"])
+            taken = {
+                port: {field: value for field, value in row.items() if value not in self.refused}
+                for port, row in self._ports.items()
+            }
+            for name, row in Objects("0", taken).rows.items():
+                _, kind, key = name.split(":", 2)
+                database.put(Db.ASIC, f"ASIC_STATE:{kind}", key, row)
 
     # As the agent's Kernel
 

@@ -102,7 +102,7 @@ class World:
             self.touch(self.switches[far_ends[0].node])
 
     def has_carrier(self, end: End) -> bool:
-        return self._lit(end) and any(map(self._lit, self.far_ends(end)))
+        return self._lit(end) and any(self._lit(far) and self._agree(end, far) for far in self.far_ends(end))
 
     def sessions(self, end: End) -> list[str]:
         """The peer addresses with which BGP would be established on this port, going by the rows at both ends."""
@@ -113,7 +113,7 @@ class World:
             if far_end.node in self.speakers and self._lit(end) and self._lit(far_end) and near.bgp.asn:
                 asn = str(self.speakers[far_end.node])
                 found += [address for address, row in near.peers_on(end.port).items() if row["asn"] == asn]
-            elif far and self._lit(end) and self._lit(far_end):
+            elif far and self._lit(end) and self._lit(far_end) and self._agree(end, far_end):
                 theirs = far.peers_on(far_end.port)
                 found += [
                     address
@@ -192,6 +192,15 @@ class World:
         if switch is None:
             return self.nodes[end.node].powered
         return switch.powered and switch.database.config["PORT"].get(end.port, {}).get("admin_status") == "up"
+
+    def _agree(self, one: End, other: End) -> bool:
+        """A link between switches needs one FEC. An end that names none takes any."""
+        rows = (
+            self.switches[end.node].database.config["PORT"][end.port]
+            for end in (one, other)
+            if end.node in self.switches
+        )
+        return len({row["fec"] for row in rows if "fec" in row}) < 2
 
     def _set_down(self, end: End) -> None:
         self.streams.unplug(end)

@@ -1,7 +1,7 @@
 """The desired state as the rows that bgpcfgd reads."""
 
-from ...core.model.addressing import halves
 from ...core.model.intent import BgpSession, DesiredState
+from ...core.model.prefixes import halves
 from ...core.model.text import word
 from ..rows import METADATA, DesiredRow, RowId
 
