@@ -69,7 +69,7 @@ def test_a_replaced_spine_gives_up_its_vote_at_once(world, fabricctl):
     f.rack(world, "new", *cables, top=True)
     world.clock.run(0.1)
     assert f.status(world).leader is None  # the command waits for the election
-    assert "fabricctl spine on" in fabricctl("replace", leader, world.nodes["new"].mac, "--yes").out
+    assert "top_spine: true" in fabricctl("replace", leader, world.nodes["new"].mac, "--yes").out
     world.switches["new"].power_on()
     settled(world)
     assert f.rows(world, "new") == before[leader]

@@ -230,7 +230,9 @@ def test_explain_says_where_an_address_came_from(world, fabricctl):
     assert [step["step"] for step in steps if step["done"]] == [
         *(
             "identity",
+            "declarations",
             "ports",
+            "port settings",
             "peers",
             "layer",
             "lease",

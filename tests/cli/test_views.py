@@ -38,12 +38,16 @@ def test_the_json_of_switches(world, fabricctl):
         "agent_version": version("sonic-fabric-agent"),
         "sonic_version": "sim",
         "hash_seed": 10,
+        "site_revision": None,
         "ports": [
             {
                 "name": "Ethernet0",
                 "lanes": 4,
                 "alias": "etp1",
                 "mtu": 9100,
+                "speed": 100000,
+                "fec": None,
+                "peer_mac": None,
                 "direction": "north",
                 "drained": False,
                 "state": "up",

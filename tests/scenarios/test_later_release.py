@@ -158,12 +158,12 @@ def test_a_fork_is_reported_stops_the_leasing_and_is_mended_by_recover(world):
 def holds_the_news(world, name):
     ledger = f.known(world, name).ledger
     objects = {(each.kind, each.key): each.data for each in ledger.objects()}
-    return objects.get(("site", "a")) == b"\x00\xff" and NEW_FIELD in objects["settings", ""]
+    return objects.get(("rack", "a")) == b"\x00\xff" and NEW_FIELD in objects["settings", ""]
 
 
 def test_newer_settings_and_objects_outlast_settings_set_recover_and_a_backup(world):
     commit(
-        world, put(replace(f.known(world, "leaf1").ledger.settings, unknown=NEW_FIELD)), Edit("site", "a", b"\x00\xff")
+        world, put(replace(f.known(world, "leaf1").ledger.settings, unknown=NEW_FIELD)), Edit("rack", "a", b"\x00\xff")
     )
     world.ask("leaf1", ChangeSettings({"server_asn": "65001"}))
     f.settle(world)
@@ -194,13 +194,13 @@ def test_join_copies_objects_that_it_does_not_understand():
         world.switches[name].disk.files["agent.toml"] = b"top_spine = true\ntop_spine_count = 1"
     world.power_on()
     f.settle(world)
-    commit(world, Edit("site", "both", b"stays"))
-    commit(world, Edit("site", "both", b"moves"), Edit("site", "one", b"moves"), at="leaf2")
+    commit(world, Edit("rack", "both", b"stays"))
+    commit(world, Edit("rack", "both", b"moves"), Edit("rack", "one", b"moves"), at="leaf2")
     f.plug(world, "spine1:4", "leaf2:4")
     world.clock.run(5)
-    assert "Both fabrics have the site 'both'" in " ".join(world.ask("spine2", Join()).lines)
+    assert "Both fabrics have the rack 'both'" in " ".join(world.ask("spine2", Join()).lines)
     world.clock.run(5)
-    sites = {each.key: each.data for each in f.known(world, "spine2").ledger.objects() if each.kind == "site"}
+    sites = {each.key: each.data for each in f.known(world, "spine2").ledger.objects() if each.kind == "rack"}
     assert sites == {"both": b"stays", "one": b"moves"}
 
 

@@ -3,8 +3,9 @@
 import pytest
 
 from sonic_fabric_agent.core.api.requests import ExcludePort, Forget, Pin
-from sonic_fabric_agent.core.model.addressing import far_address, overlap
+from sonic_fabric_agent.core.model.addressing import far_address
 from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.core.model.prefixes import overlap
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.sonic.db.interface import Db
 

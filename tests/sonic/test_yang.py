@@ -12,8 +12,17 @@ import pytest
 from sonic_fabric_agent.cabling.model import Cable, End, Node, Topology, leaf_spine
 from sonic_fabric_agent.cabling.ports import DEFAULT_PORTS, PortSpec
 from sonic_fabric_agent.config.paths import SETTINGS_FILE
-from sonic_fabric_agent.core.api.requests import ChangeSettings, Drain, ShutPort, Unconfigure, Undrain, UnshutPort
+from sonic_fabric_agent.core.api.requests import (
+    ApplySite,
+    ChangeSettings,
+    Drain,
+    ShutPort,
+    Unconfigure,
+    Undrain,
+    UnshutPort,
+)
 from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.core.model.site import Dhcp, PortRule, Site, SwitchRule
 from sonic_fabric_agent.lab.sim.world import World
 from sonic_fabric_agent.lab.sonic_root import PYTHON, SonicRoot
 
@@ -154,6 +163,14 @@ def test_a_drained_link_and_a_shut_port_are_valid(objection):
     for table in ("BGP_NEIGHBOR", "PORT"):
         rows = (row for name, config in configs if name == "leaf1" for row in config.get(table, {}).values())
         assert any(row.get("admin_status") == "down" for row in rows)
+
+
+def test_port_settings_and_the_trap_for_dhcp_are_valid(objection):
+    world, rule = racked(), PortRule("Ethernet64", mtu=9216, speed=40000, fec="fc", autoneg=True)
+    site = Site(dhcp=Dhcp(), switches=(SwitchRule("leaf1", ports=(rule,)),))
+    assert objections(objection, world, ApplySite(site, {})) == {}
+    config = world.switches["leaf1"].database.config
+    assert config["COPP_TRAP"] and config["PORT"]["Ethernet64"]["autoneg"] == "on"
 
 
 def test_what_is_left_after_unconfigure_is_valid(objection):

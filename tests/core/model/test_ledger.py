@@ -63,7 +63,7 @@ def test_an_entry_with_one_wrong_expectation_changes_nothing():
 
 def test_level_1_holds_no_other_kind():
     with pytest.raises(NeedsLevel):
-        new_ledger(1).next_entry(Edit("site", "", b"anything"))
+        new_ledger(1).next_entry(Edit("rack", "", b"anything"))
 
 
 def test_a_corrupt_entry_leaves_no_trace():
@@ -116,7 +116,7 @@ def test_a_follower_that_is_any_way_behind_catches_up_across_snapshots(steps, be
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, "SNAPSHOT_AFTER", 0)
         leader = new_ledger()
-        entries = [commit(leader, Edit("site", "", b"unknown here"))]
+        entries = [commit(leader, Edit("rack", "", b"unknown here"))]
         entries += [commit(leader, *edits_for(step)) for step in steps]
     whole.extend(entries)
     follower.extend(entries[:behind_from])
