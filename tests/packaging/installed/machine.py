@@ -19,6 +19,7 @@ ROOT = Path(__file__).parents[3]
 VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
 NATIVE = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
 SUITES = ("bookworm", "trixie")  # Debian 12 and 13
+IN_SONIC = ("dbus", "iproute2", "iptables", "iputils-ping", "python3", "redis-server", "systemd-sysv")
 PATH = "/usr/local/bin:/usr/sbin:/usr/bin"
 
 
@@ -28,7 +29,7 @@ def deb(architecture=NATIVE):
 
 @cache
 def debian_root(suite, *more):
-    command = [ROOT / "packaging/debian-root", suite, "dbus", "python3", "redis-server", "systemd-sysv", *more]
+    command = [ROOT / "packaging/debian-root", suite, *IN_SONIC, *more]
     return subprocess.check_output(command, text=True).strip()
 
 
