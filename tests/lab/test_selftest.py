@@ -6,6 +6,7 @@ import pytest
 
 from sonic_fabric_agent.lab.checks.asic import crashes
 from sonic_fabric_agent.lab.lab import AGENT
+from sonic_fabric_agent.lab.sonic_root import VETH_PREFIX
 
 from .helpers import TIMEOUT, converged, eventually, output, rows, settled, topology_of, write
 
@@ -26,7 +27,9 @@ DENY_ALL = {
 def lab(tmp_path_factory, release_0_1, sonic):
     old = {"fabric.agent": str(release_0_1)}
     nodes = {"spine1": {"labels": old | {"fabric.top-spine": "true"}}, "leaf1": {"labels": old}}
-    with converged(topology_of(tmp_path_factory.mktemp("selftest"), nodes, ["spine1:eth1 leaf1:eth1"]), sonic) as lab:
+    # intfmgrd takes the ports in the order of their names. The route of the first may leave before BGP has stopped.
+    links = ["spine1:Ethernet0 leaf1:Ethernet96"]
+    with converged(topology_of(tmp_path_factory.mktemp("selftest"), nodes, links), sonic) as lab:
         yield lab
 
 
@@ -61,7 +64,7 @@ def test_an_upgrade_takes_the_old_acl_away_without_harm(lab):
 
 
 def test_stranded_routes_fail_the_test_and_are_reported_until_swss_restarts(lab):
-    assert "is stranded on Ethernet" in failures(lab)["stranded-routes"]
+    assert "10.0.0.48/31 is stranded on Ethernet96" in failures(lab)["stranded-routes"]
     eventually(lambda: "stranded-routes" in lab.run("leaf1", "fabricctl", "status").stdout)
     for switch in lab.nodes:
         lab.systemctl(switch, "reset-failed", "bgp")
@@ -90,9 +93,11 @@ def test_an_operators_deny_does_not_shut_the_neighbours_out(lab):
     assert "tls" not in failures(lab, "spine1")
 
 
-def test_each_fault_fails_its_own_check(lab):
+def test_each_fault_fails_its_own_check(lab, sonic):
     output(lab, "leaf1", "fabricctl", "pause", "--yes")
     output(lab, "spine1", "ip", "link", "set", "Ethernet0", "mtu", "1500")
+    if sonic and sonic.has_asic:  # a tap takes frames of any size, so the veth must refuse them
+        output(lab, "spine1", "ip", "link", "set", f"{VETH_PREFIX}Ethernet0", "mtu", "1500")
     write(lab, "leaf1", {min(rows(lab, "leaf1", "STATIC_ROUTE|*/65")): None})
     eventually(lambda: set(failures(lab)), {"mtu", "blackholes"})
 

@@ -154,7 +154,9 @@ def test_traffic_shift_leaves_only_the_loopbacks_announced(lab):
 
 def test_a_new_asn_or_loopback_needs_a_restart(lab):
     caught_up(lab)
-    write(lab, "a", {METADATA: {"bgp_asn": "65009"}, "LOOPBACK_INTERFACE|Loopback0|10.255.0.1/32": None})
+    write(lab, "a", {METADATA: {"bgp_asn": "65009"}})
+    caught_up(lab)  # of rows that arrive together, bgpcfgd may take the peer's first
+    write(lab, "a", {"LOOPBACK_INTERFACE|Loopback0|10.255.0.1/32": None})
     write(
         lab, "a", {"LOOPBACK_INTERFACE|Loopback0|10.255.0.9/32": {}, "BGP_NEIGHBOR|10.9.1.2": {"asn": "7", "name": "x"}}
     )
