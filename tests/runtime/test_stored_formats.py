@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonic_fabric_agent.cli.backup_file import as_document, read_backup
+from sonic_fabric_agent.cli.site_file import SiteFile
 from sonic_fabric_agent.config.directory import StateDirectory
-from sonic_fabric_agent.core.api.requests import GetBackup
+from sonic_fabric_agent.core.api.requests import CheckSite, GetBackup, SiteCheck
 from sonic_fabric_agent.core.model.errors import BadInput
 from sonic_fabric_agent.lab.sim.disk import MemoryDisk
 from sonic_fabric_agent.lab.sim.shapes import cabled
@@ -21,26 +22,39 @@ TOPOLOGY = cabled([("spine1", "leaf1"), ("spine1", "server1")], ["spine1"])
 BACKUP = (SAMPLES / "backup.json").read_bytes()
 
 
-@pytest.mark.parametrize(("version", "more"), [(1, ()), (2, ("ledger",))])
-def test_a_stored_folder_restores_its_rows_and_goes_on_leasing(version, more):
-    samples = SAMPLES.with_name(f"format-{version}")
+def booted_from(samples):
     world = f.world_of(TOPOLOGY, seed=99, off=["leaf1", "server1"])
-    files = {
-        name: (samples / name).read_bytes() for name in ("agent.toml", "fabric.key", "raft.journal", "state", *more)
-    }
-    world.switches["spine1"].disk.files = dict(files)
+    files = (path for path in samples.iterdir() if path.suffix not in (".json", ".yaml"))
+    world.switches["spine1"].disk.files = {path.name: path.read_bytes() for path in files}
     world.power_on()
     f.settle(world)
+    return world
+
+
+@pytest.mark.parametrize(("folder", "first_free"), [("format-1", 3), ("format-2", 3), ("format-2-site", 2)])
+def test_a_stored_folder_restores_its_rows_and_goes_on_leasing(folder, first_free):
+    samples = SAMPLES.with_name(folder)
+    world = booted_from(samples)
     stored = json.loads((samples / "rows.json").read_text())
     assert f.in_every_release(f.rows(world, "spine1")) == f.in_every_release(stored)
     assert world.ask("spine1", GetBackup()) == read_backup((samples / "backup.json").read_bytes(), "backup.json")
     assert not any(name.endswith(".damaged") for name in world.switches["spine1"].disk.files)
 
     newcomer = f.rack(world, "leaf2", "spine1:8")
-    newcomer.disk.files["fabric.key"] = files["fabric.key"]
+    newcomer.disk.files["fabric.key"] = (samples / "fabric.key").read_bytes()
     newcomer.power_on()
     f.settle(world)
-    assert f.record(world, "leaf2").lease.loopback_v4 == "100.127.0.3"
+    assert f.record(world, "leaf2").lease.loopback_v4 == f"100.127.0.{first_free}"
+
+
+def test_a_stored_site_still_matches_its_file_and_is_in_force():
+    samples = SAMPLES.with_name("format-2-site")
+    world, file = booted_from(samples), SiteFile(samples / "site.yaml")
+    file.check()
+    found = world.ask("spine1", CheckSite(file.site, file.settings))
+    assert found == SiteCheck((), ("leaf1 has not applied revision 1 of the site.",))  # it is switched off
+    ports = world.switches["spine1"].database.config["PORT"]
+    assert (ports["Ethernet0"]["fec"], ports["Ethernet4"]["mtu"]) == ("rs", "9000")
 
 
 def test_no_cut_or_changed_byte_of_a_state_file_goes_unnoticed():
