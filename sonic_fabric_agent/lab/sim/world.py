@@ -161,6 +161,8 @@ class World:
             record = switch.runtime.agent.record
             if record.state not in (SwitchState.READY, SwitchState.HELD):
                 yield f"{switch.name} is {record.state}: {record.reason.message if record.reason else ''}"
+            if switch.swss.lost and not switch.runs_first_release:  # the audit has yet to find it
+                yield f"{switch.name} has lost what {'|'.join(min(switch.swss.lost))} stands for"
             for name in self._segments[switch.name] if record.state is not SwitchState.HELD else ():
                 end, port = End(switch.name, name), record.port.get(name)
                 if port is None or not self.has_carrier(end) or port.state in (PortState.HELD, PortState.EXCLUDED):
