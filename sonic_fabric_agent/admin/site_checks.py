@@ -7,6 +7,7 @@ from itertools import product
 from ..core.allocator.reservations import in_use, reserved
 from ..core.allocator.rollout import pin_obstacle, to_roll, why_not_pinned
 from ..core.api.requests import SitePreview
+from ..core.decision.forecast import would_be_top_spine
 from ..core.model.checks import check_lease, edge_conflict, pinned, prefixes_of
 from ..core.model.ledger import Ledger
 from ..core.model.prefixes import overlap
@@ -15,7 +16,7 @@ from ..core.model.records import Lease, SwitchRecord
 from ..core.model.site import PinnedNumbers, Site
 from ..core.model.site_checks import Mistakes, between_globs, edge_peers, path_to
 from ..core.model.site_parsers import speed_text
-from ..core.model.site_rules import entries_of, given, is_top_spine, name_in, rule_in
+from ..core.model.site_rules import entries_of, given, name_in, rule_in
 from ..core.model.text import some
 from .ledger_changes import edge_obstacle
 
@@ -54,11 +55,6 @@ def fabric_mistakes(site: Site, ledger: Ledger, records: list[SwitchRecord]) -> 
             yield peer_path, f"this edge cannot work: {why}. Give an address and an ASN from outside the fabric."
     if not any(would_be_top_spine(record, site) or not record.boot or record.level == 1 for record in records):
         yield ("switches",), "this leaves the fabric with no top spine. Write `top_spine: true` under each."
-
-
-def would_be_top_spine(record: SwitchRecord, site: Site) -> bool:
-    flag = record.own_top_spine
-    return bool(is_top_spine(entries_of(site, record.subject)) if flag is None else flag)
 
 
 def _pin_mistake(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..core.allocator.turns import cable_at, with_dark
 from ..core.api.requests import SitePreview
-from ..core.decision.forecast import rules_of
+from ..core.decision.forecast import rules_of, would_be_top_spine
 from ..core.model.ledger import Ledger
 from ..core.model.port_settings import FLAPPING
 from ..core.model.records import PeerType, PortState, SwitchRecord, describe
@@ -16,7 +16,6 @@ from ..core.model.text import some
 from ..core.topology.service import Client, Kind
 from .local_changes import row_lines
 from .operations import Change
-from .site_checks import would_be_top_spine
 
 
 def with_site_effects(
@@ -88,10 +87,7 @@ def _notes(
     site = after.site
     for record in records:
         if (is_top := would_be_top_spine(record, site)) != would_be_top_spine(record, before.site):
-            yield (
-                f"{record.name} {'becomes' if is_top else 'is no longer'} a top spine. "
-                "Links that change direction by that are renumbered, one at a time."
-            )
+            yield f"{record.name} {'becomes' if is_top else 'is no longer'} a top spine."
         entries = entries_of(site, record.subject)
         own = {rule.ports: rule.use for rule in record.own_rules if rule.role}
         if kept := [port for port, use in own.items() if rule_for(entries, port).use != use]:

@@ -1,5 +1,6 @@
 """A preview says all that a command does, and "Done" means that it is in effect."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -7,8 +8,9 @@ import pytest
 from sonic_fabric_agent.core.api import requests as r
 from sonic_fabric_agent.core.model.errors import BadInput, Pending, Refused
 from sonic_fabric_agent.core.model.records import Tombstone
+from sonic_fabric_agent.core.model.site import PortRule, Role, Site, SwitchRule
 from sonic_fabric_agent.lab.sim.invariants import check_addresses_unique, check_loopbacks_unique
-from sonic_fabric_agent.lab.sim.shapes import cabled, two_tiers
+from sonic_fabric_agent.lab.sim.shapes import cabled, three_tiers, two_tiers
 from tests.scenarios import fabrics as f
 
 
@@ -194,3 +196,28 @@ def test_a_removed_switch_that_is_still_cabled_gets_nothing_but_the_news(world):
     world.clock.run(3)
     assert list(world.switches["leaf2"].keys) == [world.key] != list(world.switches["leaf1"].keys)
     assert not world.switches["spine2"].is_shifted and f.known(world, "leaf1").ledger.removed
+
+
+def upper_ends(world):
+    links = ((name, port.link) for name in world.switches for port in f.record(world, name).ports if port.link)
+    return {(name, link.port): link.upper == f.record(world, name).chassis_id for name, link in links if link.upper}
+
+
+@pytest.mark.parametrize(
+    ("command", "count"),
+    [
+        (r.ExcludePort("spine1", "Ethernet0"), 2),
+        (r.ApplySite(Site(switches=(SwitchRule("spine1", ports=(PortRule("Ethernet0", Role.EXCLUDED),)),)), {}), 2),
+        (r.ApplySite(Site(switches=(SwitchRule("leaf1", top_spine=True),)), {}), 2),
+        (r.ExcludePort("leaf1", "Ethernet0"), 0),
+        (r.ShutPort("spine1", "Ethernet0"), 0),
+    ],
+)
+def test_links_that_turn_round_are_announced(command, count):
+    world = f.running(three_tiers(1, 1, 2, 2))
+    before = upper_ends(world)
+    announced = set(re.findall(r"(\w+):(\w+) to \S+ soon turns round", preview(world, command)))
+    world.ask("leaf1", command)
+    world.clock.run(60)
+    assert {end for end, is_upper in upper_ends(world).items() if before[end] and not is_upper} == announced
+    assert len(announced) == count

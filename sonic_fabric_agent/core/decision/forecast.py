@@ -11,10 +11,11 @@ from ..model.objects import KINDS, put
 from ..model.reasons import ReasonCode
 from ..model.records import Lease, Link, Peer, PeerType, PortRecord, PortState, SwitchRecord, describe
 from ..model.settings import Settings, declarations
-from ..model.site import PortRule, Role
+from ..model.site import PortRule, Role, Site
 from ..model.site_document import site_lines
-from ..model.site_rules import entries_of, rules_in_force
+from ..model.site_rules import entries_of, is_top_spine, rules_in_force
 from ..model.text import as_text, natural
+from ..topology.flips import flips
 from ..topology.redundancy import cut_off_without
 from ..topology.service import Client, Kind, Service
 from .addresses import addressed
@@ -63,6 +64,12 @@ class Forecast:
                 if (link := old.link or new.link) and (effects := _effects(record, old, after, new)):
                     ends = frozenset({(record.chassis_id, old.name), link.far_end})
                     lines.setdefault(ends, f"  {record.name}:{old.name} to {describe(link.peer)} {effects}.")
+        for record, link in flips(self.before, self.after):
+            ends = frozenset({(record.chassis_id, link.port), link.far_end})
+            lines[ends] = (
+                f"  {record.name}:{link.port} to {describe(link.peer)} soon turns round, as {link.peer.name} will be "
+                "the upper end: it gets new addresses, and has its BGP sessions reset."
+            )
         return list(lines.values())
 
 
@@ -93,8 +100,15 @@ def rules_of(record: SwitchRecord, ledger: Ledger) -> dict[str, PortRule]:
     return rules_in_force(entries, edits, record.own_rules, tuple(record.port))
 
 
+def would_be_top_spine(record: SwitchRecord, site: Site) -> bool:
+    flag = record.own_top_spine
+    return bool(is_top_spine(entries_of(site, record.subject)) if flag is None else flag)
+
+
 def redeclared(record: SwitchRecord, before: Ledger | None, after: Ledger) -> SwitchRecord:
-    """The record with the links that follow from its ports' new roles."""
+    """The record with its new flag, and the links that follow from its ports' new roles."""
+    if before and (is_top := would_be_top_spine(record, after.site)) != would_be_top_spine(record, before.site):
+        record = replace(record, top_spine=is_top)
     old, new = rules_of(record, before) if before else {}, rules_of(record, after)
 
     def follow(port: PortRecord) -> PortRecord:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..model.records import SwitchRecord
-from .layers import assign_layers
+from .layers import layers_of
 
 
 class Graph:
@@ -25,7 +25,7 @@ class Graph:
         self.boot_of = {record.chassis_id: record.boot for record in reachable}
         self.neighbours = self._streams[me]
         self.root = min((not record.top_spine, record.chassis_id, record.boot) for record in reachable)[2]
-        self.layers = self._layers(reachable)
+        self.layers = layers_of(reachable, self._streams)
 
     def __contains__(self, boot: int) -> bool:
         return boot in self._streams
@@ -39,17 +39,3 @@ class Graph:
         for ring in reversed(self._rings[:distance]):
             path.append(min(self._streams[path[-1]] & ring))
         return tuple(reversed(path))
-
-    def _layers(self, reachable: list[SwitchRecord]) -> dict[int, int]:
-        cables = dict(self._streams)
-        lost_uplinks: dict[int, list[int]] = {}
-        for record in reachable:
-            for chassis_id, layer in record.uplinks.items():
-                upper = self.boot_of.get(chassis_id)
-                if upper is None:
-                    lost_uplinks.setdefault(record.boot, []).append(layer)
-                elif upper not in cables[record.boot]:
-                    cables[record.boot] |= {upper}
-                    cables[upper] |= {record.boot}
-        tops = {record.boot for record in reachable if record.top_spine}
-        return assign_layers(cables, tops, lost_uplinks, {record.boot for record in reachable if record.once_top_spine})

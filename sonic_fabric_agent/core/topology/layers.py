@@ -2,6 +2,25 @@
 
 from collections.abc import Mapping, Sequence, Set
 
+from ..model.records import SwitchRecord
+
+
+def layers_of(reachable: Sequence[SwitchRecord], streams: Mapping[int, frozenset[int]]) -> dict[int, int]:
+    """By boot id. An addressed uplink counts as a cable, with or without a stream."""
+    boot_of = {record.chassis_id: record.boot for record in reachable}
+    cables = dict(streams)
+    lost_uplinks: dict[int, list[int]] = {}
+    for record in reachable:
+        for chassis_id, layer in record.uplinks.items():
+            upper = boot_of.get(chassis_id)
+            if upper is None:
+                lost_uplinks.setdefault(record.boot, []).append(layer)
+            elif upper not in cables[record.boot]:
+                cables[record.boot] |= {upper}
+                cables[upper] |= {record.boot}
+    tops = {record.boot for record in reachable if record.top_spine}
+    return assign_layers(cables, tops, lost_uplinks, {record.boot for record in reachable if record.once_top_spine})
+
 
 def assign_layers(
     cables: Mapping[int, Set[int]],
