@@ -124,7 +124,7 @@ def test_an_upgrade_from_0_1_loses_no_ping_and_changes_no_address(tmp_path, rele
         status = fabricctl(lab, "spine1", "upgrade", "status")
         assert status["level"] == 2 and {each["sonic_version"] for each in status["switches"]} == {"fabric-lab"}
         kept, old = json.loads(output(lab, "spine2", "fabricctl", "backup")), json.loads(old_backup)
-        assert (kept["settings"], kept["leases"]) == (old["settings"], old["leases"])
+        assert (kept["settings"], kept["leases"]) == (old["settings"] | {"metrics_listen": None}, old["leases"])
         assert fabricctl(lab, "leaf1", "switch", "spine2")["drained"]
         assert not any(list(lab.agent_folder(name).glob("*.damaged")) for name in SWITCHES)
         settled(lab)
