@@ -125,22 +125,13 @@ class CommandChaos(Trial):
         world = self.world
         self._upgrades.upgrade_all()
         self._run(1)
-        for name, switch in world.switches.items():
-            config = read_settings(switch.disk.read(SETTINGS_FILE) or b"")
-            if self._key_was_missed:
-                switch.disk.files[KEY_FILE] = world.switches["leaf1"].disk.files[KEY_FILE]
-            cycle = world.agents()[name].view.cycle
-            undo: list[Command] = [requests.Resume("", force=True)] if config.paused or config.unconfigured else []
-            undo += [requests.Undrain("")] if config.drained else []
-            undo += [requests.Undrain("", port, this_end_only=True) for port in sorted(config.drained_ports)]
-            undo += [requests.UnshutPort("", port) for port in sorted(config.shut_ports)]
-            undo += [requests.IncludePort("", port) for port in sorted(cycle.excluded if cycle else ())]
-            for command in undo:
-                self._ask(name, command)
-        self._run(3)
+        for switch in world.switches.values() if self._key_was_missed else ():
+            switch.disk.files[KEY_FILE] = world.switches["leaf1"].disk.files[KEY_FILE]
+        self._undo_on_each_switch()
         for _ in world.switches:
             if not (self._call_operator_back() or self._admit_one()):
                 break
+            self._undo_on_each_switch()  # one that returns has only now heard which of its ports are excluded
         settings = {"server_asn": str(SERVER_ASN), "pools_v4": "100.64.0.0/10"}
         self._ask("leaf1", requests.ChangeSettings(settings, force=True))
         self._ask("leaf1", requests.ApplySite(Site(), {}, force=True))
@@ -150,6 +141,19 @@ class CommandChaos(Trial):
         for switch in self.rng.sample(list(world.switches.values()), 2):
             self._say(f"{switch.name} reboots")
             switch.reboot()
+
+    def _undo_on_each_switch(self) -> None:
+        for name, switch in self.world.switches.items():
+            config = read_settings(switch.disk.read(SETTINGS_FILE) or b"")
+            cycle = self.world.agents()[name].view.cycle
+            undo: list[Command] = [requests.Resume("", force=True)] if config.paused or config.unconfigured else []
+            undo += [requests.Undrain("")] if config.drained else []
+            undo += [requests.Undrain("", port, this_end_only=True) for port in sorted(config.drained_ports)]
+            undo += [requests.UnshutPort("", port) for port in sorted(config.shut_ports)]
+            undo += [requests.IncludePort("", port) for port in sorted(cycle.excluded if cycle else ())]
+            for command in undo:
+                self._ask(name, command)
+        self._run(3)
 
     def _call_operator_back(self) -> bool:
         """Recovers the allocator if removals have cost it its quorum."""
@@ -217,6 +221,7 @@ class CommandChaos(Trial):
         if port := getattr(command, "port", ""):
             end = End(getattr(command, "switch", "") or asked, port)
             invariants.announced_ends |= {end, *self.world.far_ends(end)}
+            invariants.announced_ends |= {End(*named) for named in re.findall(r"(\w+):(Ethernet\d+)", said)}
         else:
             invariants.announced |= self._checks.named(said)
         invariants.may_renumber |= isinstance(command, requests.Recover | requests.Restore)
