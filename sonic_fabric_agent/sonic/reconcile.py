@@ -128,7 +128,7 @@ def reconcile(
     # A flag looks the same whoever set it, so one of ours stays on the list until it is seen to be gone.
     if not desired.frozen:  # there, all on the list is wanted
         rows |= {row_id: row for row_id, row in ours.items() if removals.get(row_id) and not is_distinctive(row)}
-    rows |= {row_id: owned[row_id] for row_id in shut - respected.keys() if row_id in owned}
+    rows |= {row_id: returned.get(row_id) or owned[row_id] for row_id in shut - respected.keys()}
     retired = [row for row_id, row in owned.items() if rows.get(row_id) != row and row not in ownership.former]
     former = (*(row for row in ownership.former if row not in disowned), *retired)
     if len(former) > MAX_FORMER:  # addresses and peers can come and go without end, but flags are few

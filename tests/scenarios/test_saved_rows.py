@@ -35,6 +35,22 @@ def test_what_was_undone_after_the_save_stays_undone(do, undo, again):
     assert f.port(world, "leaf1:0").state == "up" and f.status(world).healthy
 
 
+@pytest.mark.parametrize("again", ["reboot", "reload_config"])
+def test_a_saved_drain_is_recognised_though_its_port_comes_back_shut(again):
+    world = f.site()
+    leaf = world.switches["leaf1"]
+    for command in (r.Drain("leaf1", port="Ethernet0"), r.ShutPort("leaf1", "Ethernet0")):
+        world.ask("leaf2", command)
+    leaf.save_config()
+    for command in (r.Undrain("leaf1", "Ethernet0"), r.UnshutPort("leaf1", "Ethernet0")):
+        world.ask("leaf2", command)
+    f.settle(world)
+    getattr(leaf, again)()
+    world.clock.run(3)
+    f.settle(world)
+    assert len(world.sessions(f.end("leaf1:0"))) == 2
+
+
 def test_a_reboot_is_one_event():
     world = f.site()
     world.switches["leaf1"].reboot()
