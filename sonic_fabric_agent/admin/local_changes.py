@@ -8,7 +8,7 @@ from ..config.editor import edited
 from ..config.loader import read_settings
 from ..config.paths import SETTINGS_FILE
 from ..core.api.requests import Command, RowChange
-from ..core.decision.forecast import Forecast
+from ..core.decision.forecast import Forecast, caught_up
 from ..core.decision.status import port_records
 from ..core.model.config import LocalConfig
 from ..core.model.errors import NeedsLevel, Pending, Refused
@@ -76,7 +76,7 @@ def change_local_config(
         note = [] if settings.get("paused") else [f"{me.name} is paused, so no row changes until `fabricctl resume`."]
         return Change([*lines, *note], commit, confirm)
     rows = row_lines("These rows change:", row_changes(context, config, *amendments).changes)
-    records = context.views().records
+    records = dict(caught_up(context.views().records, context.view.ledger))
     now, then = _as_written(context, _record_with(context, before)), _record_with(context, config, *amendments)
     forecast = Forecast(records | {me.chassis_id: now}, records | {me.chassis_id: then})
 

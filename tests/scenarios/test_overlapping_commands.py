@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from sonic_fabric_agent.core.api.requests import (
+    ApplySite,
     Drain,
     ExcludePort,
     Pin,
@@ -15,6 +16,7 @@ from sonic_fabric_agent.core.api.requests import (
     Unconfigure,
 )
 from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.core.model.site import PortRule, Role, Site, SwitchRule
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.lab.sim.traffic import cut_off
 from tests.scenarios import fabrics as f
@@ -94,3 +96,16 @@ def test_a_command_is_refused_if_its_effect_is_no_longer_that_of_its_preview():
     world.clock.run(3)
     assert f.all_rows(world) == before
     assert "leaf3" in " ".join(world.ask("leaf1", replace(pin, dry_run=True)).lines)
+
+
+@pytest.mark.parametrize(
+    "command", [ExcludePort("spine1", "Ethernet4"), ShutPort("spine1", "Ethernet4"), Drain("spine1"), Remove("spine1")]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_guard_counts_on_no_link_that_a_committed_site_is_about_to_take(command, seed):
+    world = f.running(two_tiers(2, 2), seed)
+    site = Site(switches=(SwitchRule("leaf2", ports=(PortRule("Ethernet4", Role.EXCLUDED),)),))
+    answers = f.at_once(world, ("spine1", ApplySite(site, {})), ("spine1", command))
+    world.clock.run(5)
+    assert sorted(type(answer).__name__ for answer in answers) == ["Refused", "Report"]
+    assert not cut_off(world, {"leaf1", "leaf2"})

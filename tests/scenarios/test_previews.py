@@ -221,3 +221,10 @@ def test_links_that_turn_round_are_announced(command, count):
     world.clock.run(60)
     assert {end for end, is_upper in upper_ends(world).items() if before[end] and not is_upper} == announced
     assert len(announced) == count
+
+
+def test_an_admission_names_the_links_that_return(world):
+    world.ask("leaf1", r.Remove("spine2"))
+    f.settle(world)
+    said = preview(world, r.Admit("spine2"))
+    assert all(re.search(f"{leaf}:Ethernet4 to spine2:\\w+ gets addresses", said) for leaf in ("leaf1", "leaf2"))

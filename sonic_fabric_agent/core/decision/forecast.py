@@ -64,6 +64,9 @@ class Forecast:
                 if (link := old.link or new.link) and (effects := _effects(record, old, after, new)):
                     ends = frozenset({(record.chassis_id, old.name), link.far_end})
                     lines.setdefault(ends, f"  {record.name}:{old.name} to {describe(link.peer)} {effects}.")
+        for record, port, peer in self._to_newcomers():
+            ends = frozenset({(record.chassis_id, port), (peer.chassis_id, peer.port)})
+            lines.setdefault(ends, f"  {record.name}:{port} to {describe(peer)} gets addresses and BGP sessions.")
         for record, link in flips(self.before, self.after):
             ends = frozenset({(record.chassis_id, link.port), link.far_end})
             lines[ends] = (
@@ -71,6 +74,15 @@ class Forecast:
                 "the upper end: it gets new addresses, and has its BGP sessions reset."
             )
         return list(lines.values())
+
+    def _to_newcomers(self) -> Iterator[tuple[SwitchRecord, str, Peer]]:
+        """The cables to switches that get a lease. Their addresses depend on layers that are not known yet."""
+        newcomers = {key for key, record in self.before.items() if self.after[key].lease and not record.lease}
+        for record in (record for record in self.after.values() if newcomers and record.lease):
+            for port in (port for port in record.ports if port.state is not PortState.EXCLUDED):
+                peer = port.link.peer if port.link else port.unlinked_peer
+                if peer and peer.chassis_id in newcomers:
+                    yield record, port.name, peer
 
 
 def settled(ledger: Ledger, view: AgentView, records: Records) -> Ledger:
@@ -89,9 +101,23 @@ def rolled(ledger: Ledger, records: Records) -> Ledger:
 
 def forecast(records: Records, before: Ledger | None, after: Ledger) -> Forecast:
     """Both sides follow their ledger, so that a switch which is merely behind does not show as a change."""
-    now = {key: following(record, before) for key, record in records.items()} if before else records
+    now = caught_up(records, before)
     then = {key: following(redeclared(record, before, after), after) for key, record in now.items()}
     return Forecast(now, then)
+
+
+def caught_up(records: Records, ledger: Ledger | None) -> Records:
+    """With what earlier commands have committed, and the switches have yet to do."""
+    if ledger is None:
+        return records
+
+    def declared(record: SwitchRecord) -> SwitchRecord:
+        if (record.site_read or 0) >= ledger.site.revision:
+            return record
+        rules = rules_of(record, ledger)
+        return replace(record, ports=tuple(_under(rules.get(p.name, PortRule(p.name)), p) for p in record.ports))
+
+    return {key: following(declared(record), ledger) for key, record in records.items()}
 
 
 def rules_of(record: SwitchRecord, ledger: Ledger) -> dict[str, PortRule]:
@@ -113,13 +139,20 @@ def redeclared(record: SwitchRecord, before: Ledger | None, after: Ledger) -> Sw
 
     def follow(port: PortRecord) -> PortRecord:
         was, rule = (rules.get(port.name, PortRule(port.name)) for rules in (old, new))
-        is_up = port.state not in (PortState.IDLE, PortState.DOWN)
-        if was.use == rule.use or (link := declared_link(port.name, port.link, rule, is_up)) is port.link:
-            return port
-        state = PortState.EXCLUDED if rule.role is Role.EXCLUDED else PortState.WAITING
-        return replace(port, link=link, state=state, sessions=0 if link else None)
+        return port if was.use == rule.use else _under(rule, port)
 
     return record if old == new else replace(record, ports=tuple(map(follow, record.ports)))
+
+
+def _under(rule: PortRule, port: PortRecord) -> PortRecord:
+    def declared(link: Link | None) -> object:
+        return link and (link.peer.type, link.addresses, link.edge_peer_v4, link.edge_peer_v6, link.peer_asn)
+
+    link = declared_link(port.name, port.link, rule, port.state not in (PortState.IDLE, PortState.DOWN))
+    if declared(link) == declared(port.link):
+        return port
+    state = PortState.EXCLUDED if rule.role is Role.EXCLUDED else PortState.WAITING
+    return replace(port, link=link, state=state, sessions=0 if link else None)
 
 
 def following(record: SwitchRecord, ledger: Ledger) -> SwitchRecord:
