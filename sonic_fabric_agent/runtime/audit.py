@@ -14,7 +14,7 @@ from ..sonic.asic import read_asic
 from ..sonic.db.interface import DatabaseDown, Db, Tables, Write
 from ..sonic.effects import Effects
 from ..sonic.jobs import Job
-from ..sonic.rows import RowId, RowProducer, Running
+from ..sonic.rows import DesiredRow, RowId, RowProducer, Running
 from .event_log import EventLog
 from .platform import Platform
 
@@ -61,15 +61,17 @@ class Audit:
         with suppress(OSError, DatabaseDown):  # a BGP or a Redis that is down has a reason of its own
             look = ended.result()
             by_table = {table: producer for producer in producers for table in producer.ranks}
-            known = ((row, by_table[row[0]]) for row in rows if row[0] in by_table and row[1] in config[row[0]])
-            lost = {row: by for row, each in known if (by := each.lost_by(row, config[row[0]][row[1]], look.running))}
+            known = (row for row in rows if row[0] in by_table and row[1] in config[row[0]])
+            held = {row: DesiredRow(config[row[0]][row[1]]) for row in known}
+            lost = {row: by for row in held if (by := by_table[row[0]].lost_by(row, held[row].fields, look.running))}
             confirmed = {row: by for row, by in lost.items() if row in self._lost}
             if lost.keys() - self._lost or look.stranded - self._stale_routes:
                 self.job.by(now + CONFIRMING)
             self._judge(lost, confirmed, look.stranded)
             if confirmed and now >= self._next_repair:
-                renewals = [by_table[row[0]].renew(row, config[row[0]][row[1]]) for row in confirmed]
-                self._repair(confirmed, [write for writes in renewals for write in writes], now)
+                writes = [write for row in confirmed for write in by_table[row[0]].renew(row, held[row].fields)]
+                writes += [write for producer in producers for _, write in producer.follow_ups(writes, held)]
+                self._repair(confirmed, writes, now)
 
     def _look(self, config: Tables, read_routes: bool) -> _Look:
         platform = self._platform

@@ -1,5 +1,6 @@
 """A leaf restores itself from its own disk, with its only neighbour switched off."""
 
+import time
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,19 @@ def test_addresses_return_after_their_interface_was_repaired(lab):
         write(lab, "leaf1", dict.fromkeys(gone))
         eventually(lambda: ours(lab), before)
     eventually(lambda: "100.64.0.2/30" in addresses(lab, "leaf1", "Ethernet0"))
+
+
+def test_ipv6_is_routed_again_after_its_address_was_away_for_less_than_the_hold_time(pair):
+    (key,) = rows(pair, "leaf1", "INTERFACE|Ethernet0|*/126")
+    pair.systemctl("leaf1", "stop", AGENT)
+    write(pair, "leaf1", {key: None})
+    address = key.rpartition("|")[2]
+    eventually(lambda: address not in addresses(pair, "leaf1", "Ethernet0"))
+    pair.systemctl("leaf1", "start", AGENT)
+    eventually(lambda: address in addresses(pair, "leaf1", "Ethernet0"))
+    time.sleep(5)  # TCP has yet to resend the update with the wrong next hop
+    pair.wait(TIMEOUT)
+    assert ping_all(pair).clean
 
 
 def test_after_config_save_a_reboot_needs_no_bgp_restart(lab):

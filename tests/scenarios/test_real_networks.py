@@ -171,3 +171,13 @@ def test_a_port_that_is_excluded_from_the_start_loses_its_sample_peer_and_holds_
     world = f.running(two_tiers(2, 2), settings={"leaf1": 'exclude_ports = ["Ethernet8"]'})
     assert f.verdict(f.record(world, "leaf1")) == ("ready", None)
     assert not [key for key in f.rows(world, "leaf1") if "10.0.0." in key or "Ethernet8" in key]
+
+
+def test_a_lost_ipv6_address_returns_with_a_new_session():
+    world = f.site()
+    leaf, link = world.switches["leaf1"], f.port(world, "leaf1:0").link
+    leaf.database.agent_writes.clear()
+    leaf.lose("INTERFACE", f"Ethernet0|{link.address_v6}")
+    f.settle(world)
+    (deleted,) = (write.key for write in leaf.database.agent_writes if write.fields is None)
+    assert leaf.database.config["BGP_NEIGHBOR"][deleted]["local_addr"] == link.address_v6.partition("/")[0]

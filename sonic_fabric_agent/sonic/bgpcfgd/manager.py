@@ -88,6 +88,15 @@ class Bgpcfgd(BgpManager):
                 yield Wait("the peers are deleted", {METADATA}, WITHDRAWAL_LIMIT)
             yield from withdrawal(effects, {METADATA})
 
+    def follow_ups(self, writes: list[Write], wanted: DesiredRows) -> Iterator[tuple[int, Write]]:
+        # A session that outlives the loss of its IPv6 address announces an IPv4-mapped next hop until it is reset.
+        written = {(write.table, write.key) for write in writes}
+        addresses = (write.key for write in writes if write.table == "INTERFACE" and write.fields is not None)
+        returning = {key.partition("|")[2].partition("/")[0] for key in addresses if ":" in key}
+        for row, peer in wanted.items() if returning else ():
+            if peer.fields.get("local_addr") in returning and row not in written:
+                yield from ((self.rank(row), write) for write in self.renew(row, peer.fields))
+
     def maintenance(self, row: RowId) -> Row:
         return {"admin_status": "down"} if row[0] == "BGP_NEIGHBOR" else {}  # `config bgp shutdown`
 
