@@ -1,9 +1,11 @@
 """Changing the ledger: the forecast of an entry or an epoch, its commit, and the wait until switches follow it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from ..core.allocator.reservations import is_applied
+from ..core.allocator.turns import cable_at, with_dark
 from ..core.decision.forecast import Forecast, following, forecast, ledger_lines, redeclared, rolled, settled
 from ..core.model.checks import edge_conflict
 from ..core.model.entries import LedgerEntry
@@ -11,6 +13,7 @@ from ..core.model.errors import Pending, Refused
 from ..core.model.ledger import Ledger
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import PeerType, RowsState, SwitchRecord, SwitchState
+from ..core.model.site import Turn
 from ..core.model.site_changes import same
 from ..core.model.site_rules import narrowed
 from ..core.model.text import natural, some
@@ -38,6 +41,7 @@ def ledger_change(
     at_once = forecast(records, before, after)
     before, after = before and rolled(before, records), rolled(after, records)
     in_the_end = forecast(records, before, after)
+    in_the_end = replace(in_the_end, after=with_dark(in_the_end.after, _left_behind(records, at_once)))
     differences = [line for line in (ledger_lines(before, after, names) if before else ()) if line not in lines]
     redeclaring = _redeclaring(records, before, after) if before else []
     if redeclaring:
@@ -47,6 +51,16 @@ def ledger_change(
     awaited = {*redeclaring, *(record.chassis_id for record in at_once.changed())}
     confirm = partial(_confirm, context, [key for key in records if key in awaited], at_once, in_the_end)
     return Change([*lines, *differences], commit, confirm, in_the_end)
+
+
+def _left_behind(records: dict[str, SwitchRecord], at_once: Forecast) -> Iterator[Turn]:
+    """The ends of links that get new numbers which a paused or stopped agent will not write. A roll waits for those."""
+    for key, record in records.items():
+        if record.state is SwitchState.UNREACHABLE or not record.configuration.managed:
+            for port in record.ports:
+                old, new = port.link, at_once.after[key].port[port.name].link
+                if old and new and old.to_switch and (old.address_v4, old.peer_asn) != (new.address_v4, new.peer_asn):
+                    yield from cable_at(record, port)
 
 
 def _redeclaring(records: dict[str, SwitchRecord], before: Ledger, after: Ledger) -> list[str]:

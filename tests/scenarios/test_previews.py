@@ -228,3 +228,14 @@ def test_an_admission_names_the_links_that_return(world):
     f.settle(world)
     said = preview(world, r.Admit("spine2"))
     assert all(re.search(f"{leaf}:Ethernet4 to spine2:\\w+ gets addresses", said) for leaf in ("leaf1", "leaf2"))
+
+
+@pytest.mark.parametrize("how", ["paused", "stopped"])
+def test_a_renumbering_counts_on_no_neighbour_that_will_not_follow(world, how):
+    world.ask("leaf1", r.Pause("spine1")) if how == "paused" else world.switches["spine1"].stop_agent()
+    world.clock.run(15)
+    pin = r.Pin("leaf2", loopback="100.127.9.9")
+    assert re.search(r"spine1:Ethernet4 to leaf2:Ethernet0 .*goes down", preview(world, pin))
+    world.ask("leaf1", r.Drain("spine2", force=True))
+    with pytest.raises(Refused, match="last path of leaf2"):
+        preview(world, pin)
