@@ -64,7 +64,8 @@ class CommandChecks:
                     )
 
     def check_health(self) -> None:
-        lost = cut_off(self.world, self.clients() | {"server1"})
+        is_wanted = not all(map(self._is_excluded, self.far_ends_of("server")))
+        lost = cut_off(self.world, self.clients() | ({"server1"} if is_wanted else set()))
         for name in self.world.agents():
             status = self.world.ask(name, GetStatus())
             if lost and status.healthy:
@@ -73,6 +74,10 @@ class CommandChecks:
         outages = [each for each in status.problems if each.code in OUTAGES and not each.message.startswith("router")]
         if outages and not lost and len(self.clients()) > 2 and status.switches_ready == len(self.world.switches):
             raise Broken(9, f"traffic flows, but {name} says: {outages[0].message}")
+
+    def _is_excluded(self, end: End) -> bool:
+        cycle = self.world.agents()[end.node].view.cycle
+        return cycle is not None and end.port in cycle.excluded
 
     def clients(self) -> set[str]:
         """The leaves in service, and the outside if an edge is declared on a port that is the agent's."""
