@@ -16,7 +16,7 @@ from sonic_fabric_agent.core.api.requests import Command
 from sonic_fabric_agent.core.decision import addresses, life_cycle
 from sonic_fabric_agent.core.decision.forecast import Forecast
 from sonic_fabric_agent.core.model import ledger, records
-from sonic_fabric_agent.core.topology import graph
+from sonic_fabric_agent.core.topology import layers
 from sonic_fabric_agent.core.topology.service import Kind, Service
 from sonic_fabric_agent.lab.sim.chaos import Chaos
 from sonic_fabric_agent.lab.sim.command_checks import CommandChecks
@@ -102,8 +102,8 @@ def a_snapshot_leaves_the_leases_out(patch):
 
 
 def layers_are_plain_distance(patch):
-    real = graph.assign_layers
-    patch.setattr(graph, "assign_layers", lambda cables, tops, lost, _: real(cables, tops, lost, set(cables)))
+    real = layers.assign_layers
+    patch.setattr(layers, "assign_layers", lambda cables, tops, lost, _: real(cables, tops, lost, set(cables)))
 
 
 def bgp_is_restarted_at_once(patch):
