@@ -55,7 +55,7 @@ class SimBgp:
         return 1 if switch.is_shifted and switch.world.clock.now >= switch.shift_changed + ROUTE_MAP_DELAY else 9
 
     def drop_loopback_route(self, prefix: str) -> None:
-        raise NotImplementedError("The simulated zebra leaves no route behind.")
+        raise AssertionError(f"The agent drops a route to {prefix}, but the simulated zebra leaves none behind.")
 
     def stop(self) -> None:
         self.asn, self._config = None, None
