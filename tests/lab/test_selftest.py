@@ -8,7 +8,7 @@ from sonic_fabric_agent.lab.checks.asic import crashes
 from sonic_fabric_agent.lab.lab import AGENT
 from sonic_fabric_agent.lab.sonic_root import VETH_PREFIX
 
-from .helpers import TIMEOUT, converged, eventually, output, rows, settled, topology_of, write
+from .helpers import APPL_DB, TIMEOUT, addresses, eventually, new_lab, output, rows, settled, topology_of, write
 
 pytestmark = pytest.mark.lab
 
@@ -25,11 +25,21 @@ DENY_ALL = {
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory, release_0_1, sonic):
-    old = {"fabric.agent": str(release_0_1)}
-    nodes = {"spine1": {"labels": old | {"fabric.top-spine": "true"}}, "leaf1": {"labels": old}}
-    # intfmgrd takes the ports in the order of their names. The route of the first may leave before BGP has stopped.
+    spine = {"fabric.agent": str(release_0_1), "fabric.top-spine": "true"}
+    nodes = {"spine1": {"labels": spine}, "leaf1": {"labels": {"fabric.agent": "none"}}}
     links = ["spine1:Ethernet0 leaf1:Ethernet96"]
-    with converged(topology_of(tmp_path_factory.mktemp("selftest"), nodes, links), sonic) as lab:
+    with new_lab() as lab:
+        lab.create(topology_of(tmp_path_factory.mktemp("selftest"), nodes, links), sonic=sonic)
+        lab.start(*nodes)
+        # Release 0.1 deletes the factory addresses and restarts BGP at once. A route is stranded only if BGP stops
+        # before it has been withdrawn, so one address goes in that order here, whatever the machine's load.
+        eventually(lambda: rows(lab, "leaf1", "ROUTE_TABLE:10.0.0.48/31", APPL_DB))
+        lab.systemctl("leaf1", "stop", "bgp")
+        write(lab, "leaf1", {"INTERFACE|Ethernet96|10.0.0.48/31": None})
+        eventually(lambda: "10.0.0.48/31" not in addresses(lab, "leaf1", "Ethernet96"))
+        lab.systemctl("leaf1", "start", "bgp")
+        lab.install("leaf1", checkout=release_0_1)
+        lab.wait(TIMEOUT)
         yield lab
 
 
