@@ -31,7 +31,7 @@ from sonic_fabric_agent.sonic import hash_seed, reconcile
 from tests.scenarios import fabrics as f
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(60), 7582])  # in the last, the founder cannot see a switch that went back
 def test_the_promises_hold(seed):
     assert run_seed(seed) is None
 

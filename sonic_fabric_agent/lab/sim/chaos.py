@@ -79,8 +79,9 @@ class Chaos(Trial):
         world.clock.run(1)
         for switch in world.switches.values():
             self.invariants.check_restored(switch)
-        if not self.invariants.wiped and self._upgrades.all_can_take_part and not self._is_lost_under_0_1():
-            self._require_health()  # whatever mixture of releases there is
+        if not self.invariants.wiped and not self._is_lost_under_0_1():
+            # Whatever mixture of releases there is. A fabric may be founded only now, above a switch that went back.
+            self._require_health(as_long_as=lambda: self._upgrades.all_can_take_part)
         self._upgrades.upgrade_all()
         if self.invariants.wiped:
             self._call_operator()

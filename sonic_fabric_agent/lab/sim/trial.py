@@ -87,9 +87,9 @@ class Trial:
         if problems := self.world.settle(90):
             raise Broken(7, f"no convergence: {problems[0]}")
 
-    def _require_health(self) -> None:
+    def _require_health(self, as_long_as: Callable[[], bool] = lambda: True) -> None:
         deadline = self.world.clock.now + 40
-        while ailment := next(self._ailments(), None):
+        while as_long_as() and (ailment := next(self._ailments(), None)):
             if self.world.clock.now > deadline:
                 raise ailment
             self.world.clock.run(1)
