@@ -16,7 +16,7 @@ from ..core.api.requests import (
     SiteExport,
     SitePreview,
 )
-from ..core.decision.forecast import settings_moves
+from ..core.decision.forecast import settings_moves, settled
 from ..core.model.errors import BadInput, Refused
 from ..core.model.ledger import Ledger
 from ..core.model.local_state import Suppose
@@ -111,7 +111,10 @@ def apply_site(request: ApplySite, context: Context) -> Task[Change]:
 
 @operation(RunsOn.ASKED, public=False, level=2)
 def preview_site(request: PreviewSite, context: Context) -> SitePreview:
-    config, supposed = context.cycle.local_config, Suppose(request.site)
+    ledger = context.ledger
+    if request.settings:
+        ledger = settled(_with_settings(ledger.after(), request.settings), context.view, context.views().records)
+    config, supposed = context.cycle.local_config, Suppose(request.site, ledger)
     now, then = row_changes(context, config).changes, row_changes(context, config, supposed).changes
     unsupported = context.agent.preview(config, [supposed]).unsupported
     return SitePreview(tuple(change for change in then if change not in now), tuple(unsupported))
@@ -139,7 +142,7 @@ def _drafted(given: Site, values: Mapping[str, str], context: Context) -> Task[_
         found.append((("settings",), str(error)))
     hostnames = {record.chassis_id: record.name for record in records}
     site = in_order(in_places(given, ledger.values(PLACE).values(), hostnames))
-    previews = yield from _previews(site, records, context)
+    previews = yield from _previews(site, None if settings == ledger.settings else settings, records, context)
     found += fabric_mistakes(site, _with_settings(ledger, settings), records)
     found += unsupported_values(site, ((r, previews[r.chassis_id]) for r in records if r.chassis_id in previews))
     if found:  # what is amiss in the fabric today, such as a port that a breakout took, must not bar every apply
@@ -150,11 +153,13 @@ def _drafted(given: Site, values: Mapping[str, str], context: Context) -> Task[_
     return _Draft(site, settings, tuple(reversed(first.values())), previews)
 
 
-def _previews(site: Site, records: list[SwitchRecord], context: Context) -> Task[dict[str, SitePreview]]:
+def _previews(
+    site: Site, settings: Settings | None, records: list[SwitchRecord], context: Context
+) -> Task[dict[str, SitePreview]]:
     pairs = ((r, narrowed(context.ledger.site, r.subject), narrowed(site, r.subject)) for r in records)
     answers = yield from gather(
         {
-            record.chassis_id: context.call(record, PreviewSite(new))
+            record.chassis_id: context.call(record, PreviewSite(new, settings))
             for record, old, new in pairs
             if record.state is not SwitchState.UNREACHABLE and record.level > 1 and (record.edits or not same(old, new))
         }

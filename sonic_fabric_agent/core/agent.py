@@ -24,7 +24,7 @@ from .model.config import LocalConfig
 from .model.entries import LedgerEntry
 from .model.intent import ApplyResult
 from .model.levels import Release
-from .model.local_state import Amendment, BeginEpoch, LocalState, amended
+from .model.local_state import Amendment, BeginEpoch, LocalState, Suppose, amended
 from .model.messages import Hello, Packet, PeerMessage
 from .model.observation import Observation
 from .model.reasons import ReasonCode, Waiting
@@ -252,7 +252,7 @@ class Agent:
             voter_id=self._voter.raft.voter_id,
             table=gossip.table,
             graph=self._graph,
-            ledger=gossip.ledger,
+            ledger=next((each.ledger for each in amendments if isinstance(each, Suppose)), gossip.ledger),
             synced=gossip.synced,
             standing=gossip.standing,
             ports=[

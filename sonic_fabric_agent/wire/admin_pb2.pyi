@@ -253,10 +253,12 @@ class UpgradeStatus(_message.Message):
     def __init__(self, level: _Optional[int] = ..., supported_level: _Optional[int] = ..., switches: _Optional[_Iterable[_Union[SwitchRelease, _Mapping]]] = ...) -> None: ...
 
 class PreviewSite(_message.Message):
-    __slots__ = ("site",)
+    __slots__ = ("site", "settings")
     SITE_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
     site: _model_pb2.Site
-    def __init__(self, site: _Optional[_Union[_model_pb2.Site, _Mapping]] = ...) -> None: ...
+    settings: _model_pb2.Settings
+    def __init__(self, site: _Optional[_Union[_model_pb2.Site, _Mapping]] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ...) -> None: ...
 
 class SitePreview(_message.Message):
     __slots__ = ("changes", "unsupported")

@@ -223,6 +223,22 @@ def test_links_that_turn_round_are_announced(command, count):
     assert len(announced) == count
 
 
+@pytest.mark.parametrize("settings", [{}, {"ipv6": "false"}, {"server_asn": "65077"}])
+def test_the_rows_of_an_apply_are_previewed_under_its_own_settings(world, settings):
+    def rows():
+        config = world.switches["leaf1"].database.config
+        return {f"{table}|{key}": row.get("asn") for table in config for key, row in config[table].items()}
+
+    site = Site(switches=(SwitchRule("leaf1", ports=(PortRule("Ethernet12", Role.SERVER),)),))
+    command = r.ApplySite(site, settings, force=True)
+    before, said = rows(), preview(world, command).partition("These rows change on leaf1:")[2]
+    world.ask("leaf1", command)
+    f.settle(world)
+    added = {row: asn for row, asn in rows().items() if row not in before}
+    listed = re.findall(r"^  \+ (\S+)(?:.* asn=(\d+))?", said, re.MULTILINE)
+    assert added and {row: asn or None for row, asn in listed} == added
+
+
 def test_an_admission_names_the_links_that_return(world):
     world.ask("leaf1", r.Remove("spine2"))
     f.settle(world)

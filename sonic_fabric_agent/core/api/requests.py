@@ -331,6 +331,7 @@ class GetConfiguration:
 @dataclass(frozen=True)
 class PreviewSite:
     site: Site
+    settings: Settings | None = None  # if they change too
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from .entries import LedgerEntry, LedgerPosition
+from .ledger import Ledger
 from .levels import Extensible
 from .port_settings import Attempt
 from .records import Ballot, Lease, Link
@@ -82,9 +83,10 @@ class EditPort:
 
 @dataclass(frozen=True)
 class Suppose:
-    """For a preview: this is the site, and every port has had its turn."""
+    """For a preview: these are the site and the rest of the ledger, and every port has had its turn."""
 
     site: Site
+    ledger: Ledger
 
 
 Amendment = EditPort | Suppose | ForgetLink | ReleasePorts | ReclaimPorts | BeginEpoch | EndDrain | RaisePort
