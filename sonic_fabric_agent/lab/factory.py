@@ -25,6 +25,8 @@ def factory_config(node: Node) -> Config:
     config: Config = {
         "DEVICE_METADATA": {"localhost": identity | {"type": "LeafRouter", "bgp_asn": "65100"}},
         "LOOPBACK_INTERFACE": {"Loopback0": {}, f"Loopback0|{SAMPLE_LOOPBACK}": {}},
+        # From init_cfg.json. Without it, 202405's bgpcfgd creates no peer.
+        "BGP_DEVICE_GLOBAL": {"STATE": {"tsa_enabled": "false", "idf_isolation_state": "unisolated"}},
         "PORT": {},
         "INTERFACE": {},
         "BGP_NEIGHBOR": {},

@@ -79,7 +79,7 @@ class Audit:
 
     def _look(self, config: Tables, read_routes: bool) -> _Look:
         platform = self._platform
-        frr = frozenset(line.strip() for line in platform.bgp.running_config().splitlines())
+        frr = platform.bgp.running_config()
         asic = read_asic(platform.database) if read_routes else None
         stranded = Effects(platform.database, config).stale_routes if read_routes else ()
         return _Look(Running(platform.kernel.addresses(), frr, asic), frozenset(stranded))

@@ -61,13 +61,16 @@ class Supervision:
             waits = *withdrawal(effects), *session_reset(effects, fabric_ports)
             return not (plan.writes or outstanding(waits, cycle, self._platform, self._events))
 
-        supervisor.keep(desired.router, now, may_restart, is_converting=desired.is_converting)
+        is_filtering = any(session.policy for session in desired.sessions)
+        supervisor.keep(
+            desired.router, now, may_restart, is_converting=desired.is_converting, is_filtering=is_filtering
+        )
         in_step = None if supervisor.trouble else manager.name
         if in_step != self.in_step:
             self.in_step = in_step
             cycle.passed(now + POLL if desired.is_converting else inf)
         trouble = supervisor.trouble
-        if not trouble or any(session.policy for session in desired.sessions):  # those cannot wait for the supervisor
+        if not trouble or is_filtering:  # the filters cannot wait for the supervisor
             unfiltered = self.filtering.keep(cycle, plan, desired)
             trouble = trouble or unfiltered
         cycle.passed(supervisor.next_check)

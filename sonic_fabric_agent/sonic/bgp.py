@@ -1,7 +1,7 @@
 """What the BGP managers have in common. One is the daemon of SONiC's that turns CONFIG_DB into FRR's configuration."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import ClassVar
 
 from ..core.model.intent import DesiredState, Router
@@ -67,6 +67,10 @@ class BgpManager(RowProducer):
     @abstractmethod
     def runs_with(self, router: Router, running_config: str) -> bool:
         """Whether FRR has all of the router that only a restart could give it."""
+
+    def beyond_rows(self, router: Router, is_filtering: bool, running_config: str) -> Iterable[str]:
+        """The commands of vtysh that mend what no row can."""
+        return ()
 
     def claims(self, desired: DesiredState, config: Tables) -> dict[RowId, None]:
         claimed = {METADATA: desired.take_over and desired.router, TRAFFIC_SHIFT: desired.end_drain}

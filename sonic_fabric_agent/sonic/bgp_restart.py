@@ -12,7 +12,6 @@ from functools import partial
 from math import inf
 
 from ..core.model.intent import Router
-from ..core.model.types import Manager
 from .bgp import FLAG, BgpManager
 from .db.interface import Write
 from .frr import BgpService, has_bfdd
@@ -33,13 +32,6 @@ def misses_loopback(router: Router, running_config: str) -> bool:
     return listed is not None and f"{router.loopback_v4}/32" not in listed[0].split()
 
 
-def has_orphan_route(router: Router, running_config: str) -> bool:
-    """A killed zebra leaves its route to Loopback0 behind. That outranks frrcfgd's blackhole."""
-    prefix = re.escape(router.subnet_v6 or "none")
-    selected = re.search(rf"^S>\S* +{prefix} .*Loopback0", running_config, re.MULTILINE)
-    return selected is not None and f"ipv6 route {router.subnet_v6} Loopback0" not in running_config
-
-
 class BgpSupervisor:
     """Keeps the running BGP in step with the lease."""
 
@@ -51,7 +43,7 @@ class BgpSupervisor:
         self._submit = submit
         self._job: Future[str | None] | None = None
         self._router: Router | None = None
-        self._is_converting = self._recheck = False
+        self._is_converting = self._is_filtering = self._recheck = False
         self._must_restart = False
         self._down_since = inf
         self._last_asked = -inf
@@ -84,11 +76,20 @@ class BgpSupervisor:
         if self._job is None:
             self.next_check = min(self.next_check, max(now, self._last_asked + SOONEST))
 
-    def keep(self, router: Router, now: float, may_restart: Callable[[], bool], *, is_converting: bool = False) -> None:
+    def keep(
+        self,
+        router: Router,
+        now: float,
+        may_restart: Callable[[], bool],
+        *,
+        is_converting: bool = False,
+        is_filtering: bool = False,
+    ) -> None:
         """Call this only while CONFIG_DB holds the router's rows. In a conversion, it holds none but the ASN."""
         if (router, is_converting) != (self._router, self._is_converting):
             self._router, self._is_converting, self._retry = router, is_converting, FIRST_RETRY
             self.invalidate()
+        self._is_filtering = is_filtering
         if self._job and self._job.done():
             job, self._job = self._job, None
             self._conclude(job, router, now)
@@ -117,14 +118,18 @@ class BgpSupervisor:
         elif self._is_right(router, running) and not misses_loopback(router, running):
             self.trouble, self.next_check = None, now + RECHECK
             self._next_restart, self._retry, self._wrong_since = -inf, FIRST_RETRY, inf
-            if router.subnet_v6 and self._manager.name is Manager.FRRCFGD and has_orphan_route(router, running):
-                log.info("Removing a route to %s that an earlier zebra left behind", router.subnet_v6)
-                self._job = self._submit(partial(self._service.drop_loopback_route, router.subnet_v6))
+            if commands := [*self._manager.beyond_rows(router, self._is_filtering, running)]:
+                log.info("Giving FRR what no row can: %s", "; ".join(commands))
+                self._job = self._submit(partial(self._configure, commands))
         else:
             self.trouble, self.next_check = "still runs with another ASN, loopback or manager", now + 1
             may_pass = "\nrouter bgp " not in running or self._is_right(router, running)
             self._wrong_since = min(self._wrong_since, now) if may_pass else -inf
             self._must_restart |= now >= max(self._next_restart, self._wrong_since + HOLD_DOWN)
+
+    def _configure(self, commands: Sequence[str]) -> None:
+        for command in commands:  # together, one would cancel another before zebra heard of it
+            self._service.configure([command])
 
     def _is_right(self, router: Router, running: str) -> bool:
         if self._is_converting and not self._manager.reads_asn_at_start:

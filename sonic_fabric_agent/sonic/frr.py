@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from ipaddress import IPv6Network
 from typing import Any, Protocol
 
 from ..core.api.requests import SessionCount
@@ -26,9 +25,6 @@ class BgpService(Protocol):
         """Stops at the first that FRR rejects."""
 
     def restart(self) -> None: ...
-
-    def drop_loopback_route(self, prefix: str) -> None:
-        """Remove a route to Loopback0 that zebra has, and its configuration has not."""
 
 
 class SystemdBgp:
@@ -59,12 +55,6 @@ class SystemdBgp:
     def restart(self) -> None:
         run_on_host("systemctl", "reset-failed", "bgp", timeout=20)  # the unit allows three starts in 20 minutes
         run_on_host("systemctl", "restart", "bgp", timeout=300)
-
-    def drop_loopback_route(self, prefix: str) -> None:
-        # zebra puts it back if the kernel loses it, but lets staticd replace it, and then delete it.
-        route = f"ipv6 route {IPv6Network(prefix)} Loopback0"
-        for line in (route, f"no {route}"):
-            self.configure([line])
 
 
 def _vtysh(*commands: str, timeout: float = 20) -> str:

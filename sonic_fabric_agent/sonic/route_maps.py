@@ -14,8 +14,13 @@ from ..core.model.policy import Policy, Range, within
 from ..core.model.prefixes import prefix_length
 
 PREFIX = "fabric-agent-"  # SONiC's TSA would rewrite a map with V4 or V6 in its name
-OWN_ROUTES, OWN_ROUTES_PATTERN = f"{PREFIX}own-routes", r"^([0-9]+)(_\1)*$"  # one ASN, however often
+OWN_ROUTES, ANY_ROUTE = f"{PREFIX}own-routes", f"{PREFIX}any-route"
+AS_PATHS = {OWN_ROUTES: r"^([0-9]+)(_\1)*$", ANY_ROUTE: ".*"}  # the first is one ASN, however often
 FROM_EDGE, FROM_EDGE_COMMUNITY = f"{PREFIX}from-edge", "64512:17179"
+FIXED_LISTS = (
+    f"bgp community-list standard {FROM_EDGE} permit {FROM_EDGE_COMMUNITY}",
+    *(f"bgp as-path access-list {name} permit {pattern}" for name, pattern in AS_PATHS.items()),
+)
 RETRY_MINUTES = 1  # for a session that has passed its limit. FRR has nothing shorter
 
 
@@ -37,7 +42,7 @@ class PrefixList:
 class Clause:
     action: str
     prefixes: PrefixList | None = None
-    only_own_routes: bool = False
+    as_path: str | None = None
     only_from_edge: bool = False
     marks_edge: bool = False
     call: str | None = None  # a map that has the last word
@@ -45,7 +50,7 @@ class Clause:
     def lines(self) -> Iterator[str]:
         if self.prefixes:
             yield f"match {self.prefixes.family} address prefix-list {self.prefixes.name}"
-        yield from [f"match as-path {OWN_ROUTES}"] * self.only_own_routes
+        yield from [f"match as-path {self.as_path}"] if self.as_path else []
         yield from [f"match community {FROM_EDGE}"] * self.only_from_edge
         yield from [f"set community {FROM_EDGE_COMMUNITY} additive"] * self.marks_edge
         yield from [f"call {self.call}"] if self.call else []
@@ -85,8 +90,9 @@ def filters_of(policy: Policy, router: Router, version: int, imports: str, expor
     """`imports` and `exports` name the maps that every session of the switch passes. A drain is in the latter."""
 
     is_edge, refused = policy.is_edge, (each for _, ranges in policy.refuse for each in ranges)
-    taking = Clause("permit", only_own_routes=not is_edge, marks_edge=is_edge, call=imports)
-    deny, sending = Clause("deny"), Clause("permit", call=exports)
+    taking = Clause("permit", as_path=None if is_edge else OWN_ROUTES, marks_edge=is_edge, call=imports)
+    # A missing list matches nothing. frrcfgd loses the fixed ones together, and an edge must then hear nothing.
+    deny, sending = Clause("deny"), Clause("permit", as_path=ANY_ROUTE if is_edge else None, call=exports)
     inbound = *_matching(refused, version, deny), *_matching(policy.accept, version, taking)
     outbound = *[Clause("deny", only_from_edge=True)] * is_edge, *_matching(policy.send, version, sending)
     # Only a route of another switch passes this, and none does in a drain. So a server is never drawn to a dead end.

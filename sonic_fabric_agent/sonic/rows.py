@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from ..core.model.intent import DesiredState
 from .asic import Asic
 from .db.interface import Row, Tables, Write
 from .effects import Effects, Wait
+from .frr_config import parse
 from .kernel import Addresses
 
 RowId = tuple[str, str]
@@ -37,8 +39,20 @@ class Running:
     """What the rows stand for, as the switch has it now."""
 
     addresses: Addresses
-    frr: frozenset[str]  # the lines of its running configuration
+    running_config: str
     asic: Asic | None = None
+
+    @cached_property
+    def frr(self) -> frozenset[str]:
+        return frozenset(line.strip() for line in self.running_config.splitlines())
+
+    @cached_property
+    def within(self) -> Mapping[str, list[str]]:
+        """FRR's lines, by the line that opens their part of its configuration."""
+        parts: dict[str, list[str]] = {}
+        for context, line in parse(self.running_config):
+            parts.setdefault(context[-1] if context else "", []).append(line)
+        return parts
 
     def has_statement(self, start: str) -> bool:
         """Whether a line of FRR's begins with these words."""

@@ -66,7 +66,7 @@ def test_a_drained_spine_is_rebooted_and_undrained_with_no_ping_lost(lab):
         assert ways(lab, "leaf1", "leaf2") == ways(lab, "leaf2", "leaf1") == {other}
         refusal = lab.run("leaf1", "fabricctl", "drain", SPINE_ON[other], "--yes")
         assert (refusal.returncode, "last path of leaf1, leaf2" in refusal.stderr) == (1, True)
-        assert rows(lab, SPINE_ON[other], "BGP_DEVICE_GLOBAL|*") == {}
+        assert rows(lab, SPINE_ON[other], "BGP_DEVICE_GLOBAL|*")["BGP_DEVICE_GLOBAL|STATE"]["tsa_enabled"] == "false"
 
         lab.reboot(spine)
         settled(lab)

@@ -537,3 +537,9 @@ def test_frrcfgd_keeps_its_asn_and_takes_rows_only_after_those_that_they_name(la
     )
     assert "router bgp 65001" in config and "neighbor 10.9.0.2 remote-as external" in config
     assert "EARLY" not in config and "activate" not in config
+
+    pattern = {"as_path_set_member@": "^$"}
+    assert "access-list LOST" in taken({"AS_PATH_SET|LOST": pattern}, 4)
+    output(lab, "a", "vtysh", "-c", "configure terminal", "-c", "no bgp as-path access-list LOST")
+    taken({"AS_PATH_SET|LOST": None}, 5)
+    assert "LOST" not in taken({"AS_PATH_SET|LOST": pattern}, 6)

@@ -14,6 +14,7 @@ from sonic_fabric_agent.lab.sim import switch as sim_switch
 from sonic_fabric_agent.lab.sim.invariants import Broken
 from sonic_fabric_agent.lab.sim.operator import ROUTER_ASN, SERVER_ASN, edge_of
 from sonic_fabric_agent.lab.sim.releases import OWN, PREVIOUS
+from sonic_fabric_agent.lab.sim.route_maps import RouteMaps
 from sonic_fabric_agent.lab.sim.routing_checks import check_bfd, check_filters
 from sonic_fabric_agent.lab.sim.shapes import cabled
 from sonic_fabric_agent.lab.sim.traffic import OUTSIDE, cut_off
@@ -318,9 +319,9 @@ def test_a_route_that_a_killed_zebra_left_does_not_outrank_frrcfgds_blackhole(co
         route = f"S>* {prefix} [1/0] is directly connected, Loopback0, 00:00:13\n" * (not dropped)
         return running_config() + f"\n{route}" + f"ipv6 route {prefix} Loopback0\n" * configured
 
-    leaf.bgp.running_config, leaf.bgp.drop_loopback_route = shown, dropped.append
+    leaf.bgp.running_config, leaf.bgp.configure = shown, dropped.extend
     world.clock.run(90)
-    assert dropped == [prefix] * (not configured)
+    assert dropped == [f"ipv6 route {prefix} Loopback0", f"no ipv6 route {prefix} Loopback0"] * (not configured)
 
 
 def test_a_lost_peer_is_made_whole_though_a_new_asn_has_brought_it_back():
@@ -352,3 +353,50 @@ def test_bfd_stays_on_while_a_conversion_drains():
         world.clock.run(0.5)
     world.clock.run(10)
     check_bfd(world, is_on=True)
+
+
+def test_taking_bfd_off_all_of_a_servers_sessions_is_previewed_and_needs_force():
+    world = site(frrcfgd=(*SPINES, *LEAVES))
+    group(world, bfd=True)
+    without = replace(world.agents()["spine1"].view.ledger.site, server_groups=(ServerGroup("k8s"),))
+    with pytest.raises(Refused, match=r"server1.*--force"):
+        world.ask("spine1", requests.ApplySite(without, {}))
+    lines = world.ask("spine1", requests.ApplySite(without, {}, force=True)).lines
+    assert sum("loses BFD" in line for line in lines) == 2 and world.settle() == []
+
+
+def test_frrcfgd_alone_takes_away_the_filters_that_it_gave():
+    world = site(LEAVES)
+    leaf, given = world.switches["leaf1"], []
+    leaf.bgp.configure = given.extend
+    world.ask("leaf1", requests.Unconfigure(force=True))
+    world.clock.run(90)
+    assert not given and "fabric-agent" not in leaf.bgp.frr.text()
+
+
+def test_an_edge_hears_nothing_while_frrcfgd_has_lost_its_lists_and_they_come_back():
+    world = site(LEAVES)
+    leaf = world.switches["leaf1"]
+    whole, (edge,) = leaf.bgp.frr.text(), world.sessions(End("leaf1", EDGE_PORT))
+    outbound = leaf.database.config["BGP_NEIGHBOR_AF"][f"default|{edge}|ipv4_unicast"]["route_map_out@"]
+
+    def is_sent():
+        return RouteMaps(leaf.bgp.frr.statements).permits(outbound, "198.18.0.0/24", "64497")
+
+    assert is_sent()
+    leaf.bgp.configure(["no bgp as-path access-list", "no bgp community-list"])
+    assert not is_sent()
+    world.clock.run(70)
+    assert leaf.bgp.frr.text() == whole
+
+
+@pytest.mark.parametrize("start", ["match ip address", "match as-path", "match community", "set community", "call"])
+def test_a_line_that_a_clause_has_lost_under_frrcfgd_comes_back(start):
+    world = site(LEAVES)
+    leaf = world.switches["leaf1"]
+    whole = leaf.bgp.frr.text()
+    context, line = next(each for each in leaf.bgp.frr.statements if each.line.startswith(start))
+    leaf.bgp.configure([*context, f"no {line}"])
+    assert leaf.bgp.frr.text() != whole
+    world.clock.run(60)
+    assert leaf.bgp.frr.text() == whole

@@ -152,7 +152,7 @@ def test_ipv6_switched_on_later_is_valid(objection):
 def test_a_drain_and_its_end_are_valid(objection):
     world = racked()
     assert objections(objection, world, Drain("spine1"), Undrain("spine1")) == {}
-    assert world.switches["spine1"].database.config["BGP_DEVICE_GLOBAL"] == {"STATE": {"tsa_enabled": "false"}}
+    assert world.switches["spine1"].database.config["BGP_DEVICE_GLOBAL"]["STATE"]["tsa_enabled"] == "false"
 
 
 def test_a_drained_link_and_a_shut_port_are_valid(objection):

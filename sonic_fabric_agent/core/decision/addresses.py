@@ -12,7 +12,7 @@ from ..model.ledger import Ledger
 from ..model.local_state import Conversion
 from ..model.reasons import ReasonCode
 from ..model.records import Lease, Link, PeerType, SwitchRecord
-from ..model.site import ServerGroup
+from ..model.site import PortRule, ServerGroup
 from ..model.types import Manager, updated
 from .conversion import can_bfd
 from .cycle import Cycle, PortContext
@@ -86,8 +86,7 @@ def _has_bfd(cycle: Cycle, link: Link) -> bool:
     if not can_bfd(cycle):  # after a boot with bgpcfgd, the far end may still have it, and no agent to take it off
         return link.bfd and cycle.manager is Manager.FRRCFGD and cycle.local_state.conversion is Conversion.RESTARTING
     if not link.to_switch:
-        declared = cycle.rules.get(link.port) if link.peer.type is PeerType.EDGE else cycle.site.group(link.group)
-        return bool(declared and declared.bfd)
+        return declares_bfd(link, cycle.rules.get(link.port), cycle.site.group(link.group))
     if cycle.ledger and follows_bfd(cycle, link):
         return cycle.ledger.settings.bfd
     # A far end that is away or paused keeps the rows that it has.
@@ -95,6 +94,12 @@ def _has_bfd(cycle: Cycle, link: Link) -> bool:
     far_port = far.port.get(str(link.peer.port)) if far else None
     far_link = far_port.link if far_port else None
     return link.bfd and (far is None or (far.can_bfd and (far_link is None or far_link.bfd)))
+
+
+def declares_bfd(link: Link, rule: PortRule | None, group: ServerGroup | None) -> bool:
+    """For a link to a server or an edge."""
+    declared = rule if link.peer.type is PeerType.EDGE else group
+    return bool(declared and declared.bfd)
 
 
 def follows_bfd(cycle: Cycle, link: Link) -> bool:

@@ -21,7 +21,7 @@ from ..model.types import updated
 from ..topology.flips import flips
 from ..topology.redundancy import cut_off_without
 from ..topology.service import Client, Kind, Service
-from .addresses import addressed
+from .addresses import addressed, declares_bfd
 from .links import declared_link
 from .view import AgentView
 
@@ -175,7 +175,8 @@ def following(record: SwitchRecord, ledger: Ledger) -> SwitchRecord:
     is_removed = record.chassis_id in ledger.removed
     lease = None if is_removed else ledger.leases.get(record.chassis_id, record.lease)
 
-    rules = rules_of(record, ledger) if ledger.site.server_groups else {}
+    has_edge = any(port.link and port.link.peer.type is PeerType.EDGE for port in record.ports)
+    rules = rules_of(record, ledger) if ledger.site.server_groups or has_edge else {}
 
     def follow(port: PortRecord) -> PortRecord:
         if (old := port.link) is None:
@@ -184,7 +185,11 @@ def following(record: SwitchRecord, ledger: Ledger) -> SwitchRecord:
             return replace(port, link=None, state=PortState.HELD, sessions=None)
         group = ledger.site.group(rules[port.name].group) if port.name in rules else None
         new = addressed(old, lease, ledger, group)
-        if (new := updated(new, bfd=ledger.settings.bfd) if port.follows_bfd else new) is old:
+        if port.follows_bfd:
+            new = updated(new, bfd=ledger.settings.bfd)
+        elif record.can_bfd and new.is_routed and not old.to_switch:
+            new = updated(new, bfd=declares_bfd(new, rules.get(port.name), group))
+        if new is old:
             return port
         if old.to_switch or (
             old.address_v4 == new.address_v4 and new.peer_asn in (old.peer_asn, new.group and AS_TRANS)

@@ -17,7 +17,7 @@ def desired_state(cycle: Cycle) -> DesiredState:
     """It follows from the stored state and the ports alone, so a switch can restore itself with nobody's help."""
     config, state, excluded = cycle.local_config, cycle.local_state, cycle.excluded
     if config.unconfigured:
-        return DesiredState()
+        return DesiredState(manager=cycle.manager)
     ports = {port.name: port for port in cycle.observed.ports if port.name not in excluded}
     links = [link for link in state.links if link.port in ports and state.lease]
     sessions, is_converting = sessions_of(cycle, links), state.conversion is Conversion.RESTARTING

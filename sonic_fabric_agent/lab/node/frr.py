@@ -42,6 +42,10 @@ async def configure(commands: list[str]) -> None:
     await linux.attempt("vtysh", "-f", lines=commands, file="/run/lab/frr-commands")
 
 
+async def running_config() -> str:
+    return await linux.run("vtysh", "-c", "show running-config")
+
+
 def loopback_addresses(keys: Iterable[str]) -> dict[int, Address]:
     """Loopback0's first address of each family."""
     addresses: dict[int, Address] = {}

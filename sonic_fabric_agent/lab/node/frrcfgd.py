@@ -2,18 +2,20 @@
 
 It keeps the original's blind spots. It reads a row only when it comes to its event, so it misses a deletion that is
 undone at once. It never changes the ASN, and never goes back to a row that came before one that it names.
+Once FRR has lost an AS-path or community list, nothing that is done to its row has any effect.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .database import CONFIG_DB, Row, follow, read_table
-from .frr import configure
+from .frr import configure, running_config
 
 TABLES = (
     *("BGP_GLOBALS", "PREFIX_SET", "PREFIX", "COMMUNITY_SET", "ROUTE_MAP", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"),
     *("AS_PATH_SET", "BGP_GLOBALS_AF_NETWORK", "STATIC_ROUTE"),
 )  # in the order in which the original replays them
+_LISTS = "AS_PATH_SET", "COMMUNITY_SET"
 _GLOBALS = {
     "router_id": "bgp router-id {}",
     "load_balance_mp_relax": "bgp bestpath as-path multipath-relax",
@@ -46,8 +48,9 @@ class Frrcfgd:
         self._families: dict[str, str] = {}  # of prefix sets
         self._rows: dict[tuple[str, str], Row] = {}
 
-    def handle(self, table: str, key: str, row: Row | None) -> list[str]:
-        if row == self._rows.get((table, key)):
+    def handle(self, table: str, key: str, row: Row | None, running_config: str) -> list[str]:
+        is_stuck = table in _LISTS and (table, key) in self.settings and f" {key} " not in running_config
+        if row == self._rows.get((table, key)) or is_stuck:
             return []
         self._rows.pop((table, key), None)
         self._rows |= {} if row is None else {(table, key): row}
@@ -148,6 +151,8 @@ async def frrcfgd(replays: bool) -> None:
     daemon, is_first = Frrcfgd(), True
     async for changes in follow(dict.fromkeys(TABLES, CONFIG_DB)):
         now = {table: await read_table(CONFIG_DB, table) for table in {change.table for change in changes}}
-        commands = [line for table, key, _ in changes for line in daemon.handle(table, key, now[table].get(key))]
+        running = await running_config() if now.keys() & _LISTS else ""
+        rows = dict.fromkeys((table, key) for table, key, _ in changes)
+        commands = [line for table, key in rows for line in daemon.handle(table, key, now[table].get(key), running)]
         await configure(commands if replays or not is_first else [])
         is_first = False

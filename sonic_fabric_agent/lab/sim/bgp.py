@@ -121,9 +121,6 @@ class SimBgp:
         switch = self._switch
         return 1 if switch.is_shifted and switch.world.clock.now >= switch.shift_changed + ROUTE_MAP_DELAY else 9
 
-    def drop_loopback_route(self, prefix: str) -> None:
-        raise AssertionError(f"The agent drops a route to {prefix}, but the simulated zebra leaves none behind.")
-
     # The manager
 
     def changed(self, table: str) -> None:
@@ -149,8 +146,8 @@ class SimBgp:
             rows = {(table, key): row for table in TABLES for key, row in config[table].items()}
             changes = [(*row, None) for row in reversed(self._rows) if row not in rows]
             changes += [(*row, fields) for row, fields in rows.items() if fields != self._rows.get(row)]  # type: ignore[misc]
-            self._rows = rows
-            self._run([command for change in changes for command in self.frrcfgd.handle(*change)])
+            self._rows, running = rows, self.frr.text()
+            self._run([command for change in changes for command in self.frrcfgd.handle(*change, running)])
 
     def _follow_bgpcfgd(self) -> None:
         rows, commands = self._switch.database.config["BGP_NEIGHBOR"], []

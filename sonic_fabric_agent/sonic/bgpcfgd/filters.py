@@ -10,17 +10,7 @@ from collections.abc import Iterator, Sequence, Set
 from ...core.model.addressing import AS_TRANS
 from ...core.model.intent import BgpSession, Router
 from ..frr_config import Statement
-from ..route_maps import (
-    FROM_EDGE,
-    FROM_EDGE_COMMUNITY,
-    OWN_ROUTES,
-    OWN_ROUTES_PATTERN,
-    PREFIX,
-    RETRY_MINUTES,
-    Filters,
-    filters_of,
-    range_text,
-)
+from ..route_maps import FIXED_LISTS, PREFIX, RETRY_MINUTES, Filters, filters_of, range_text
 from ..sessions import peer_word
 
 UNNUMBERED = f"{PREFIX}unnumbered"  # the description of a neighbour that has no row
@@ -52,8 +42,7 @@ def _filters(session: BgpSession, router: Router, version: int) -> Filters:
 
 
 def _policies(router: Router, sessions: Sequence[BgpSession]) -> Iterator[Statement]:
-    yield Statement((), f"bgp as-path access-list {OWN_ROUTES} permit {OWN_ROUTES_PATTERN}")
-    yield Statement((), f"bgp community-list standard {FROM_EDGE} permit {FROM_EDGE_COMMUNITY}")
+    yield from (Statement((), line) for line in FIXED_LISTS)
     filters = dict.fromkeys(_filters(session, router, version) for session in sessions for version in session.versions)
     for route_map in (route_map for each in filters for route_map in each):
         for prefixes in route_map.lists:

@@ -1,6 +1,8 @@
 """frrcfgd's tables and habits."""
 
+import re
 from collections.abc import Iterator, Sequence
+from ipaddress import IPv6Network
 
 from ...core.model.intent import DesiredState, Router
 from ...core.model.types import Manager
@@ -8,6 +10,8 @@ from ..bgp import FLAG, BgpManager
 from ..db.interface import Row, Tables, Write
 from ..effects import Effects, Wait
 from ..frr import has_bfdd
+from ..frr_config import Statement, parse
+from ..route_maps import FIXED_LISTS
 from ..rows import METADATA, DesiredRow, DesiredRows, RowId, Running, wrong_fields
 from .render import DRAIN, GLOBALS, render
 
@@ -17,6 +21,7 @@ _OPTIONAL = (
     *("asn", "peer_type", "soft_reconfiguration_in", "send_default_route", "default_rmap"),
     *("max_prefix_limit", "max_prefix_warning_threshold", "max_prefix_restart_interval"),
 )
+_NAMING = "match_prefix_set", "match_as_path", "match_community", "call_route_map", "set_community_inline@"
 
 
 class Frrcfgd(BgpManager):
@@ -30,6 +35,17 @@ class Frrcfgd(BgpManager):
 
     def runs_with(self, router: Router, running_config: str) -> bool:
         return has_bfdd(running_config) and f"\nrouter bgp {router.asn}\n" in running_config
+
+    def beyond_rows(self, router: Router, is_filtering: bool, running_config: str) -> Iterator[str]:
+        # It deletes such a list before it sets it, and gives up if FRR has none, as for a row that came while it
+        # started. No write to that row has any effect after that.
+        running = parse(running_config) if is_filtering else None
+        yield from (line for line in FIXED_LISTS if running is not None and Statement((), line) not in running)
+        # A killed zebra leaves its route to Loopback0 behind, which outranks our blackhole. The next zebra puts it
+        # back if the kernel loses it, but lets staticd replace it, and then delete it.
+        if router.subnet_v6 and re.search(rf"^S>\S* +{router.subnet_v6} .*Loopback0", running_config, re.MULTILINE):
+            route = f"ipv6 route {IPv6Network(router.subnet_v6)} Loopback0"
+            yield from () if route in running_config else (route, f"no {route}")
 
     def rows(self, desired: DesiredState, config: Tables) -> DesiredRows:
         if desired.router is None:
@@ -68,6 +84,9 @@ class Frrcfgd(BgpManager):
                 needed = [f"network {prefix}"]
             case "ROUTE_MAP", [number]:
                 needed = [f"route-map {name} {fields.get('route_operation')} {number}"]
+                words = {word for line in running.within.get(needed[0], ()) for word in line.split()}
+                if not all(words >= {*fields[field].split(",")} for field in _NAMING if field in fields):
+                    return "FRR"
             case "PREFIX", [number, prefix, _]:
                 needed = [f"{'ipv6' if ':' in prefix else 'ip'} prefix-list {name} seq {number} permit {prefix}"]
             case "STATIC_ROUTE", [prefix]:

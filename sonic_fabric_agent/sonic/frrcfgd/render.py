@@ -8,10 +8,9 @@ from ...core.model.prefixes import prefix_length
 from ...core.model.text import word
 from ..db.interface import Row
 from ..route_maps import (
+    AS_PATHS,
     FROM_EDGE,
     FROM_EDGE_COMMUNITY,
-    OWN_ROUTES,
-    OWN_ROUTES_PATTERN,
     PREFIX,
     RETRY_MINUTES,
     Clause,
@@ -99,7 +98,7 @@ def _family(session: BgpSession, version: int, filters: Filters | None) -> Row:
 
 
 def _filters(filters: Filters) -> Rows:
-    yield ("AS_PATH_SET", OWN_ROUTES), {"as_path_set_member@": OWN_ROUTES_PATTERN}
+    yield from ((("AS_PATH_SET", name), {"as_path_set_member@": pattern}) for name, pattern in AS_PATHS.items())
     members = {"set_type": "STANDARD", "match_action": "ANY", "community_member@": FROM_EDGE_COMMUNITY}
     yield ("COMMUNITY_SET", FROM_EDGE), members
     for route_map in filters:
@@ -112,7 +111,7 @@ def _clause(name: str, number: int, clause: Clause) -> Rows:
     fields = {
         "route_operation": clause.action,
         "match_prefix_set": clause.prefixes.name if clause.prefixes else "",
-        "match_as_path": OWN_ROUTES * clause.only_own_routes,
+        "match_as_path": clause.as_path or "",
         "match_community": FROM_EDGE * clause.only_from_edge,
         "set_community_inline@": f"{FROM_EDGE_COMMUNITY},additive" * clause.marks_edge,
         "call_route_map": clause.call or "",
