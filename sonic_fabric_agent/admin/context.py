@@ -17,8 +17,10 @@ from ..core.model.messages import Hello
 from ..core.model.observation import Port
 from ..core.model.records import SwitchRecord
 from ..runtime.runtime import Runtime
-from ..sonic.db.interface import Db, Table
+from ..sonic.counters import read_counters
+from ..sonic.db.interface import Database, Db, Table
 from ..sonic.frr import BgpService
+from ..sonic.kernel import Kernel
 from ..wire.admin import decode_response, encode_request
 from .calls import Calls
 from .operations import OPERATIONS, T, Task
@@ -44,6 +46,8 @@ class Context:
         self.cache = runtime.cache
         self.files = runtime.files
         self.events = runtime.events
+        self.auto_drains = runtime.auto_drains
+        self.probes = runtime.probes
         self.rng = runtime.platform.rng
         self._platform = runtime.platform
         self._calls = calls
@@ -97,6 +101,10 @@ class Context:
         """One of STATE_DB that the agent does not follow. Raises DatabaseDown."""
         return self._platform.database.read(Db.STATE, [table])[table]
 
+    def read_counters(self, port: str) -> dict[str, float]:
+        """Raises DatabaseDown."""
+        return read_counters(self._platform.database, [port]).get(port, {})
+
     def read_file(self, name: str) -> bytes | None:
         try:
             return self._platform.disk.read(name)
@@ -141,12 +149,18 @@ class Context:
             raise Refused(f"The answer of {name} cannot be read here: {error}. Ask on that switch.") from None
 
     def ask_frr(self, question: Callable[[BgpService], T]) -> Task[T]:
-        job = self._platform.submit(partial(question, self._platform.bgp))
-        yield from self.wait(job.done, CALL_TIMEOUT, f"FRR on {self.view.record.name} does not answer.")
+        return self._ask("FRR", partial(question, self._platform.bgp))
+
+    def ask_kernel(self, question: Callable[[Kernel, Database], T]) -> Task[T]:
+        return self._ask("The kernel", partial(question, self._platform.kernel, self._platform.database))
+
+    def _ask(self, who: str, question: Callable[[], T]) -> Task[T]:
+        job = self._platform.submit(question)
+        yield from self.wait(job.done, CALL_TIMEOUT, f"{who} on {self.view.record.name} does not answer.")
         try:
             return job.result()
         except OSError as error:
-            raise Refused(f"FRR on {self.view.record.name} cannot be asked: {error}.") from None
+            raise Refused(f"{who} on {self.view.record.name} cannot be asked: {error}.") from None
 
     def sleep(self, seconds: float) -> Task[None]:
         end = self.now + seconds

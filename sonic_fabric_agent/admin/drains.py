@@ -44,13 +44,11 @@ def undrain(request: Undrain, context: Context) -> Change:
     if not request.port:  # the drain may not be ours, as after SONiC's own `TSA`
         return change_local_config(context, [f"Undrain {me.name}."], EndDrain(), drained=False)
     port = request.port if request.port in drained else context.port(request.port).name
-    if (
-        port in me.port
-        and (reason := me.port[port].reason)
-        and reason.code == ReasonCode.SESSION_SHUT.code
-        and port not in drained
-    ):
-        raise Refused(reason.message)
+    if port in me.port and port not in drained and (reason := me.port[port].reason):
+        if reason.code == ReasonCode.SESSION_SHUT.code:
+            raise Refused(reason.message)
+        if reason.code == ReasonCode.AUTO_DRAINED.code:
+            raise Refused(f"{reason.message} `fabricctl settings set auto_drain=false` brings it back now.")
     lines = [f"Undrain the link of {me.name}:{port}."]
     link = me.port[port].link if port in me.port else None
     far = context.views().records.get(str(link.peer.chassis_id)) if link and link.to_switch else None

@@ -7,25 +7,61 @@ from ..core.api.requests import Explain, Explanation, StepResult
 from ..core.decision.cycle import Cycle, PortContext
 from ..core.model.addressing import ASN_BASE, asn_of, asn_text, bgp_peers, link_addresses, loopback_v6
 from ..core.model.port_settings import FLAPPING
+from ..core.model.probes import FAULTS, Probing
 from ..core.model.reasons import Waiting
 from ..core.model.records import Link, PeerType, Reason, SwitchRecord, describe
 from ..core.model.site import Role
 from ..core.model.site_document import to_document
 from ..core.model.types import slot_of
 from ..sonic import transceivers
+from ..sonic.counters import describe_counters
 from ..sonic.db.interface import DatabaseDown
 from .context import Context
-from .operations import RunsOn, operation
+from .explain_peer import explain_peer
+from .operations import Task, operation
+from .places import is_switch
+
+_PROBING = {
+    **FAULTS,
+    Probing.CLEAN: "is clean",
+    Probing.UNPROBEABLE: "cannot be probed: the neighbour routes no packet back out of the port that it came in by",
+}
 
 
-@operation(RunsOn.NAMED)
-def explain(request: Explain, context: Context) -> Explanation:
+def _where(request: Explain, context: Context) -> SwitchRecord:
+    """Any switch explains a server or an address."""
+    views = context.views()
+    return views.find(request.switch) if is_switch(views, request.switch) else context.view.record
+
+
+@operation(_where)
+def explain(request: Explain, context: Context) -> Task[Explanation]:
     record, cycle = context.view.record, context.cycle
+    if request.switch and not is_switch(context.views(), request.switch):
+        if request.port:
+            context.views().find(request.switch)  # only a switch has ports, and this says so
+        return Explanation(tuple((yield from explain_peer(context, request.switch))))
     if not request.port:
         return Explanation(tuple(_switch(cycle, record)))
     port = context.port(request.port)
     first, *rest = _port(port, cycle, record)
-    return Explanation((first, *_declared(port, cycle), *(() if port.observed.up else _dark(port, context)), *rest))
+    dark = () if port.observed.up else _dark(port, context)
+    return Explanation((first, *_declared(port, cycle), *dark, *rest[:-1], *_quality(port, context), rest[-1]))
+
+
+def _quality(port: PortContext, context: Context) -> Iterator[StepResult]:
+    if port.probing:
+        sent, lost = (
+            [counts[port.name, is_large] for is_large in (False, True)]
+            for counts in (context.probes.sent, context.probes.lost)
+        )
+        tally = (
+            f"Since the agent started, {lost[0]} of {sent[0]} small and {lost[1]} of {sent[1]} large probes were lost."
+        )
+        yield StepResult("probes", port.probing not in FAULTS, None, f"The link {_PROBING[port.probing]}. {tally}")
+    with suppress(DatabaseDown):
+        if figures := context.read_counters(port.name):
+            yield _done("counters", f"SONiC has {describe_counters(figures)}.")
 
 
 def _declared(port: PortContext, cycle: Cycle) -> Iterator[StepResult]:

@@ -1,18 +1,13 @@
 """What filtering will take from the servers and edges of a fabric that has had none."""
 
-from functools import partial
-
 from ..core.api.requests import GetRefusals, Refusals
 from ..core.decision.intent import sessions_of
 from ..core.decision.policies import outward, policy_of
 from ..core.model.addressing import bgp_peers
 from ..core.model.errors import Refused
-from ..core.model.intent import BgpSession
-from ..core.model.observation import Route
 from ..core.model.policy import scope_of
 from ..core.model.records import SwitchRecord, describe
 from ..core.model.text import natural, some
-from ..sonic.frr import BgpService
 from ..sonic.sessions import read_routes
 from .context import Context
 from .operations import RunsOn, Task, gather, operation
@@ -46,8 +41,9 @@ def refusals(request: GetRefusals, context: Context) -> Task[Refusals]:
     cycle, scope, lines = context.cycle, scope_of(context.ledger), []
     links = {link.port: link for link in outward(cycle)}
     sessions = sessions_of(cycle, links.values())
-    accepted = yield from context.ask_frr(partial(_accepted, sessions))
-    for session, routes in zip(sessions, accepted, strict=True):
+    accepted = yield from context.ask_frr(lambda frr: read_routes(frr, sessions, "routes"))
+    for session in sessions:
+        routes = accepted[session.peer_address]
         policy = policy_of(cycle, link := links[session.port], scope)
         assert policy
         who = f"{describe(link.peer)} on {context.view.record.name}:{link.port}"
@@ -59,7 +55,3 @@ def refusals(request: GetRefusals, context: Context) -> Task[Refusals]:
         lines += [f"  {prefix} of {who} {objections[prefix]}." for prefix in sorted(objections, key=natural)]
     rest = [f"  And {len(lines) - MAX_LINES} more on {context.view.record.name}."] if len(lines) > MAX_LINES else []
     return Refusals((*lines[:MAX_LINES], *rest))
-
-
-def _accepted(sessions: tuple[BgpSession, ...], frr: BgpService) -> list[list[Route]]:
-    return [list(read_routes(frr, session, "routes")) for session in sessions]

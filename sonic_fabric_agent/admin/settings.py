@@ -13,9 +13,10 @@ from ..core.model.errors import BadInput, Refused
 from ..core.model.ledger import Ledger
 from ..core.model.levels import FIRST_WITH_FRRCFGD, supports_frrcfgd
 from ..core.model.objects import put
-from ..core.model.records import SwitchRecord
+from ..core.model.reasons import BAD_LINK, ReasonCode
+from ..core.model.records import SwitchRecord, describe
 from ..core.model.settings import Settings
-from ..core.model.text import as_text, printable, some
+from ..core.model.text import as_text, natural, printable, some
 from ..core.model.types import Manager
 from ..core.topology.redundancy import cut_off_without
 from .context import Context
@@ -48,11 +49,21 @@ def settings_lines(context: Context, after: Ledger) -> list[str]:
         lines.append(
             f"BFD needs frrcfgd at both ends, so the links of these go without it for now: {some(unable, 50)}."
         )
+    if new.auto_drain != old.auto_drain:
+        lines += _auto_drain_lines(members, new.auto_drain)
     if rolling := [record for record, _ in to_roll(after, members)]:
         lines.append(f"BGP sessions are reset on one switch at a time, {ROLL_GAP:g} s or more apart.")
         if racks := {rack.name for record in rolling for rack in cut_off_without(record, members, all_cables=True)}:
             lines.append(f"These racks have a single path, and lose it for a moment: {some(sorted(racks))}.")
     return lines
+
+
+def _auto_drain_lines(members: list[SwitchRecord], is_on: bool) -> list[str]:
+    codes = BAD_LINK if is_on else (ReasonCode.AUTO_DRAINED.code,)
+    ends = ((record, port, port.link) for record in members for port in record.ports if port.says(*codes))
+    cables = {" to ".join(sorted((f"{r.name}:{p.name}", describe(link.peer)))) for r, p, link in ends if link}
+    effect = "are drained, as far as that is safe" if is_on else "carry traffic again"
+    return [f"These bad links {effect}: {some(sorted(cables, key=natural), 50)}."] if cables else []
 
 
 def _require_frrcfgd(records: list[SwitchRecord]) -> None:

@@ -13,7 +13,7 @@ from ..core.model.addressing import link_addresses, loopback_v6
 from ..core.model.errors import BadInput, Refused
 from ..core.model.levels import FIRST_RELEASE
 from ..core.model.objects import LONG_OPERATION
-from ..core.model.reasons import ReasonCode
+from ..core.model.reasons import DRAINED_LINK, ReasonCode
 from ..core.model.records import Lease, PeerType, PortRecord, PortState, Reason, SwitchRecord, SwitchState
 from ..core.model.text import natural, parse_mac, some
 from ..core.topology.service import Service
@@ -27,6 +27,7 @@ _HARMLESS = {
         ReasonCode.FOREIGN_SWITCH,
         ReasonCode.LLDP_INCOMPLETE,
         ReasonCode.LINK_DRAINED,
+        ReasonCode.AUTO_DRAINED,
         ReasonCode.SESSION_SHUT,
         ReasonCode.LLDP_SHOWS_SWITCH,
         ReasonCode.SERVER_BGP_DOWN,  # a server that has lost every session is an outage too
@@ -237,9 +238,9 @@ class ViewBuilder:
         if port.state is PortState.IDLE and lease:
             v4, v6 = link_addresses(lease, port.name, upper_end=True)
         peer = port.unlinked_peer or (link.peer if link else None)
-        drained = port.drained or port.says(ReasonCode.LINK_DRAINED.code, ReasonCode.SESSION_SHUT.code)
+        drained = port.drained or port.says(*DRAINED_LINK)
         details = port.alias, port.mtu, drained, port.speed, port.fec, port.mac, port.refused
-        peering = (link.group, link.bfd) if link else ()
+        peering = (link.group, link.bfd, port.probing, port.loss) if link else ()
         return PortView(port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, *details, *peering)
 
 

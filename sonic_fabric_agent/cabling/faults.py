@@ -51,6 +51,10 @@ _ABOUT_CABLING = {
         ReasonCode.FOREIGN_FABRIC,
         ReasonCode.DUPLICATE_NEIGHBOUR,
         ReasonCode.KEY_MISMATCH,
+        ReasonCode.LINK_LOSSY,
+        ReasonCode.LARGE_FRAMES_DROPPED,
+        ReasonCode.ONE_WAY_LINK,
+        ReasonCode.AUTO_DRAINED,
     )
 }
 

@@ -9,8 +9,8 @@ from netaddr import IPAddress, IPNetwork
 from ..core.api.views import PortView, SwitchView
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Peer, PeerType, PortState, Reason, describe
+from ..core.model.types import DEFAULT_MTU
 
-DEFAULT_MTU = 9100  # what SONiC gives a port whose row names none
 _WORST_FIRST = [PortState.HELD, PortState.DOWN, PortState.WAITING, PortState.EXCLUDED, PortState.IDLE, PortState.UP]
 
 
@@ -32,6 +32,7 @@ class SeenCable:
     state: PortState
     reason: Reason | None
     ends: tuple[SeenEnd, SeenEnd]
+    drained: bool = False
 
     def label(self, end: SeenEnd) -> str:
         return describe(Peer(self.type, end.name, end.chassis_id, end.port))
@@ -55,7 +56,7 @@ def seen_cables(switches: Sequence[SwitchView]) -> Iterator[SeenCable]:
             worst = min(port, far or port, key=_badness)
             far_id = there[0] if there else None if _has(port, ReasonCode.DUPLICATE_NEIGHBOUR) else peer.chassis_id
             far_end = SeenEnd(peer.name, far_id, peer.port, *far_addresses(port), *(_settings(far) if far else ()))
-            yield SeenCable(peer.type, worst.state, worst.reason, (end_at(switch, port), far_end))
+            yield SeenCable(peer.type, worst.state, worst.reason, (end_at(switch, port), far_end), port.drained)
 
 
 def end_at(switch: SwitchView, port: PortView) -> SeenEnd:

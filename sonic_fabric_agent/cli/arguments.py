@@ -9,20 +9,20 @@ import click
 from ..core.model.text import parse_mac
 
 
-def _not_empty(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+def not_empty(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
     """An empty name is mostly a variable that was not set, and must not stand for this switch."""
     if value is not None and not value.strip():
         raise click.BadParameter("It is empty.")
     return value or ""
 
 
-def name_argument(name: str, *, required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.argument(name, required=required, callback=_not_empty)
+def name_argument(name: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.argument(name, callback=not_empty, **options)
 
 
 switch_argument = name_argument("switch")
 this_switch = name_argument("switch", required=False)
-switch_option = click.option("--switch", callback=_not_empty, metavar="SWITCH", help="Only that one's.")
+switch_option = click.option("--switch", callback=not_empty, metavar="SWITCH", help="Only that one's.")
 
 
 def switch_or_port_argument(command: Callable[..., None]) -> Callable[..., None]:

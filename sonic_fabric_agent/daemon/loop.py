@@ -31,6 +31,7 @@ from ..sonic.jobs import T
 from ..sonic.kernel import HostKernel
 from ..sonic.swss import swss_run
 from ..transport.kernel import arrival
+from ..transport.prober import Prober
 from ..transport.streams import Streams
 from ..wire.convert import encode
 from .access import from_server_port
@@ -55,6 +56,7 @@ class Daemon:
         self._woken = asyncio.Event()
         self._stopping = False
         self._database = open_database()
+        self._prober = Prober()
         self._runtime = Runtime(
             Platform(
                 folder,
@@ -62,6 +64,7 @@ class Daemon:
                 self,
                 SystemdBgp(),
                 HostKernel(),
+                self._prober,
                 self._submit,
                 _time_of_day,
                 random.SystemRandom(),
@@ -82,6 +85,7 @@ class Daemon:
             self._loop.add_signal_handler(stop, self._stop)
         async with AsyncExitStack() as cleanup:  # after a failure, the next Daemon needs the socket and the port
             cleanup.callback(self._database.close)
+            cleanup.callback(self._prober.close)
             local = grpc.aio.server(handlers=operator_services(self._ask))
             local.add_insecure_port(f"unix:{socket}")
             os.chmod(socket, 0o600)

@@ -20,6 +20,7 @@ from . import control, packages, provision
 from .checks.convergence import Verdict, judge_agents, judge_by_one
 from .checks.routes import judge_kernels
 from .folder import LABS, Folder
+from .impairment import Impairment
 from .kernel import QUERY, QUESTIONS, Kernel
 from .launcher import kill_supervisor, start_supervisor
 from .node.environment import node_environment
@@ -151,6 +152,14 @@ class Lab:
 
     def unplug(self, a: str, b: str) -> None:
         self._ask_supervisor("unplug", *self._ends(a, b))
+
+    def impair(self, a: str, b: str, impairment: Impairment) -> None:
+        """It lasts through reboots, until the cable is mended, impaired anew or pulled."""
+        self._ask_supervisor("impair", *self._ends(a, b), impairment)
+
+    def mend(self, *ends: str) -> None:
+        """With no ends, every cable."""
+        self._ask_supervisor("mend", *(self._ends(*ends) if ends else ()))
 
     def systemctl(self, node: str, verb: str, unit: str, signal_number: int = signal.SIGTERM) -> dict[str, Any]:
         """Returns the unit's ActiveState, MainPID and Starts since boot. The signal is for `kill`."""

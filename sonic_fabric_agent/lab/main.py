@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..cabling.model import Topology, flag_top_spines, leaf_spine, with_manager
 from ..config.environment import prepare_grpc
 from ..core.model.errors import BadInput, Refused
 from ..core.model.types import MAX_PORTS, Manager
+from .impairment import Impairment
 from .lab import DEFAULT_NAME, DEFAULT_TIMEOUT, Lab
 from .progress import Ticker
 from .sonic_root import DAEMONS, VARIABLE, SonicRoot
@@ -254,9 +256,16 @@ def install(lab: Lab, nodes: tuple[str, ...], checkout: Path | None) -> None:
     lab.install(*nodes, checkout=checkout)
 
 
+def _percent(context: click.Context, parameter: click.Parameter, text: str | None) -> float:
+    with suppress(ValueError):
+        if 0 <= (share := float((text or "0").removesuffix("%"))) <= 100:
+            return share
+    raise click.BadParameter("Write a number from 0 to 100, such as 2 or 0.5.")
+
+
 @main.group()
 def link() -> None:
-    """Plug or pull a cable."""
+    """Plug, pull, impair or mend a cable."""
 
 
 @link.command("add")
@@ -273,6 +282,29 @@ def link_add(lab: Lab, ends: tuple[str, str]) -> None:
 def link_del(lab: Lab, ends: tuple[str, str]) -> None:
     """Pull the cable between two ports."""
     lab.unplug(*ends)
+
+
+@link.command("impair")
+@with_lab
+@click.argument("ends", nargs=2, metavar="A:PORT B:PORT")
+@click.option("--loss", callback=_percent, metavar="PERCENT", help="Lose this share of the frames, each way.")
+@click.option("--one-way", is_flag=True, help="Pass frames only from A to B.")
+@click.option("--max-frame", type=click.IntRange(64, 65535), metavar="BYTES", help="Drop longer frames.")
+def link_impair(lab: Lab, ends: tuple[str, str], loss: float, one_way: bool, max_frame: int | None) -> None:
+    """Make a cable drop frames, while its carrier stays up."""
+    if not (loss or one_way or max_frame):
+        raise click.UsageError("Give --loss, --one-way or --max-frame. 'link mend' ends an impairment.")
+    lab.impair(*ends, Impairment(loss, one_way, max_frame))
+
+
+@link.command("mend")
+@with_lab
+@click.argument("ends", nargs=-1, metavar="[A:PORT B:PORT]")
+def link_mend(lab: Lab, ends: tuple[str, ...]) -> None:
+    """End the impairment of a cable, or of all."""
+    if len(ends) not in (0, 2):
+        raise click.UsageError("Name both ends of a cable, or none.")
+    lab.mend(*ends)
 
 
 @main.command()

@@ -9,12 +9,15 @@ import itertools
 import logging
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ..cabling.model import Cable, End
 from ..core.model.errors import Refused
 from . import linux, provision
 from .folder import Folder
+from .impairment import Impairment, ruleset
 from .kernel import Address, lower_end
 from .machine import MANAGEMENT, Machine
 from .serving import serve
@@ -35,6 +38,8 @@ class Supervisor:
         self._bridges: dict[Cable, str] = {}
         self._bridge_numbers = itertools.count()
         self._lit: dict[str, str] = {}  # the bridge of each jack that has a signal
+        self._impaired: dict[tuple[End, End], Impairment] = {}
+        self._ruleset = ruleset(())
         self._power = {name: asyncio.Lock() for name in self._nodes}
         self._patching = asyncio.Lock()
 
@@ -66,13 +71,29 @@ class Supervisor:
         await self._address_servers(*(end.node for end in cable.ends))
 
     async def unplug(self, a: list[str], b: list[str]) -> None:
-        ends = End(*a), End(*b)
-        cable = next((cable for cable in self._cables if set(cable.ends) == set(ends)), None)
-        if cable is None:
-            raise Refused(f"no cable joins {ends[0]} and {ends[1]}.")
+        cable = self._cable(a, b)
+        await self.mend(a, b)
         self._cables.remove(cable)
         await self._patch()
-        await self._address_servers(*(end.node for end in ends))
+        await self._address_servers(*(end.node for end in cable.ends))
+
+    async def impair(self, a: list[str], b: list[str], impairment: list[Any]) -> None:
+        self._cable(a, b)
+        self._impaired.pop((End(*b), End(*a)), None)
+        self._impaired[End(*a), End(*b)] = Impairment(*impairment)
+        await self._patch()
+
+    async def mend(self, *ends: list[str]) -> None:
+        """With no ends, every cable."""
+        mended = set(self._cable(*ends).ends) if ends else None
+        self._impaired = {pair: each for pair, each in self._impaired.items() if mended and set(pair) != mended}
+        await self._patch()
+
+    def _cable(self, a: list[str], b: list[str]) -> Cable:
+        for cable in self._cables:
+            if set(cable.ends) == {End(*a), End(*b)}:
+                return cable
+        raise Refused(f"no cable joins {End(*a)} and {End(*b)}.")
 
     async def _start(self, name: str) -> None:
         async with self._power[name]:
@@ -134,7 +155,15 @@ class Supervisor:
                 if self._lit.get(jack) != bridge:
                     commands += [f"link set dev {jack} master {bridge}", f"link set dev {jack} up"]
             self._lit = lit
+            if (rules := ruleset(self._impaired_jacks())) != self._ruleset:
+                self._ruleset = rules
+                await linux.run("nft", "-f", "-", lines=rules)
             await linux.attempt(*linux.IP_BATCH, lines=commands)
+
+    def _impaired_jacks(self) -> Iterator[tuple[str, str, Impairment]]:
+        for ends, impairment in self._impaired.items():
+            first, second = (self._running[e.node].jacks.get(e.port) if e.node in self._running else None for e in ends)
+            yield from [(first, second, impairment)] if first and second else ()
 
     async def _address_servers(self, *names: str) -> None:
         """Does what a server's operator would: reads the switch's end of each link and takes the other.
@@ -173,6 +202,8 @@ async def main(folder: Folder, timing: str) -> None:
         supervisor.stop,
         supervisor.plug,
         supervisor.unplug,
+        supervisor.impair,
+        supervisor.mend,
     )
     print("listening", flush=True)
     await server.serve_forever()

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from ..core.model.levels import Release
 from ..core.model.messages import PeerMessage
+from ..core.model.probes import Batch
 from ..core.model.storage import Disk
 from ..sonic.db.interface import Database, Tables
 from ..sonic.frr import BgpService
@@ -24,6 +25,11 @@ class Network(Protocol):
     def drop(self, session: int) -> None: ...
 
 
+class Probes(Protocol):
+    def exchange(self, batches: Sequence[Batch]) -> list[Batch]:
+        """Sends these, and gives back the batches of the call before last, with how many of each have returned."""
+
+
 @dataclass(frozen=True)
 class Platform:
     """All that an agent needs from the switch it runs on."""
@@ -33,6 +39,7 @@ class Platform:
     network: Network
     bgp: BgpService
     kernel: Kernel
+    probes: Probes
     submit: Submit
     clock: Callable[[], str]  # the time of day, only ever shown
     rng: Random  # keys are drawn from it, so on a switch it must be the system's

@@ -11,9 +11,12 @@ from typing import Any, Protocol
 from ..config.loader import OperatorFiles
 from ..consensus.node import RaftNode
 from ..core.agent import Agent, Outputs
+from ..core.api.requests import AutoDrain
+from ..core.decision.auto_drain import AutoDrains
 from ..core.decision.cycle import Cycle
 from ..core.decision.forecast import ledger_lines
 from ..core.decision.intent import desired_state, dhcp_intent
+from ..core.decision.probing import probe_targets
 from ..core.gossip.protocol import SLOWEST_PACE
 from ..core.model.intent import DhcpIntent
 from ..core.model.ledger import Ledger
@@ -33,6 +36,7 @@ from ..wire.convert import Protobuf, decode
 from .event_log import EventLog
 from .outage_log import OutageLog
 from .platform import Platform
+from .probe_watch import ProbeWatch
 from .reconciler import Reconciler
 from .state_file import State, StateFile
 from .swss_watch import SwssWatch
@@ -74,6 +78,8 @@ class Runtime:
         self.dhcp_error: Reason | None = None  # and what keeps it from that
         self.is_busy = False  # with a request
         self.rest = 0.0  # the least pause after a cycle, for a caller that knows how busy the processor is
+        self.probes, self.auto_drains = ProbeWatch(platform.probes), AutoDrains()
+        self._is_auto_draining = False
         self._dispatcher = dispatcher(self)
         self._outages = OutageLog(self.events)
         self._swss = SwssWatch(platform)
@@ -146,6 +152,18 @@ class Runtime:
         if self._swss.follow(self._watches_swss, now) | self.reconciler.supervision.sessions.follow(now):
             agent.wake()
 
+    def _watch_links(self, agent: Agent, now: float) -> None:
+        if self.probes.follow() | self.auto_drains.release(agent.view, now):
+            agent.wake()
+        if not self._is_auto_draining and (port := self.auto_drains.candidate(agent.view, now)):
+            self._is_auto_draining = True
+            self.ask(AutoDrain(port, by="auto_drain"), self._auto_drained)
+
+    def _auto_drained(self, answer: object) -> None:
+        self._is_auto_draining = False
+        if isinstance(answer, Exception):
+            log.info("A bad link is not drained yet: %s", answer)
+
     def _carry_out(self, agent: Agent) -> Outputs:
         outputs = agent.take_outputs()
         for session, message in outputs.messages:
@@ -175,6 +193,7 @@ class Runtime:
             changed = self.files.reload()
             if self.agent:
                 self._outages.watch(self.agent.view)
+                self._watch_links(self.agent, now)
         if self.cache.due(now):
             changed |= self.cache.refresh(now)
             if self.agent and not changed and not self.cache.observed.busy:
@@ -197,8 +216,11 @@ class Runtime:
         agent.conclude(cycle, replace(result, warnings=(*result.warnings, *self._warnings(cycle))))
         sessions = () if observed.unsupported else desired_state(cycle).sessions
         self.reconciler.supervision.sessions.want(
-            sessions, observed.established, bool(sessions) and self._asks_frr, now
+            sessions, observed.established, bool(sessions) and self._asks_frr, now, counts=bool(self.metrics_listen)
         )
+        self.probes.want([*probe_targets(cycle)])
+        if self.auto_drains.release(agent.view, now):  # here too, since a flap may not last until the next look
+            agent.wake()
         self.dhcp, self._watches_swss = dhcp_intent(cycle), cycle.watches_swss
         self.events.add_changes(before, agent.record)
         self._follow_ledger(agent.view.ledger)
@@ -231,6 +253,8 @@ class Runtime:
             unsupported="more than one ASIC" if self.platform.multi_asic else unsupported,
             sonic_version=version,
             swss=self._swss.seen,
+            links=self.probes.qualities,
+            auto_drained=self.auto_drains.drained,
         )
 
     def _follow_ledger(self, ledger: Ledger | None) -> None:

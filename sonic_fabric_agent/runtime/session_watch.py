@@ -30,10 +30,13 @@ class SessionWatch:
         self._is_needed |= now < self._first_by
         return now < self._first_by
 
-    def want(self, sessions: Sequence[BgpSession], established: Set[str], is_only_source: bool, now: float) -> None:
+    def want(
+        self, sessions: Sequence[BgpSession], established: Set[str], is_only_source: bool, now: float, *, counts: bool
+    ) -> None:
+        """With `counts`, somebody wants to know how many prefixes each session has."""
         missing = frozenset(each.peer_address for each in sessions if not each.drained) - established
         was_needed, self._is_only_source = self._is_needed, is_only_source
-        self._is_needed = is_only_source or bool(missing) or any(session.policy for session in sessions)
+        self._is_needed = is_only_source or counts or bool(missing) or any(session.policy for session in sessions)
         if (sessions, missing) != (self._sessions, self._missing):
             self._sessions, self._missing, self._since = sessions, missing, now
             self.job.by(now + self._pause(now))

@@ -24,6 +24,7 @@ def run_checks(fabric: Callable[[], FabricView], database: Database, greet: Gree
             "beacons": ("Each neighbour answers a beacon.", lambda: cables().beacons()),
             "tls": ("Each neighbour accepts this switch's key.", lambda: cables().tls()),
             "mtu": ("Each neighbour answers a ping at full MTU.", lambda: cables().full_frames()),
+            "probes": ("Each neighbour routes the agent's probes back.", lambda: cables().probes()),
         },
         {
             "router-interfaces": ("Each port in use has one in ASIC_DB.", lambda: chip().router_interfaces()),

@@ -9,7 +9,9 @@ from functools import cached_property
 from ..core.api.views import PortView, SwitchView
 from ..core.model.addressing import far_address
 from ..core.model.errors import Refused
+from ..core.model.probes import FAULTS, Probing
 from ..core.model.records import PeerType, PortState
+from ..core.model.text import some
 from ..sonic.host import run_on_host
 from ..transport.beacon import TOKEN_BYTES, Beacon, Beacons
 from ..transport.kernel import interface_index
@@ -40,6 +42,18 @@ class Neighbours:
 
     def full_frames(self) -> Iterator[str]:
         return self._on_each(_ping)
+
+    def probes(self) -> list[str]:
+        """The agent sends them all the time, so this goes by what it has seen."""
+        ports = [port for port in self.ports if port.address_v4]
+        if faults := [f"{port.name} {FAULTS[port.probing]}" for port in ports if port.probing in FAULTS]:
+            return faults
+        for probing, what in ((Probing.UNPROBEABLE, "cannot be probed"), (None, "have no result yet")):
+            if names := [port.name for port in ports if port.probing is probing]:
+                raise NotApplicable(f"These links {what}, since no probe has ever returned: {some(names, 64)}.")
+        if not ports:
+            raise NotApplicable("No link to another member has addresses.")
+        return []
 
     def _on_each(self, check: Callable[[PortView], str | None]) -> Iterator[str]:
         with ThreadPoolExecutor(AT_ONCE) as pool:

@@ -1,7 +1,8 @@
-"""The kernel of the switch: its addresses, its neighbours and its firewall."""
+"""The kernel of the switch: its addresses, routes and neighbours, and its firewall."""
 
 import json
-from typing import Protocol
+from ipaddress import ip_address, ip_network
+from typing import Any, NamedTuple, Protocol
 
 from .host import run_on_host
 
@@ -10,11 +11,21 @@ TIMEOUT = 20
 Addresses = frozenset[tuple[str, str]]  # each an interface, and an address with its length
 
 
+class KernelRoute(NamedTuple):
+    prefix: str
+    ports: tuple[str, ...]  # none for one that drops
+    metric: int = 0
+    is_local: bool = False
+
+
 class Kernel(Protocol):
     """Each call blocks, and raises OSError with the cause."""
 
     def addresses(self) -> Addresses:
         """The global ones, on interfaces that are not shut."""
+
+    def routes_to(self, address: str) -> list[KernelRoute]:
+        """All that hold it."""
 
     def flush_neighbours(self, port: str) -> None: ...
 
@@ -34,6 +45,13 @@ class HostKernel:
             if address["scope"] == "global" and "UP" in interface["flags"]
         )
 
+    def routes_to(self, address: str) -> list[KernelRoute]:
+        wanted = ip_address(address)
+        words = "ip", "-json", f"-{wanted.version}", "route", "show", "table", "all", "match", str(wanted)
+        found = json.loads(run_on_host(*words, timeout=TIMEOUT))
+        default = "::/0" if wanted.version == 6 else "0.0.0.0/0"
+        return [_route(each, default) for each in found if each.get("table", "main") == "main" or _is_local(each)]
+
     def flush_neighbours(self, port: str) -> None:
         run_on_host("ip", "neighbour", "flush", "dev", port, timeout=TIMEOUT)
 
@@ -45,3 +63,14 @@ class HostKernel:
 
     def iptables(self, *arguments: str) -> str:
         return run_on_host("iptables", "--wait", *arguments, timeout=TIMEOUT)
+
+
+def _is_local(route: dict[str, Any]) -> bool:
+    return (route.get("table"), route.get("type")) == ("local", "local")
+
+
+def _route(route: dict[str, Any], default: str) -> KernelRoute:
+    hops = route.get("nexthops", [route]) if route.get("type", "unicast") == "unicast" else []
+    ports = tuple(hop["dev"] for hop in hops if "dev" in hop and "dead" not in hop.get("flags", ()))
+    prefix = default if route["dst"] == "default" else str(ip_network(route["dst"]))
+    return KernelRoute(prefix, ports, route.get("metric", 0), _is_local(route))

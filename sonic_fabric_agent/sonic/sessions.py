@@ -31,22 +31,32 @@ def read_sessions(service: BgpService, sessions: Sequence[BgpSession], earlier: 
     reports = {peer: _report(facts, failed.get(peer, {})) for peer, facts in summary.items()}
     filtered = [each for each in sessions if each.policy and reports.get(each.peer_address, SessionReport(False)).is_up]
     counts = iter(service.show(*(question for each in filtered for question in _about(each, "prefix-counts"))))
+    listed = []
     for session in filtered:
         peer, count = session.peer_address, sum(_refused(next(counts)) for _ in session.versions)
-        if (old := earlier.get(peer)) and old.refused == count:
-            routes = old.refused_routes
-        else:
-            routes = tuple(read_routes(service, session, "filtered-routes")) if 0 < count <= MAX_LISTED else ()
-        reports[peer] = replace(reports[peer], refused=count, refused_routes=routes)
+        is_known = (old := earlier.get(peer)) is not None and old.refused == count
+        reports[peer] = replace(
+            reports[peer], refused=count, refused_routes=old.refused_routes if old and is_known else ()
+        )
+        listed += [session] if not is_known and 0 < count <= MAX_LISTED else []
+    for peer, routes in read_routes(service, listed, "filtered-routes").items():
+        reports[peer] = replace(reports[peer], refused_routes=routes)
     return reports
 
 
-def read_routes(service: BgpService, session: BgpSession, kind: str) -> Iterator[Route]:
-    for answer in service.show(*_about(session, kind)):
-        for prefix, paths in (answer.get("routes") or answer.get("receivedRoutes") or {}).items():
-            path = (paths[0] if isinstance(paths, list) else paths).get("path", "")
-            if is_prefix(prefix):
-                yield Route(prefix, tuple(re.findall("[0-9]+", path)))
+def read_routes(service: BgpService, sessions: Sequence[BgpSession], kind: str) -> dict[str, tuple[Route, ...]]:
+    """By peer. They are asked for together, since each call is a `docker exec`."""
+    answers = iter(service.show(*(question for session in sessions for question in _about(session, kind))))
+    return {
+        each.peer_address: tuple(route for _ in each.versions for route in _routes(next(answers))) for each in sessions
+    }
+
+
+def _routes(answer: Mapping[str, Any]) -> Iterator[Route]:
+    for prefix, paths in (answer.get("routes") or answer.get("receivedRoutes") or {}).items():
+        path = (paths[0] if isinstance(paths, list) else paths).get("path", "")
+        if is_prefix(prefix):
+            yield Route(prefix, tuple(re.findall("[0-9]+", path)))
 
 
 def _about(session: BgpSession, kind: str) -> list[str]:
@@ -65,7 +75,7 @@ def _refused(counts: Mapping[str, Any]) -> int:
 def _report(facts: Mapping[str, Any], failure: Mapping[str, Any]) -> SessionReport:
     state = str(facts.get("state"))
     if state == "Established":
-        return SessionReport(True)
+        return SessionReport(True, received=int(facts.get("pfxRcd", 0)), sent=int(facts.get("pfxSnt", 0)))
     notification = str(failure.get("lastNotificationReason", ""))
     why = printable(notification or str(failure.get("lastResetDueTo", "")), 80) or None
     is_shut = "Admin" in state and facts.get("remoteAs") != AS_TRANS  # and not merely waiting for its filters

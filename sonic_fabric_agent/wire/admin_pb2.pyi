@@ -44,6 +44,16 @@ class Explanation(_message.Message):
     steps: _containers.RepeatedCompositeFieldContainer[StepResult]
     def __init__(self, steps: _Optional[_Iterable[_Union[StepResult, _Mapping]]] = ...) -> None: ...
 
+class GetAdvice(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Advice(_message.Message):
+    __slots__ = ("advice",)
+    ADVICE_FIELD_NUMBER: _ClassVar[int]
+    advice: _containers.RepeatedCompositeFieldContainer[Finding]
+    def __init__(self, advice: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ...) -> None: ...
+
 class GetBackup(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
@@ -138,6 +148,24 @@ class FabricView(_message.Message):
     removed: _containers.RepeatedCompositeFieldContainer[_model_pb2.Tombstone]
     def __init__(self, switches: _Optional[_Iterable[_Union[SwitchView, _Mapping]]] = ..., local: _Optional[_Union[SwitchView, _Mapping]] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ...) -> None: ...
 
+class GetOwnRoutes(_message.Message):
+    __slots__ = ("ports", "address")
+    PORTS_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    ports: _containers.RepeatedScalarFieldContainer[str]
+    address: str
+    def __init__(self, ports: _Optional[_Iterable[str]] = ..., address: _Optional[str] = ...) -> None: ...
+
+class Routes(_message.Message):
+    __slots__ = ("peers", "unanswered", "ranges")
+    PEERS_FIELD_NUMBER: _ClassVar[int]
+    UNANSWERED_FIELD_NUMBER: _ClassVar[int]
+    RANGES_FIELD_NUMBER: _ClassVar[int]
+    peers: _containers.RepeatedCompositeFieldContainer[PeerRoutes]
+    unanswered: _containers.RepeatedScalarFieldContainer[str]
+    ranges: _containers.RepeatedCompositeFieldContainer[GroupRange]
+    def __init__(self, peers: _Optional[_Iterable[_Union[PeerRoutes, _Mapping]]] = ..., unanswered: _Optional[_Iterable[str]] = ..., ranges: _Optional[_Iterable[_Union[GroupRange, _Mapping]]] = ...) -> None: ...
+
 class GetRefusals(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
@@ -147,6 +175,14 @@ class Refusals(_message.Message):
     LINES_FIELD_NUMBER: _ClassVar[int]
     lines: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, lines: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetRoutes(_message.Message):
+    __slots__ = ("name", "address")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    address: str
+    def __init__(self, name: _Optional[str] = ..., address: _Optional[str] = ...) -> None: ...
 
 class GetSessionCounts(_message.Message):
     __slots__ = ()
@@ -264,6 +300,24 @@ class UpgradeStatus(_message.Message):
     switches: _containers.RepeatedCompositeFieldContainer[SwitchRelease]
     def __init__(self, level: _Optional[int] = ..., supported_level: _Optional[int] = ..., switches: _Optional[_Iterable[_Union[SwitchRelease, _Mapping]]] = ...) -> None: ...
 
+class LookUp(_message.Message):
+    __slots__ = ("address",)
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    address: str
+    def __init__(self, address: _Optional[str] = ...) -> None: ...
+
+class Forwarding(_message.Message):
+    __slots__ = ("prefix", "ports", "is_local", "is_in_asic")
+    PREFIX_FIELD_NUMBER: _ClassVar[int]
+    PORTS_FIELD_NUMBER: _ClassVar[int]
+    IS_LOCAL_FIELD_NUMBER: _ClassVar[int]
+    IS_IN_ASIC_FIELD_NUMBER: _ClassVar[int]
+    prefix: str
+    ports: _containers.RepeatedScalarFieldContainer[str]
+    is_local: bool
+    is_in_asic: bool
+    def __init__(self, prefix: _Optional[str] = ..., ports: _Optional[_Iterable[str]] = ..., is_local: _Optional[bool] = ..., is_in_asic: _Optional[bool] = ...) -> None: ...
+
 class PreviewSite(_message.Message):
     __slots__ = ("site", "settings")
     SITE_FIELD_NUMBER: _ClassVar[int]
@@ -279,6 +333,40 @@ class SitePreview(_message.Message):
     changes: _containers.RepeatedCompositeFieldContainer[RowChange]
     unsupported: _containers.RepeatedCompositeFieldContainer[Unsupported]
     def __init__(self, changes: _Optional[_Iterable[_Union[RowChange, _Mapping]]] = ..., unsupported: _Optional[_Iterable[_Union[Unsupported, _Mapping]]] = ...) -> None: ...
+
+class Trace(_message.Message):
+    __slots__ = ("source", "target", "ipv6")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    IPV6_FIELD_NUMBER: _ClassVar[int]
+    source: str
+    target: str
+    ipv6: bool
+    def __init__(self, source: _Optional[str] = ..., target: _Optional[str] = ..., ipv6: _Optional[bool] = ...) -> None: ...
+
+class TraceView(_message.Message):
+    __slots__ = ("passed", "ways", "problems")
+    PASSED_FIELD_NUMBER: _ClassVar[int]
+    WAYS_FIELD_NUMBER: _ClassVar[int]
+    PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    passed: bool
+    ways: _containers.RepeatedCompositeFieldContainer[Way]
+    problems: _containers.RepeatedCompositeFieldContainer[Finding]
+    def __init__(self, passed: _Optional[bool] = ..., ways: _Optional[_Iterable[_Union[Way, _Mapping]]] = ..., problems: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ...) -> None: ...
+
+class WhatIf(_message.Message):
+    __slots__ = ("parts",)
+    PARTS_FIELD_NUMBER: _ClassVar[int]
+    parts: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, parts: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class WhatIfView(_message.Message):
+    __slots__ = ("cut_off", "reduced")
+    CUT_OFF_FIELD_NUMBER: _ClassVar[int]
+    REDUCED_FIELD_NUMBER: _ClassVar[int]
+    cut_off: _containers.RepeatedScalarFieldContainer[str]
+    reduced: _containers.RepeatedCompositeFieldContainer[Capacity]
+    def __init__(self, cut_off: _Optional[_Iterable[str]] = ..., reduced: _Optional[_Iterable[_Union[Capacity, _Mapping]]] = ...) -> None: ...
 
 class Absorb(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "fabric")
@@ -358,6 +446,20 @@ class ApplySite(_message.Message):
     settings: _containers.ScalarMap[str, str]
     force: bool
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., site: _Optional[_Union[_model_pb2.Site, _Mapping]] = ..., settings: _Optional[_Mapping[str, str]] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class AutoDrain(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "port", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    port: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., port: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class ChangeSettings(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "values", "append", "force")
@@ -756,6 +858,18 @@ class StepResult(_message.Message):
     message: str
     def __init__(self, step: _Optional[str] = ..., done: _Optional[bool] = ..., code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
+class Finding(_message.Message):
+    __slots__ = ("switch", "port", "code", "message")
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    switch: str
+    port: str
+    code: str
+    message: str
+    def __init__(self, switch: _Optional[str] = ..., port: _Optional[str] = ..., code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+
 class RowChange(_message.Message):
     __slots__ = ("action", "row", "fields")
     class FieldsEntry(_message.Message):
@@ -789,6 +903,38 @@ class Event(_message.Message):
     message: str
     def __init__(self, at: _Optional[str] = ..., switch: _Optional[str] = ..., chassis_id: _Optional[str] = ..., serial: _Optional[int] = ..., by: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
+class PeerRoutes(_message.Message):
+    __slots__ = ("name", "type", "switch", "chassis_id", "port", "group", "sessions", "accepted", "refused", "unlisted")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    ACCEPTED_FIELD_NUMBER: _ClassVar[int]
+    REFUSED_FIELD_NUMBER: _ClassVar[int]
+    UNLISTED_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    type: str
+    switch: str
+    chassis_id: str
+    port: str
+    group: str
+    sessions: int
+    accepted: _containers.RepeatedScalarFieldContainer[str]
+    refused: _containers.RepeatedCompositeFieldContainer[RefusedRoute]
+    unlisted: int
+    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., switch: _Optional[str] = ..., chassis_id: _Optional[str] = ..., port: _Optional[str] = ..., group: _Optional[str] = ..., sessions: _Optional[int] = ..., accepted: _Optional[_Iterable[str]] = ..., refused: _Optional[_Iterable[_Union[RefusedRoute, _Mapping]]] = ..., unlisted: _Optional[int] = ...) -> None: ...
+
+class GroupRange(_message.Message):
+    __slots__ = ("group", "range")
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    RANGE_FIELD_NUMBER: _ClassVar[int]
+    group: str
+    range: str
+    def __init__(self, group: _Optional[str] = ..., range: _Optional[str] = ...) -> None: ...
+
 class SessionCount(_message.Message):
     __slots__ = ("peer", "received", "sent")
     PEER_FIELD_NUMBER: _ClassVar[int]
@@ -811,20 +957,8 @@ class VoterView(_message.Message):
     leader: bool
     def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., reachable: _Optional[bool] = ..., leader: _Optional[bool] = ...) -> None: ...
 
-class Finding(_message.Message):
-    __slots__ = ("switch", "port", "code", "message")
-    SWITCH_FIELD_NUMBER: _ClassVar[int]
-    PORT_FIELD_NUMBER: _ClassVar[int]
-    CODE_FIELD_NUMBER: _ClassVar[int]
-    MESSAGE_FIELD_NUMBER: _ClassVar[int]
-    switch: str
-    port: str
-    code: str
-    message: str
-    def __init__(self, switch: _Optional[str] = ..., port: _Optional[str] = ..., code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
-
 class PortView(_message.Message):
-    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu", "drained", "speed", "fec", "peer_mac", "refused_routes", "group", "bfd")
+    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu", "drained", "speed", "fec", "peer_mac", "refused_routes", "group", "bfd", "probing", "loss_permille")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANES_FIELD_NUMBER: _ClassVar[int]
     DIRECTION_FIELD_NUMBER: _ClassVar[int]
@@ -842,6 +976,8 @@ class PortView(_message.Message):
     REFUSED_ROUTES_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     BFD_FIELD_NUMBER: _ClassVar[int]
+    PROBING_FIELD_NUMBER: _ClassVar[int]
+    LOSS_PERMILLE_FIELD_NUMBER: _ClassVar[int]
     name: str
     lanes: int
     direction: str
@@ -859,7 +995,9 @@ class PortView(_message.Message):
     refused_routes: int
     group: str
     bfd: bool
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., peer_mac: _Optional[str] = ..., refused_routes: _Optional[int] = ..., group: _Optional[str] = ..., bfd: _Optional[bool] = ...) -> None: ...
+    probing: str
+    loss_permille: int
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., peer_mac: _Optional[str] = ..., refused_routes: _Optional[int] = ..., group: _Optional[str] = ..., bfd: _Optional[bool] = ..., probing: _Optional[str] = ..., loss_permille: _Optional[int] = ...) -> None: ...
 
 class SwitchRelease(_message.Message):
     __slots__ = ("name", "chassis_id", "reachable", "agent_version", "sonic_version", "level")
@@ -888,3 +1026,65 @@ class Unsupported(_message.Message):
     value: str
     supported: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, port: _Optional[str] = ..., field: _Optional[str] = ..., value: _Optional[str] = ..., supported: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Way(_message.Message):
+    __slots__ = ("source", "target", "address", "hops")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    HOPS_FIELD_NUMBER: _ClassVar[int]
+    source: str
+    target: str
+    address: str
+    hops: _containers.RepeatedCompositeFieldContainer[Hop]
+    def __init__(self, source: _Optional[str] = ..., target: _Optional[str] = ..., address: _Optional[str] = ..., hops: _Optional[_Iterable[_Union[Hop, _Mapping]]] = ...) -> None: ...
+
+class Capacity(_message.Message):
+    __slots__ = ("name", "links_before", "links_after", "mbps_before", "mbps_after")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LINKS_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    LINKS_AFTER_FIELD_NUMBER: _ClassVar[int]
+    MBPS_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    MBPS_AFTER_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    links_before: int
+    links_after: int
+    mbps_before: int
+    mbps_after: int
+    def __init__(self, name: _Optional[str] = ..., links_before: _Optional[int] = ..., links_after: _Optional[int] = ..., mbps_before: _Optional[int] = ..., mbps_after: _Optional[int] = ...) -> None: ...
+
+class RefusedRoute(_message.Message):
+    __slots__ = ("prefix", "why")
+    PREFIX_FIELD_NUMBER: _ClassVar[int]
+    WHY_FIELD_NUMBER: _ClassVar[int]
+    prefix: str
+    why: str
+    def __init__(self, prefix: _Optional[str] = ..., why: _Optional[str] = ...) -> None: ...
+
+class Hop(_message.Message):
+    __slots__ = ("switch", "layer", "distance", "outcome", "prefix", "next_hops", "reason")
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    LAYER_FIELD_NUMBER: _ClassVar[int]
+    DISTANCE_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    PREFIX_FIELD_NUMBER: _ClassVar[int]
+    NEXT_HOPS_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    switch: str
+    layer: int
+    distance: int
+    outcome: str
+    prefix: str
+    next_hops: _containers.RepeatedCompositeFieldContainer[NextHop]
+    reason: _model_pb2.Reason
+    def __init__(self, switch: _Optional[str] = ..., layer: _Optional[int] = ..., distance: _Optional[int] = ..., outcome: _Optional[str] = ..., prefix: _Optional[str] = ..., next_hops: _Optional[_Iterable[_Union[NextHop, _Mapping]]] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ...) -> None: ...
+
+class NextHop(_message.Message):
+    __slots__ = ("port", "name", "reason")
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    port: str
+    name: str
+    reason: _model_pb2.Reason
+    def __init__(self, port: _Optional[str] = ..., name: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ...) -> None: ...

@@ -25,7 +25,7 @@ class Reason(_message.Message):
     def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Settings(_message.Message):
-    __slots__ = ("pools_v4", "loopback_pools", "ipv6", "pool_v6", "shared_top_asn", "bgp_keepalive", "bgp_holdtime", "server_asn", "metrics_listen", "bgp_manager", "bfd")
+    __slots__ = ("pools_v4", "loopback_pools", "ipv6", "pool_v6", "shared_top_asn", "bgp_keepalive", "bgp_holdtime", "server_asn", "metrics_listen", "bgp_manager", "bfd", "auto_drain")
     POOLS_V4_FIELD_NUMBER: _ClassVar[int]
     LOOPBACK_POOLS_FIELD_NUMBER: _ClassVar[int]
     IPV6_FIELD_NUMBER: _ClassVar[int]
@@ -37,6 +37,7 @@ class Settings(_message.Message):
     METRICS_LISTEN_FIELD_NUMBER: _ClassVar[int]
     BGP_MANAGER_FIELD_NUMBER: _ClassVar[int]
     BFD_FIELD_NUMBER: _ClassVar[int]
+    AUTO_DRAIN_FIELD_NUMBER: _ClassVar[int]
     pools_v4: _containers.RepeatedScalarFieldContainer[str]
     loopback_pools: _containers.RepeatedScalarFieldContainer[str]
     ipv6: bool
@@ -48,7 +49,8 @@ class Settings(_message.Message):
     metrics_listen: str
     bgp_manager: str
     bfd: bool
-    def __init__(self, pools_v4: _Optional[_Iterable[str]] = ..., loopback_pools: _Optional[_Iterable[str]] = ..., ipv6: _Optional[bool] = ..., pool_v6: _Optional[str] = ..., shared_top_asn: _Optional[bool] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., server_asn: _Optional[int] = ..., metrics_listen: _Optional[str] = ..., bgp_manager: _Optional[str] = ..., bfd: _Optional[bool] = ...) -> None: ...
+    auto_drain: bool
+    def __init__(self, pools_v4: _Optional[_Iterable[str]] = ..., loopback_pools: _Optional[_Iterable[str]] = ..., ipv6: _Optional[bool] = ..., pool_v6: _Optional[str] = ..., shared_top_asn: _Optional[bool] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., server_asn: _Optional[int] = ..., metrics_listen: _Optional[str] = ..., bgp_manager: _Optional[str] = ..., bfd: _Optional[bool] = ..., auto_drain: _Optional[bool] = ...) -> None: ...
 
 class Lease(_message.Message):
     __slots__ = ("chassis_id", "name", "loopback_v4", "subnet_v4", "subnet_v6", "asn", "bgp_keepalive", "bgp_holdtime", "late_ipv6", "bgp_manager")
@@ -115,7 +117,7 @@ class Peer(_message.Message):
     def __init__(self, type: _Optional[str] = ..., name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., port: _Optional[str] = ...) -> None: ...
 
 class Link(_message.Message):
-    __slots__ = ("port", "peer", "upper", "generation", "address_v4", "address_v6", "peer_asn", "uplink_layer", "bgp_keepalive", "bgp_holdtime", "edge_peer_v4", "edge_peer_v6", "had_session", "had_defaults", "group", "unnumbered", "bfd")
+    __slots__ = ("port", "peer", "upper", "generation", "address_v4", "address_v6", "peer_asn", "uplink_layer", "bgp_keepalive", "bgp_holdtime", "edge_peer_v4", "edge_peer_v6", "had_session", "had_defaults", "group", "unnumbered", "bfd", "was_probed")
     PORT_FIELD_NUMBER: _ClassVar[int]
     PEER_FIELD_NUMBER: _ClassVar[int]
     UPPER_FIELD_NUMBER: _ClassVar[int]
@@ -133,6 +135,7 @@ class Link(_message.Message):
     GROUP_FIELD_NUMBER: _ClassVar[int]
     UNNUMBERED_FIELD_NUMBER: _ClassVar[int]
     BFD_FIELD_NUMBER: _ClassVar[int]
+    WAS_PROBED_FIELD_NUMBER: _ClassVar[int]
     port: str
     peer: Peer
     upper: str
@@ -150,7 +153,8 @@ class Link(_message.Message):
     group: str
     unnumbered: bool
     bfd: bool
-    def __init__(self, port: _Optional[str] = ..., peer: _Optional[_Union[Peer, _Mapping]] = ..., upper: _Optional[str] = ..., generation: _Optional[int] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer_asn: _Optional[int] = ..., uplink_layer: _Optional[int] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., edge_peer_v4: _Optional[str] = ..., edge_peer_v6: _Optional[str] = ..., had_session: _Optional[bool] = ..., had_defaults: _Optional[_Iterable[str]] = ..., group: _Optional[str] = ..., unnumbered: _Optional[bool] = ..., bfd: _Optional[bool] = ...) -> None: ...
+    was_probed: bool
+    def __init__(self, port: _Optional[str] = ..., peer: _Optional[_Union[Peer, _Mapping]] = ..., upper: _Optional[str] = ..., generation: _Optional[int] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer_asn: _Optional[int] = ..., uplink_layer: _Optional[int] = ..., bgp_keepalive: _Optional[int] = ..., bgp_holdtime: _Optional[int] = ..., edge_peer_v4: _Optional[str] = ..., edge_peer_v6: _Optional[str] = ..., had_session: _Optional[bool] = ..., had_defaults: _Optional[_Iterable[str]] = ..., group: _Optional[str] = ..., unnumbered: _Optional[bool] = ..., bfd: _Optional[bool] = ..., was_probed: _Optional[bool] = ...) -> None: ...
 
 class Scope(_message.Message):
     __slots__ = ("prefixes", "has_server_asn")
@@ -179,7 +183,7 @@ class Configuration(_message.Message):
     def __init__(self, managed: _Optional[bool] = ..., state: _Optional[str] = ..., last_check: _Optional[str] = ...) -> None: ...
 
 class PortRecord(_message.Message):
-    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "unlinked_peer", "alias", "mtu", "sessions", "drained", "speed", "fec", "mac", "wants_turn", "refused", "follows_bfd")
+    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "unlinked_peer", "alias", "mtu", "sessions", "drained", "speed", "fec", "mac", "wants_turn", "refused", "follows_bfd", "probing", "loss")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANES_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
@@ -197,6 +201,8 @@ class PortRecord(_message.Message):
     WANTS_TURN_FIELD_NUMBER: _ClassVar[int]
     REFUSED_FIELD_NUMBER: _ClassVar[int]
     FOLLOWS_BFD_FIELD_NUMBER: _ClassVar[int]
+    PROBING_FIELD_NUMBER: _ClassVar[int]
+    LOSS_FIELD_NUMBER: _ClassVar[int]
     name: str
     lanes: int
     state: str
@@ -214,7 +220,9 @@ class PortRecord(_message.Message):
     wants_turn: bool
     refused: int
     follows_bfd: bool
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., sessions: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., mac: _Optional[str] = ..., wants_turn: _Optional[bool] = ..., refused: _Optional[int] = ..., follows_bfd: _Optional[bool] = ...) -> None: ...
+    probing: str
+    loss: int
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., sessions: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., mac: _Optional[str] = ..., wants_turn: _Optional[bool] = ..., refused: _Optional[int] = ..., follows_bfd: _Optional[bool] = ..., probing: _Optional[str] = ..., loss: _Optional[int] = ...) -> None: ...
 
 class SwitchRecord(_message.Message):
     __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained", "level", "agent_version", "sonic_version", "default_routes", "in_use", "hash_seed", "site_read", "site_revision", "known_as", "edits", "own_rules", "own_top_spine", "bgp_manager", "can_bfd", "scope")

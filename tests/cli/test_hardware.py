@@ -142,7 +142,7 @@ def test_a_drain_outlasts_a_reboot_and_spares_the_last_path(world, fabricctl):
     settled(world)
     assert shifted(world, "spine1") == "true" and f.view(world, "spine1").drained
     assert "last path of leaf1, leaf2, leaf3" in fabricctl("drain", "spine2", "--yes", status=1).err
-    assert shifted(world, "spine2") is None
+    assert shifted(world, "spine2") == "false"
 
     world.switches["spine1"].save_config()
     for _ in range(2):  # the saved file brings the shift back

@@ -28,7 +28,7 @@ def miscabled(fabricctl):
 
 
 def svg(page):
-    return ElementTree.fromstring(re.search("<svg.*</svg>", page, re.S)[0])
+    return ElementTree.fromstring(re.sub(' xmlns=".*?"', "", re.search("<svg.*</svg>", page, re.S)[0]))
 
 
 def test_a_missing_uplink_does_not_split_the_terminals_boxes(miscabled, fabricctl):
@@ -52,7 +52,7 @@ def test_a_missing_uplink_does_not_split_the_terminals_boxes(miscabled, fabricct
 
 def test_the_page_puts_a_faults_number_on_both_of_its_switches(miscabled, fabricctl):
     page = fabricctl("topology", "-o", "html").out
-    assert not re.search(r"<script|\b(src|href)=|url\(", page)
+    assert not re.search(r"<script|\bsrc=|href=.[^#]|url\(", page)
     boxes = {g.find("text").text: g.find("rect") for g in svg(page) if "switch" in g.get("class", "")}
 
     def under(badge):
@@ -91,7 +91,7 @@ def test_switches_of_one_hostname_stay_apart_in_the_dot(fabricctl, tmp_path):
     )
 
 
-@pytest.mark.parametrize("form", ["table", "dot", "html", "json", "yaml"])
+@pytest.mark.parametrize("form", ["table", "dot", "html", "svg", "json", "yaml"])
 def test_a_switch_that_is_alone_is_drawn(fabricctl, form):
     world = fabricctl.world = f.world_of(two_tiers(1, 1), off=["spine1"])
     world.power_on()
@@ -106,7 +106,7 @@ def test_a_crowded_page_keeps_its_names_readable():
         world.unplug(f.end(name))
     world.clock.run(3)
     spine, *leaves = world.ask("spine1", GetFabric()).switches
-    page = svg(as_page(Picture([replace(spine, name="spine1.hall2.fabric.example.net"), *leaves])))
+    page = svg(as_page(Picture([replace(spine, name="spine1.hall2.fabric.example.net"), *leaves]), "now"))
     lines = [path.get("class") for g in page if g.get("class") == "fault" for path in g.iter("path")]
     assert lines == ["link-down", "link-down crossing"]
     assert "spine1" in [text.text for text in page.iter("text")]

@@ -369,7 +369,7 @@ def test_frrcfgd_alone_takes_away_the_filters_that_it_gave():
     world = site(LEAVES)
     leaf, given = world.switches["leaf1"], []
     leaf.bgp.configure = given.extend
-    world.ask("leaf1", requests.Unconfigure(force=True))
+    world.ask("leaf1", requests.Unconfigure("", force=True))
     world.clock.run(90)
     assert not given and "fabric-agent" not in leaf.bgp.frr.text()
 

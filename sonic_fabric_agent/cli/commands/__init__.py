@@ -9,7 +9,7 @@ import click
 # As `fabricctl --help` shows them: each section's modules. A module's commands come in the order of their definitions.
 _LAYOUT = {
     "Setting up this switch": ["key", "spine", "doctor", "selftest"],
-    "Looking": ["status", "check", "topology", "show", "servers", "leases", "whois", "diagnostics"],
+    "Looking": ["status", "check", "topology", "trace", "show", "servers", "leases", "whois", "diagnostics"],
     "The site file": ["site"],
     "Hardware changes": ["hardware", "edge"],
     "Settings and existing networks": ["takeover", "settings"],

@@ -9,7 +9,10 @@ from ...cabling.faults import Fault, find_faults
 from ...cabling.observed import seen_cables
 from ...cabling.plans import read_plan
 from ...cabling.plans.compare import Comparison
+from ...core.api.paths import Advice, GetAdvice
 from ...core.api.views import Finding
+from ...core.model.errors import Refused
+from ..client import Client
 from ..output import fault_lines, findings, output_option, paragraph, show
 from ..target import Target
 
@@ -29,12 +32,13 @@ from ..target import Target
 @output_option
 @click.pass_obj
 def check(target: Target, cabling: Path | None, ports: str | None, output: str) -> None:
-    """Find wrong and missing cables. Exits 1 if there are any, or if the fabric is unhealthy."""
+    """Find wrong, bad and missing cables. Exits 1 if there are any, or if the fabric is unhealthy."""
     if ports and not cabling:
         raise click.UsageError("--ports describes a file. Name it with --cabling.")
     plan = read_plan(cabling) if cabling else None
     with target.connect() as client:
         switches, status = client.fabric().switches, client.status()
+        advice = _advice(client)
     cables = list(seen_cables(switches))
     faults, notes, not_checked = find_faults(switches, cables), [], []
     if plan:
@@ -47,12 +51,20 @@ def check(target: Target, cabling: Path | None, ports: str | None, output: str) 
         checked = f"{len(cables)} cable{'s' * (len(cables) != 1)}{' against the plan' if plan else ''}"
         summary = f"Checked {checked}: {count}."
         details = [*fault_lines(faults), *findings("Other problems", problems), *paragraph("Not checked", notes)]
+        details += paragraph("Single points of failure", [each.message for each in advice])
         return "\n\n".join([summary, *details])
 
     passed = status.healthy and not faults
     result = {"passed": passed, "cables": len(cables), "faults": faults, "problems": problems, "notes": notes}
-    show(result | {"not_checked": not_checked}, output, text)
+    show(result | {"not_checked": not_checked, "advice": advice}, output, text)
     raise SystemExit(0 if passed else 1)
+
+
+def _advice(client: Client) -> Sequence[Finding]:
+    try:
+        return client.ask(GetAdvice(), Advice).advice
+    except Refused:  # release 0.1 gives none, and the check stands without it
+        return ()
 
 
 def _others(problems: Sequence[Finding], faults: Sequence[Fault]) -> list[Finding]:

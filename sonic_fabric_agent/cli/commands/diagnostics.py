@@ -9,7 +9,7 @@ import click
 
 from ...core.api.events import Event
 from ...core.api.requests import Diff, Events, Explain, Explanation, GetDiff, GetEvents
-from ..arguments import switch_argument, switch_option, this_switch
+from ..arguments import name_argument, switch_option, this_switch
 from ..output import output_option, plain, show, table
 from ..target import Target
 
@@ -19,12 +19,12 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 @click.command()
-@switch_argument
+@name_argument("switch", metavar="SWITCH|SERVER|ADDRESS")
 @click.argument("port", required=False)
 @output_option
 @click.pass_obj
 def explain(target: Target, switch: str, port: str | None, output: str) -> None:
-    """Show each step's result for a switch or a port, and where each address came from."""
+    """Show each step's result for a switch, a port, a server or an address."""
     with target.connect() as client:
         view = client.ask(Explain(switch, port), Explanation)
     rows = ((s.step, "done" if s.done else "waiting", f"[{s.code}] " * bool(s.code) + s.message) for s in view.steps)

@@ -1,4 +1,4 @@
-"""Whose an address or an ASN is."""
+"""Whose an address or an ASN is, and what goes by a name."""
 
 import re
 from collections.abc import Iterator
@@ -8,11 +8,14 @@ from ipaddress import IPv4Address, IPv6Address, ip_interface, ip_network
 import click
 
 from ...cabling.observed import far_addresses
+from ...core.api.paths import GetRoutes, Routes, announcing
 from ...core.api.views import FabricView, PortView, SwitchView
 from ...core.model.errors import BadInput, Refused
-from ...core.model.prefixes import host
+from ...core.model.prefixes import host, prefix_length
 from ...core.model.records import Lease, PeerType, PortState, describe
-from ...core.model.text import printable
+from ...core.model.text import parse_mac, printable
+from ...core.model.types import DEFAULT_ROUTES
+from ..client import Client
 from ..output import output_option, show
 from ..target import Target
 from .leases import LeaseRow, lease_rows
@@ -22,7 +25,7 @@ Address = IPv4Address | IPv6Address
 
 @dataclass(frozen=True)
 class Owner:
-    kind: str  # asn, loopback, port, server, edge, link, unused, reserved or free
+    kind: str  # asn, loopback, port, server, edge, link, unused, reserved, free, announced, refused, range or switch
     switch: str | None
     chassis_id: str | None
     port: str | None
@@ -31,30 +34,101 @@ class Owner:
 
 
 @click.command()
-@click.argument("query", metavar="ADDRESS|ASN")
+@click.argument("query", metavar="ADDRESS|ASN|NAME")
 @output_option
 @click.pass_obj
 def whois(target: Target, query: str, output: str) -> None:
-    """Say whose an address or ASN is. Exits 1 if it is not the fabric's."""
+    """Say whose an address or ASN is, or what a name stands for. Exits 1 if it is not the fabric's."""
     wanted = _parse(query.strip())
     with target.connect() as client:
         fabric = client.fabric()
-    owners = _of_asn(wanted, fabric) if isinstance(wanted, int) else _of_address(wanted, fabric)
+        if isinstance(wanted, str):
+            owners = _of_name(wanted, fabric, client)
+        elif isinstance(wanted, int):
+            owners = _of_asn(wanted, fabric)
+        else:
+            owners = _of_address(wanted, fabric) or _of_route(_routes(client, GetRoutes(address=str(wanted))))
     subject = f"AS{wanted}" if isinstance(wanted, int) else str(wanted)
+    if not owners and isinstance(wanted, str):
+        fix = "Write one such as 100.64.0.1, fd12:3456:789a:1::1 or 4208323073."
+        raise BadInput(f"'{printable(wanted)}' is not an address or an ASN, and nothing has that name. {fix}")
     if not owners:
-        raise Refused(f"{subject} is not in any of this fabric's leases, links or pools.")
+        raise Refused(f"{subject} is not in any of this fabric's leases, links or pools, and nobody announces it.")
     lines = (f"{subject} is {owner.description}." for owner in owners)
     show({"query": subject, "owners": owners}, output, lambda: "\n".join(lines))
 
 
-def _parse(text: str) -> Address | int:
+def _parse(text: str) -> Address | int | str:
     if asn := re.fullmatch(r"(?:ASN? ?)?([0-9]{1,10})", text, re.I):
         return int(asn[1])
     try:
         return ip_interface(text).ip
     except ValueError:
-        examples = "100.64.0.1, fd12:3456:789a:1::1 or 4208323073"
-        raise BadInput(f"'{printable(text)}' is not an address or an ASN. Write one such as {examples}.") from None
+        return text
+
+
+def _routes(client: Client, request: GetRoutes) -> Routes:
+    try:
+        return client.ask(request, Routes)
+    except Refused:  # release 0.1 knows none
+        return Routes(())
+
+
+def _of_name(name: str, fabric: FabricView, client: Client) -> list[Owner]:
+    wanted = {name.lower(), parse_mac(name)} - {None, ""}
+    if switches := [each for each in fabric.switches if wanted & {each.name.lower(), each.chassis_id}]:
+        return [_switch(each) for each in switches]
+    ports = ((switch, port) for switch in fabric.switches for port in switch.ports)
+    return [_neighbour(switch, port, client) for switch, port in ports if wanted & _names_on(port)]
+
+
+def _names_on(port: PortView) -> set[str | None]:
+    if port.peer is None or port.peer.type not in (PeerType.SERVER, PeerType.EDGE):
+        return set()
+    name = (port.peer.name or "").lower()
+    return {name, name.partition(".")[0], port.peer.chassis_id, port.peer_mac}
+
+
+def _neighbour(switch: SwitchView, port: PortView, client: Client) -> Owner:
+    assert port.peer
+    addresses, kind = [each for each in far_addresses(port) if each], port.peer.type.value
+    words = f"the {kind} neighbour of {switch.name}:{port.name}" + f", at {' and '.join(addresses)}" * bool(addresses)
+    for each in _routes(client, GetRoutes(f"{switch.chassis_id}:{port.name}")).peers:
+        words += f"; it {announcing(each)}"
+    return Owner(kind, switch.name, switch.chassis_id, port.name, next(iter(addresses), None), words)
+
+
+def _switch(switch: SwitchView) -> Owner:
+    words = f"the switch {switch.chassis_id}" + f", with the loopback {switch.loopback_v4} and AS{switch.asn}" * bool(
+        switch.asn
+    )
+    return Owner("switch", switch.name, switch.chassis_id, None, switch.subnet_v4, words)
+
+
+def _of_route(routes: Routes) -> list[Owner]:
+    """A default route holds every address, and makes none the fabric's."""
+    owners = []
+    for peer in routes.peers:
+        who, place = (
+            f"{peer.name or f'the {peer.type}'} on {peer.switch}:{peer.port}",
+            (peer.switch, peer.chassis_id, peer.port),
+        )
+        owners += [Owner("announced", *place, each, f"in {each}, which {who} announces") for each in peer.accepted]
+        owners += [
+            Owner(
+                "refused",
+                *place,
+                each.prefix,
+                f"in {each.prefix}, which {who} announces; that is refused, as it {each.why}",
+            )
+            for each in peer.refused
+        ]
+    owners = [owner for owner in owners if owner.prefix not in DEFAULT_ROUTES]
+    owners.sort(key=lambda owner: -prefix_length(str(owner.prefix)))
+    for each in () if any(owner.kind == "announced" for owner in owners) else routes.ranges:
+        words = f"in the range {each.range} of the server group {each.group}, and no route to it is accepted"
+        owners.append(Owner("range", None, None, None, each.range.split()[0], words))
+    return owners
 
 
 def _of_asn(asn: int, fabric: FabricView) -> list[Owner]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...cabling.faults import Miscabled, find_faults
-from ...cabling.observed import seen_cables, uplinks
+from ...cabling.observed import SeenCable, seen_cables, uplinks
 from ...core.api.views import SwitchView
 from ...core.model.records import PeerType, SwitchState
 
@@ -27,7 +27,14 @@ class Picture:
         self.switches = {switch.chassis_id: switch for switch in switches}
         self.cables = list(seen_cables(switches))
         self.faults = find_faults(switches, self.cables)
-        self.servers = Counter(cable.ends[0].chassis_id for cable in self.cables if cable.type is PeerType.SERVER)
+        self.servers: dict[str | None, list[SeenCable]] = defaultdict(list)  # by their switches
+        for cable in (cable for cable in self.cables if cable.type is PeerType.SERVER):
+            self.servers[cable.ends[0].chassis_id].append(cable)
+        self.borders = [cable for cable in self.cables if cable.type is PeerType.EDGE]
+        faulty = {fault.ends for fault in self.faults}
+        self.drained = [
+            each for each in self.cables if each.drained and each.type is PeerType.SWITCH and each.ends not in faulty
+        ]
         self._at_fault = {end.chassis_id for fault in self.faults for end in fault.ends}
         above = uplinks(switches, self.cables)
         for fault in self.faults:  # one missing cable must not split a pod
@@ -65,7 +72,7 @@ class Picture:
         counts = (
             (len(self.switches), "switch", "switches"),
             (sum(cable.type is PeerType.SWITCH for cable in self.cables), "cable between them", "cables between them"),
-            (self.servers.total(), "server port", "server ports"),
+            (sum(map(len, self.servers.values())), "server port", "server ports"),
             (len(self.faults), "cabling fault", "cabling faults"),
         )
         return ", ".join(f"{count or 'no'} {one if count == 1 else many}" for count, one, many in counts)

@@ -381,6 +381,14 @@ class SetLongOperation(Command):
 
 
 @dataclass(frozen=True)
+class AutoDrain(Command):
+    """A switch asks this of itself."""
+
+    port: str
+    force: bool = False
+
+
+@dataclass(frozen=True)
 class GetClaim:
     pass
 

@@ -5,6 +5,7 @@ Its fields are numbered in order, so add a new one last.
 
 from dataclasses import dataclass
 
+from ..model.probes import Probing
 from ..model.records import Configuration, Lease, Peer, PortState, Reason, SwitchState, Tombstone
 from ..model.settings import Settings
 from ..model.types import Counter, Manager, Signed
@@ -29,6 +30,8 @@ class PortView:
     refused_routes: int = 0
     group: str | None = None  # a server's
     bfd: bool = False  # at this end
+    probing: Probing | None = None  # by this end's probes
+    loss_permille: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ A step that waits does not stop the later ones, which use whatever is known or s
 
 from collections.abc import Callable
 
-from . import addresses, attempts, conversion, declared, identity, in_use, lease, links, policies
+from . import addresses, attempts, conversion, declared, identity, in_use, lease, links, policies, probing
 from .cycle import Cycle
 
 STEPS: tuple[Callable[[Cycle], str], ...] = (
@@ -18,6 +18,7 @@ STEPS: tuple[Callable[[Cycle], str], ...] = (
     lease.lease,
     conversion.bgp_manager,
     addresses.port_addresses,
+    probing.probes,
     policies.policies,
     in_use.other_addresses,
 )

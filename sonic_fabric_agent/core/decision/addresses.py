@@ -91,8 +91,7 @@ def _has_bfd(cycle: Cycle, link: Link) -> bool:
         return cycle.ledger.settings.bfd
     # A far end that is away or paused keeps the rows that it has.
     far = cycle.table.records.get(str(link.peer.chassis_id))
-    far_port = far.port.get(str(link.peer.port)) if far else None
-    far_link = far_port.link if far_port else None
+    far_link = far_port.link if (far_port := cycle.last_heard(link)) else None
     return link.bfd and (far is None or (far.can_bfd and (far_link is None or far_link.bfd)))
 
 
@@ -115,9 +114,10 @@ def _flag_edge(cycle: Cycle, port: PortContext, link: Link, ledger: Ledger) -> N
 
 
 def _with_history(cycle: Cycle, link: Link, stored: dict[str, Link]) -> Link:
-    """What a server or an edge has served counts for as long as it is the same peer."""
+    """What a link has served counts for as long as it is the same peer."""
     if link.to_switch:
-        return link
+        quality = cycle.observed.links.get(link.port)
+        return updated(link, was_probed=link.was_probed or bool(quality and quality.has_returned))
     old = stored.get(link.port)
     same = old and (old.peer.type, old.peer_asn) == (link.peer.type, link.peer_asn)
     old = old if old and same and old.peer.chassis_id in (None, link.peer.chassis_id) else Link(link.port, link.peer)

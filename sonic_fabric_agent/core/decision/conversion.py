@@ -73,6 +73,6 @@ def _is_back(cycle: Cycle) -> bool:
     """Whether its uplinks work again. One that does not must not keep the others drained for good."""
     ports = (port for port in cycle.ports if port.observed.up and port.far_port and not port.far_port.drained)
     links = (port.link for port in ports if port.link)
-    drained = cycle.local_config.drained_ports
+    drained = cycle.drained_ports
     is_whole = not any(cycle.missing_sessions(link) for link in links if link.port not in drained)
     return cycle.lasted("returning", SLOWEST_RETURN) or (is_whole and cycle.lasted("sessions are back", SETTLING))

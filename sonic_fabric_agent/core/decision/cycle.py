@@ -15,6 +15,7 @@ from ..model.ledger import Ledger
 from ..model.levels import Release
 from ..model.local_state import Amendment, LocalState, Suppose
 from ..model.observation import Observation, Port
+from ..model.probes import Probing
 from ..model.reasons import ReasonCode, Waiting
 from ..model.records import Link, Peer, PortRecord, Reason, SwitchRecord, describe
 from ..model.site import NO_SITE, PortRule, Role, Site
@@ -35,6 +36,8 @@ class PortContext:
     reason: Reason | None = None
     held: bool = False
     wants_turn: bool = False
+    probing: Probing | None = None
+    loss: int = 0
 
     @property
     def name(self) -> str:
@@ -87,6 +90,10 @@ class Cycle:
         return self.local_config.exclude_ports.union(declared, (each.port for each in self.local_state.released))
 
     @property
+    def drained_ports(self) -> frozenset[str]:
+        return self.local_config.drained_ports.union(self.observed.auto_drained)
+
+    @property
     def site(self) -> Site:
         """With only the entries that concern this switch."""
         return self.local_state.site or NO_SITE
@@ -137,6 +144,11 @@ class Cycle:
     def reachable(self, chassis_id: str | None) -> SwitchRecord | None:
         record = self.table.records.get(chassis_id or "")
         return record if record and record.boot in self.graph else None
+
+    def last_heard(self, link: Link) -> PortRecord | None:
+        """The far end of a link, even while its agent is away."""
+        far = self.table.records.get(str(link.peer.chassis_id)) if link.to_switch else None
+        return far.port.get(str(link.peer.port)) if far else None
 
     def others(self) -> list[SwitchRecord]:
         return [record for boot, record in self.table.by_boot.items() if boot in self.graph and boot != self.boot]

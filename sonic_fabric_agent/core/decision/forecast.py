@@ -252,7 +252,7 @@ def _gist(record: SwitchRecord) -> object:
 
 def _in_force(record: SwitchRecord, port: PortRecord) -> Link | None:
     link = None if record.says(ReasonCode.UNCONFIGURED.code) else port.link
-    return replace(link, had_session=False, had_defaults=()) if link and not link.to_switch else link
+    return link and updated(link, had_session=False, had_defaults=(), was_probed=False)
 
 
 def _effects(record: SwitchRecord, old: PortRecord, after: SwitchRecord, new: PortRecord) -> str:

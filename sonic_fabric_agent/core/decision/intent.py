@@ -104,7 +104,7 @@ def sessions_of(cycle: Cycle, links: Iterable[Link]) -> tuple[BgpSession, ...]:
             link.peer.name,
             link.bgp_keepalive,
             link.bgp_holdtime,
-            link.port in cycle.local_config.drained_ports,
+            link.port in cycle.drained_ports,
             policy_of(cycle, link, cycle.local_state.scope),
             link.bfd,
         )

@@ -1,6 +1,9 @@
 """The policy of each server and edge, and what FRR has made of their sessions."""
 
+from collections.abc import Sequence
+
 from ..model.addressing import bgp_peers
+from ..model.observation import Route
 from ..model.policy import Policy, edge_policy, scope_of, server_policy
 from ..model.reasons import ReasonCode
 from ..model.records import Link, PeerType, Reason, Scope
@@ -34,18 +37,26 @@ def policy_of(cycle: Cycle, link: Link, scope: Scope | None) -> Policy | None:
 
 
 def refused_routes(cycle: Cycle, link: Link) -> tuple[int, list[str]]:
-    """How many of the peer's routes are refused, and some of them with why.
-
-    A peer on two switches may pass the fabric's own routes back, which is no mistake of its operator's.
-    """
+    """How many of the peer's routes are refused, and some of them with why."""
     reports = [report for _, peer in bgp_peers(link) if (report := cycle.observed.sessions.get(peer))]
-    if not any(report.refused for report in reports) or not (policy := policy_of(cycle, link, cycle.local_state.scope)):
+    if not any(report.refused for report in reports) or cycle.local_state.scope is None or link.to_switch:
         return 0, []
-    ours = {str(lease.asn) for lease in cycle.ledger.leases.values()} if cycle.ledger else set()
     routes = [route for report in reports for route in report.refused_routes]
-    mistakes = [route for route in routes if ours.isdisjoint(route.as_path)]
-    named = [f"{route.prefix} {policy.objection(*route) or 'is filtered'}" for route in mistakes[:3]]
-    return sum(report.refused for report in reports) - len(routes) + len(mistakes), named
+    own = _not_passed_back(cycle, routes)
+    named = [f"{prefix} {why}" for prefix, why in mistakes(cycle, link, own[:3])]
+    return sum(report.refused for report in reports) - len(routes) + len(own), named
+
+
+def mistakes(cycle: Cycle, link: Link, refused: Sequence[Route]) -> list[tuple[str, str]]:
+    """Each prefix, with why it is refused."""
+    policy, own = policy_of(cycle, link, cycle.local_state.scope), _not_passed_back(cycle, refused)
+    return [(route.prefix, policy.objection(*route) or "is filtered") for route in own] if policy else []
+
+
+def _not_passed_back(cycle: Cycle, routes: Sequence[Route]) -> list[Route]:
+    """A peer on two switches may pass the fabric's own routes back, which is no mistake of its operator's."""
+    ours = {str(lease.asn) for lease in cycle.ledger.leases.values()} if cycle.ledger and routes else set()
+    return [route for route in routes if ours.isdisjoint(route.as_path)]
 
 
 def session_trouble(cycle: Cycle, port: PortContext, link: Link) -> Reason | None:

@@ -8,6 +8,7 @@ from ..model.text import some
 from .addresses import follows_bfd
 from .cycle import Cycle, PortContext
 from .policies import refused_routes, session_trouble
+from .probing import probe_trouble
 
 _BY_ORDER = ReasonCode.PAUSED.code, ReasonCode.UNCONFIGURED.code
 _DISK_ERROR = ReasonCode.DISK_ERROR.code
@@ -26,13 +27,15 @@ def port_records(cycle: Cycle, result: ApplyResult) -> tuple[PortRecord, ...]:
         record = PortRecord(
             *(port.name, lanes, state, reason, link, live, port.unlinked_peer, alias, mtu),
             sessions=sessions,
-            drained=link is not None and port.name in cycle.local_config.drained_ports | result.in_maintenance,
+            drained=link is not None and port.name in cycle.drained_ports | result.in_maintenance,
             speed=port.observed.speed,
             fec=port.observed.settings.get("fec"),
             mac=_server_mac(port),
             wants_turn=port.wants_turn,
             refused=refused_routes(cycle, link)[0] if link else 0,
             follows_bfd=link is not None and follows_bfd(cycle, link),
+            probing=port.probing,
+            loss=port.loss,
         )
         records.append(record)
     if quiet := [
@@ -70,7 +73,7 @@ def _lldp_quiet(cycle: Cycle, port: PortContext) -> bool:
 def _port_state(
     cycle: Cycle, port: PortContext, link: Link | None, result: ApplyResult
 ) -> tuple[PortState, Reason | None]:
-    config = cycle.local_config
+    config, is_drained = cycle.local_config, port.name in cycle.local_config.drained_ports
     if port.observed.admin_up is False or (port.name in config.shut_ports and not config.paused):
         return PortState.DOWN, cycle.why(port, ReasonCode.PORT_SHUT)
     if port.name in result.held_ports:
@@ -80,18 +83,24 @@ def _port_state(
     if port.held:
         return PortState.HELD, port.reason
 
-    far_port = _far_port(cycle, link)
+    far_port = cycle.last_heard(link) if link else None  # so that a link stays drained while the far agent is away
     if link and port.name in result.in_maintenance:
         return PortState.UP, cycle.why(port, ReasonCode.SESSION_SHUT, switch=cycle.observed.hostname)
     if link and far_port and far_port.drained and far_port.says(ReasonCode.SESSION_SHUT.code):
         return PortState.UP, cycle.why(port, ReasonCode.SESSION_SHUT, switch=link.peer.name)
-    if link and link.is_routed and (port.name in config.drained_ports or (far_port and far_port.drained)):
+    if far_port and far_port.drained and far_port.says(ReasonCode.AUTO_DRAINED.code) and not is_drained:
+        return PortState.UP, far_port.reason
+    if link and link.is_routed and (is_drained or (far_port and far_port.drained)):
         return PortState.UP, cycle.why(port, ReasonCode.LINK_DRAINED)
+    if why := cycle.observed.auto_drained.get(port.name):
+        return PortState.UP, cycle.why(port, ReasonCode.AUTO_DRAINED, why=why)
 
     if link and not link.to_switch and (trouble := session_trouble(cycle, port, link)):
         return PortState.UP, trouble
     # A server need not run BGP.
     missing = cycle.missing_sessions(link) if link and link.peer.type is not PeerType.SERVER else []
+    if link and (trouble := probe_trouble(cycle, port, link)):
+        return PortState.WAITING if missing else PortState.UP, trouble
     if link and link.is_routed and not missing:
         if port.reason and port.reason.code == ReasonCode.LINK_MOVING.code:
             return PortState.WAITING, port.reason
@@ -106,12 +115,6 @@ def _port_state(
         why = f". FRR says: {report.why}" if report and report.why else ""
         return PortState.WAITING, cycle.why(port, ReasonCode.BGP_DOWN, address=missing[0], why=why)
     return PortState.WAITING, port.reason or cycle.why(port, ReasonCode.NOT_ADDRESSED)
-
-
-def _far_port(cycle: Cycle, link: Link | None) -> PortRecord | None:
-    """As last heard, so that a link stays drained while the far agent is away."""
-    far = cycle.table.records.get(str(link.peer.chassis_id)) if link and link.to_switch else None
-    return far.port.get(str(link.peer.port)) if far and link else None
 
 
 def _held_there(port: PortContext) -> bool:

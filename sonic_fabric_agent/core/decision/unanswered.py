@@ -11,9 +11,11 @@ def why_unanswered(cycle: Cycle, port: PortContext) -> ReasonCode:
     far_link = far_port.link
     if far_port.state is PortState.EXCLUDED or (far_link and far_link.peer.type is PeerType.EDGE):
         return ReasonCode.FAR_END_HELD
+    if port.link and port.link.was_probed and (quality := cycle.observed.links.get(port.name)):
+        return ReasonCode.ONE_WAY_LINK if quality.is_silent else ReasonCode.STREAM_BLOCKED
     # LLDP's rows outlast a fault by minutes, so they count only on a link that has no BGP to go by.
     works = cycle.working(port) if port.link and port.link.addresses else far_port.unlinked_peer is not None
-    silenced = far_port.drained or port.name in cycle.local_config.drained_ports
+    silenced = far_port.drained or port.name in cycle.drained_ports
     return ReasonCode.STREAM_BLOCKED if works or silenced else ReasonCode.ONE_WAY_LINK
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from .probes import LinkQuality
 from .types import Manager
 
 
@@ -69,6 +70,8 @@ class SessionReport:
     is_shut: bool = False
     refused: int = 0
     refused_routes: tuple[Route, ...] = ()  # none if they are very many
+    received: int = field(default=0, compare=False)  # prefixes. No decision depends on these
+    sent: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)
@@ -94,3 +97,5 @@ class Observation:
     swss: Swss | None = None  # only while a cycle asks for it
     is_synchronous: bool = True  # syncd then enters in ASIC_DB only what the chip has taken
     runs_dhcp: str | None = None  # a feature of SONiC's own that has DHCP's ports
+    links: Mapping[str, LinkQuality] = field(default_factory=dict)  # by port, for those that are probed
+    auto_drained: Mapping[str, str] = field(default_factory=dict)  # each such port, with what its link does

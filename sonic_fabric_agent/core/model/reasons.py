@@ -53,6 +53,15 @@ class ReasonCode(Enum):
     # A port
     PORT_SHUT = "{here} is shut down in CONFIG_DB."
     LINK_DRAINED = "The link from {here} to {there} is drained; `fabricctl undrain` lets it carry traffic again."
+    AUTO_DRAINED = "The link from {here} to {there} {why}, so it is drained until it has been clean for a while."
+    LINK_LOSSY = (
+        "The link from {here} to {there} loses about {loss} of the probes that cross it and return; "
+        "check the cable and its optics."
+    )
+    LARGE_FRAMES_DROPPED = (
+        "The link from {here} to {there} passes small packets, and drops those of its MTU, {mtu} bytes; "
+        "check whatever lies between the two ports."
+    )
     LINK_DOWN = "The cable from {here} to {there} is down; check the cable, its optics and the far end."
     SILENT_PORT = "{here} is up but sends no LLDP; it counts as a server after {seconds:g} s."
     HANDSHAKE = "{here} is waiting for the agent on {there}."
@@ -113,6 +122,17 @@ class ReasonCode(Enum):
     SERVER_SESSIONS_DOWN = "{name} has lost all its BGP sessions; check its cables and its BGP daemon."
     SERVER_CUT_OFF = "{name} is linked only to switches that are drained or unconfigured."
 
+    # A trace
+    NO_ROUTE = "{switch} has {what} {address}{why}."
+    PREFIX_REFUSED = "{there} on {here} announces {prefix}, which is refused: it {why}."
+    SWITCH_DRAINED = "{switch} is drained, so it announces nothing but its loopback."
+    SESSION_DOWN = "BGP is down between {here} and {there}."
+    ROUTING_LOOP = "Packets for {address} go round in a loop: {switches}."
+    NOT_IN_ASIC = "{switch} has a route to {prefix} in its kernel, but not in its ASIC; run `fabricctl selftest` there."
+
+    # Advice
+    SINGLE_POINT_OF_FAILURE = "Without {part}, these would be cut off: {names}."
+
     # Warnings
     LLDP_STALE = "LLDP has gone quiet on {count} linked ports, which stay as they are: {ports}."
     TOO_MANY_SPINES = "{seen} top spines are flagged, too many for top_spine_count = {count} to found safely; raise it."
@@ -157,6 +177,11 @@ class ReasonCode(Enum):
 
     def __call__(self, **facts: object) -> Reason:
         return Reason(self.code, self.value.format(**facts))
+
+
+# A link whose sessions are shut on purpose has one of these.
+DRAINED_LINK = ReasonCode.LINK_DRAINED.code, ReasonCode.AUTO_DRAINED.code, ReasonCode.SESSION_SHUT.code
+BAD_LINK = ReasonCode.LINK_LOSSY.code, ReasonCode.LARGE_FRAMES_DROPPED.code, ReasonCode.ONE_WAY_LINK.code
 
 
 class Waiting(Exception):

@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from .levels import Extensible, since
+from .probes import FAULTS, Probing
 from .site import PortEdit, PortRule
 from .site_rules import Subject
 from .types import AddressV4, AddressV6, Asn, ChassisId, Counter, Layer, Manager, PortName, Prefix, PrefixV4, PrefixV6
@@ -130,6 +131,7 @@ class Link:
     group: str | None = None  # a server's
     unnumbered: bool = False  # it has no addresses, and one session over its link-local ones
     bfd: bool = False
+    was_probed: bool = False  # a probe has come back from this neighbour
 
     @property
     def to_switch(self) -> bool:
@@ -199,6 +201,8 @@ class PortRecord:
     wants_turn: bool = False  # to take its link down for a declared setting
     refused: int = 0  # how many routes of its server or edge router
     follows_bfd: bool = False  # both ends of its link can run BFD, and do as the fabric's setting says
+    probing: Probing | None = None
+    loss: int = 0  # of its probes, in thousandths
 
     def says(self, *codes: str) -> bool:
         """Whether its reason is one of these."""
@@ -274,6 +278,11 @@ class SwitchRecord(Extensible):
         return {str(link.peer.chassis_id): link.uplink_layer for link in links if link.uplink_layer is not None}
 
     @cached_property
+    def shuns(self) -> frozenset[str | None]:
+        """The switches that it has a bad link to."""
+        return frozenset(port.link.peer.chassis_id for port in self.ports if port.link and port.probing in FAULTS)
+
+    @cached_property
     def shape(self) -> tuple[object, ...]:
         """The part that routes and layers depend on."""
-        return self.boot, self.top_spine, self.once_top_spine, self.hears, self.uplinks
+        return self.boot, self.top_spine, self.once_top_spine, self.hears, self.uplinks, self.shuns

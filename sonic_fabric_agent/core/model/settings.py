@@ -94,6 +94,12 @@ class Settings(Extensible):
     bfd: bool = setting(
         parsers.read_flag, False, "Run BFD on the links between switches that run frrcfgd. It needs level 2.", level=2
     )
+    auto_drain: bool = setting(
+        parsers.read_flag,
+        False,
+        "Drain a link between switches that loses packets or flaps, until it is clean again. It needs level 2.",
+        level=2,
+    )
 
     @property
     def manager(self) -> Manager | None:

@@ -15,6 +15,7 @@ _T = TypeVar("_T")
 
 TCP_PORT = 17179  # below the kernel's ephemeral range, so no outgoing connection can be holding it
 DEFAULT_ROUTES = ("0.0.0.0/0", "::/0")
+DEFAULT_MTU = 9100  # what SONiC gives a port whose row names none
 MAX_SLOT = 4095
 MAX_PORTS = 1024
 MAX_SWITCHES = 10_000

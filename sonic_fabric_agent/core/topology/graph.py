@@ -1,41 +1,64 @@
 """The fabric as one switch sees it: whom it can reach, by which path, and in which layer."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ..model.records import SwitchRecord
 from .layers import layers_of
+
+Streams = dict[int, frozenset[int]]  # only those that both ends report
+Rings = list[set[int]]  # by distance from this switch
 
 
 class Graph:
     """Switches go by their boot ids here, so that two claimants of one chassis id stay apart."""
 
     def __init__(self, me: int, records: Mapping[int, SwitchRecord]) -> None:
-        self._streams: dict[int, frozenset[int]] = {}  # only those that both ends report
-        self._rings: list[set[int]] = []  # by distance from this switch
-        ring = {me}
-        while ring:
-            self._rings.append(ring)
-            for boot in ring:
-                heard = records[boot].hears
-                both = [other for other in heard if other in records and boot in records[other].hears]
-                self._streams[boot] = heard if len(both) == len(heard) else frozenset(both)
-            ring = set().union(*(self._streams[boot] for boot in ring)) - self._streams.keys()
+        def mutual(boot: int) -> frozenset[int]:
+            heard = records[boot].hears
+            both = [other for other in heard if other in records and boot in records[other].hears]
+            return heard if len(both) == len(heard) else frozenset(both)
 
+        self._streams, self._rings = _explore(me, mutual)
         reachable = [records[boot] for boot in self._streams]
         self.boot_of = {record.chassis_id: record.boot for record in reachable}
         self.neighbours = self._streams[me]
         self.root = min((not record.top_spine, record.chassis_id, record.boot) for record in reachable)[2]
         self.layers = layers_of(reachable, self._streams)
+        # TCP stalls on a bad link, for longer than Raft waits. Release 0.1 would not go round one, and gossip's tree
+        # needs all to agree.
+        goes_round = any(record.shuns for record in reachable) and all(record.level > 1 for record in reachable)
+        self._sound = self._without_bad_links(me, records) if goes_round else None
 
     def __contains__(self, boot: int) -> bool:
         return boot in self._streams
 
     def path(self, target: int) -> tuple[int, ...]:
-        """A shortest path from this switch to `target`, with both ends; empty if there is none."""
-        if target not in self:
-            return ()
-        distance = next(distance for distance, ring in enumerate(self._rings) if target in ring)
-        path = [target]
-        for ring in reversed(self._rings[:distance]):
-            path.append(min(self._streams[path[-1]] & ring))
-        return tuple(reversed(path))
+        """A shortest path from this switch to `target`, with both ends; empty if there is none. It avoids bad links."""
+        return (self._sound and _path(*self._sound, target)) or _path(self._streams, self._rings, target)
+
+    def _without_bad_links(self, me: int, records: Mapping[int, SwitchRecord]) -> tuple[Streams, Rings]:
+        def is_sound(one: SwitchRecord, other: SwitchRecord) -> bool:
+            return other.chassis_id not in one.shuns and one.chassis_id not in other.shuns
+
+        return _explore(
+            me, lambda boot: frozenset(far for far in self._streams[boot] if is_sound(records[boot], records[far]))
+        )
+
+
+def _explore(me: int, streams_of: Callable[[int], frozenset[int]]) -> tuple[Streams, Rings]:
+    streams, rings, ring = Streams(), Rings(), {me}
+    while ring:
+        rings.append(ring)
+        streams |= {boot: streams_of(boot) for boot in ring}
+        ring = set().union(*(streams[boot] for boot in ring)) - streams.keys()
+    return streams, rings
+
+
+def _path(streams: Streams, rings: Rings, target: int) -> tuple[int, ...]:
+    if target not in streams:
+        return ()
+    distance = next(distance for distance, ring in enumerate(rings) if target in ring)
+    path = [target]
+    for ring in reversed(rings[:distance]):
+        path.append(min(streams[path[-1]] & ring))
+    return tuple(reversed(path))

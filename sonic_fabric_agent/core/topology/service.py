@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from ..model.addressing import ASN_BASE
+from ..model.probes import ALL
 from ..model.reasons import ReasonCode
 from ..model.records import Link, PeerType, PortRecord, PortState, Reason, SwitchRecord, SwitchState, describe
 from ..model.text import natural, some
@@ -97,6 +98,13 @@ class Service:
             }
         return served
 
+    def cables(self) -> dict[str, list[tuple[str, str]]]:
+        """For each switch that carries traffic: its ports that do so to another, each with that one's chassis id."""
+        return {key: list(self._working_links(record)) for key, record in self._carriers.items()}
+
+    def serves(self, chassis_id: str) -> bool:
+        return chassis_id in self._mainland
+
     def lost_since(self, before: "Service") -> set[Client]:
         """A switch that merely stops being a rack has lost nothing."""
         return {
@@ -147,7 +155,7 @@ class Service:
         return trusted and record.chassis_id in self._mainland and _is_up(port, link, by_bgp=by_bgp)
 
     def _find_mainland(self, served: Set[str]) -> Set[str]:
-        cables = {key: self._neighbours(record) for key, record in self._carriers.items()}
+        cables = {key: {far for _, far in links} for key, links in self.cables().items()}
         doubtful = {key for key, record in self._carriers.items() if self._cautious and record.says(*_IN_DOUBT)}
         # BGP takes no path through two switches with one ASN.
         sharing = {key for key, record in self._carriers.items() if record.lease and record.lease.asn == ASN_BASE}
@@ -164,24 +172,29 @@ class Service:
         islands = [found for found in islands if len(found) > 1 or self._records[min(found)].layer == 0]
         return max(islands, key=lambda found: (served <= found, len(found & self._racks), len(found)), default=set())
 
-    def _neighbours(self, record: SwitchRecord) -> set[str]:
-        found = set()
+    def _working_links(self, record: SwitchRecord) -> Iterator[tuple[str, str]]:
         for port in record.ports:
-            link = port.link
-            far = self._carriers.get(str(link.peer.chassis_id)) if link and link.to_switch else None
-            if link is None or far is None or (far_port := far.port.get(str(link.peer.port))) is None:
+            if (other := far_end(self._carriers, record, port)) is None:
                 continue
-            if far_port.link and far_port.link.far_end != (record.chassis_id, port.name):
-                continue  # another switch has taken the cable of one that is gone
-            ends = [(record, port), (far, far_port)]
-            heard = [end for each, end in ends if _is_heard(each)] or [port, far_port]
+            far, far_port = other
+            heard = [end for each, end in ((record, port), other) if _is_heard(each)] or [port, far_port]
             if not (port.drained or far_port.drained) and all(map(self._is_working, heard)):
-                found.add(far.chassis_id)
-        return found
+                yield port.name, far.chassis_id
 
     def _is_working(self, port: PortRecord) -> bool:
         whole = port.state is PortState.UP or not self._cautious
-        return whole and port.link is not None and _is_up(port, port.link, by_bgp=True)
+        return whole and port.loss < ALL and port.link is not None and _is_up(port, port.link, by_bgp=True)
+
+
+def far_end(
+    records: Mapping[str, SwitchRecord], record: SwitchRecord, port: PortRecord
+) -> tuple[SwitchRecord, PortRecord] | None:
+    link = port.link
+    far = records.get(str(link.peer.chassis_id)) if link and link.to_switch else None
+    if link is None or far is None or (far_port := far.port.get(str(link.peer.port))) is None:
+        return None
+    # Another switch may have taken the cable of one that is gone.
+    return None if far_port.link and far_port.link.far_end != (record.chassis_id, port.name) else (far, far_port)
 
 
 def _carries(record: SwitchRecord) -> bool:

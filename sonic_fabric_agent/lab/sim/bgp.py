@@ -103,12 +103,12 @@ class SimBgp:
     def _routes(self, question: list[str]) -> dict[str, Any]:
         _, _, family, _, _, peer, kind, _ = question
         switch, world = self._switch, self._switch.world
-        ends = (End(switch.name, port) for port in world.cabled_ports(switch.name) if world.announced)
+        ends = (End(switch.name, port) for port in world.cabled_ports(switch.name))
         hosts = [world.far_ends(end)[0].node for end in ends if peer in world.sessions(end)]
         routes = {
             prefix: {"path": str(world.speakers[host])}
             for host in hosts
-            for prefix in world.announced.get(host, ())
+            for prefix in world.routes_of(host)
             if (":" in prefix) == (family == "ipv6")
         }
         taken = {prefix: route for prefix, route in routes.items() if self.takes(peer, prefix, route["path"])}

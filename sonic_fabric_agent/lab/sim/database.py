@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from ...sonic.db.interface import DatabaseDown, Db, Row, Tables, Write
+from ...sonic.db.interface import DatabaseDown, Db, Row, Table, Tables, Write
 
 
 class MemoryDatabase:
@@ -22,6 +22,12 @@ class MemoryDatabase:
     def read(self, db: Db, tables: Iterable[str]) -> Tables:
         self._check()
         return {table: dict(self.tables[db][table]) for table in tables}
+
+    def read_rows(self, db: Db, names: Iterable[str]) -> Table:
+        self._check()
+        places = {name: name.replace("|", ":", 1).partition(":") for name in names}
+        rows = {name: self.tables[db][table].get(key) for name, (table, _, key) in places.items()}
+        return {name: row for name, row in rows.items() if row is not None}
 
     def config_loaded(self) -> bool:
         self._check()

@@ -23,6 +23,7 @@ from ..factory import factory_config
 from .bgp import SimBgp, is_plain
 from .database import MemoryDatabase
 from .disk import MemoryDisk, PowerCut
+from .probes import SimProbes
 from .releases import OWN, SimRelease
 from .swss import SimSwss
 
@@ -42,6 +43,7 @@ class SimSwitch:
         self.database = MemoryDatabase(self._changed, self._written)
         self.bgp = SimBgp(self)
         self.swss = SimSwss(self)
+        self.probes = SimProbes(self)
         self.powered = False
         self.release: SimRelease | None = OWN
         self.runtime: Runtime | None = None
@@ -149,6 +151,7 @@ class SimSwitch:
                 self,
                 self.bgp,
                 self.swss,
+                self.probes,
                 _at_once,
                 clock,
                 rng,

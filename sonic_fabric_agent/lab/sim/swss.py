@@ -7,9 +7,10 @@ from netaddr import IPNetwork
 
 from ...core.model.prefixes import is_prefix
 from ...sonic.db.interface import Db, Table
-from ...sonic.kernel import Addresses
+from ...sonic.kernel import Addresses, KernelRoute
 from ..factory import SUPPORTED
 from ..node.asic_db import Objects
+from .routes import routes_to
 
 if TYPE_CHECKING:
     from .switch import SimSwitch
@@ -91,6 +92,9 @@ class SimSwss:
         config = self._switch.database.config
         rows = {(table, key) for table in ("INTERFACE", "LOOPBACK_INTERFACE") for key in config[table]} - self.lost
         return frozenset((key.partition("|")[0], key.partition("|")[2]) for _, key in rows if "|" in key)
+
+    def routes_to(self, address: str) -> list[KernelRoute]:
+        return routes_to(self._switch, address)
 
     def flush_neighbours(self, port: str) -> None:
         neighbours = self._switch.database.tables[Db.APPL]["NEIGH_TABLE"]

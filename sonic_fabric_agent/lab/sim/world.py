@@ -10,10 +10,11 @@ from ...config.keys import format_keys
 from ...config.paths import KEY_FILE, SETTINGS_FILE
 from ...core.agent import Agent
 from ...core.model.errors import BadInput, Refused
-from ...core.model.reasons import ReasonCode
+from ...core.model.reasons import DRAINED_LINK
 from ...core.model.records import PortState, SwitchState
 from ...core.model.types import DEFAULT_ROUTES, slot_of
 from ...sonic.db.interface import Db, Row
+from ..impairment import Impairment
 from .clock import Clock
 from .releases import release_in
 from .streams import SimStreams
@@ -35,7 +36,8 @@ class World:
         self.lldp_runs = True
         self.speakers: dict[str, int] = {}  # the servers and routers that run BGP, with their ASNs
         self.gateways: set[str] = set()  # those of them that announce a default route
-        self.announced: dict[str, list[str]] = {}  # further routes of theirs, which carry no traffic here
+        self.announced: dict[str, list[str]] = {}  # further routes of theirs
+        self.impaired: dict[End, Impairment] = {}  # by both ends. Only probes feel it
         self._segments: dict[str, dict[str, tuple[End, ...]]] = {}  # node -> port -> the other ends of its cable
         self._touched: set[str] = set()
         self._spine_count = sum(node.top_spine for node in topology.nodes.values())
@@ -74,6 +76,12 @@ class World:
             self._set_down(gone)
             del self._segments[gone.node][gone.port]
 
+    def impair(self, end: End, impairment: Impairment | None) -> None:
+        """None mends the cable."""
+        ends = end, *self.far_ends(end)
+        self.impaired = {each: fault for each, fault in self.impaired.items() if each not in ends}
+        self.impaired |= dict.fromkeys(ends, impairment) if impairment else {}
+
     def far_ends(self, end: End) -> tuple[End, ...]:
         return self._segments[end.node].get(end.port, ())
 
@@ -102,6 +110,9 @@ class World:
         (self.gateways.add if gateway else self.gateways.discard)(host)
         for far_ends in self._segments[host].values():
             self.touch(self.switches[far_ends[0].node])
+
+    def routes_of(self, host: str) -> list[str]:
+        return [*self.announced.get(host, ()), *(DEFAULT_ROUTES if host in self.gateways else ())]
 
     def has_carrier(self, end: End) -> bool:
         return self._lit(end) and any(self._lit(far) and self._agree(end, far) for far in self.far_ends(end))
@@ -174,7 +185,7 @@ class World:
                 elif (
                     port.link
                     and port.link.to_switch
-                    and not port.says(ReasonCode.LINK_DRAINED.code, ReasonCode.SESSION_SHUT.code)
+                    and not port.says(*DRAINED_LINK)
                     and len(self.sessions(end)) < len(port.link.addresses)
                 ):
                     yield f"{end} is reported up, but the rows at its ends give no BGP session"

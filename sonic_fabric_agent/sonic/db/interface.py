@@ -14,6 +14,7 @@ class Db(StrEnum):
     APPL = "APPL_DB"
     ASIC = "ASIC_DB"
     CONFIG = "CONFIG_DB"
+    COUNTERS = "COUNTERS_DB"
     STATE = "STATE_DB"
 
 
@@ -34,6 +35,9 @@ class Write:
 class Database(Protocol):
     def read(self, db: Db, tables: Iterable[str]) -> Tables:
         """Every row of these tables; an absent table is empty. A hash named just like its table has the key ""."""
+
+    def read_rows(self, db: Db, names: Iterable[str]) -> Table:
+        """The rows that exist of these, by their whole names. It scans nothing."""
 
     def config_loaded(self) -> bool:
         """Whether CONFIG_DB_INITIALIZED is "1". It is "0" during boot and absent during a reload."""

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from .interface import DatabaseDown, Db, Row, Tables, Write
+from .interface import DatabaseDown, Db, Row, Table, Tables, Write
 from .key_index import KeyIndex
 
 log = logging.getLogger(__name__)
@@ -103,6 +103,11 @@ class RedisLayout:
             table: {name[len(table + separator) :]: _row(fields) for name, fields in sorted(found[table].items())}
             for table in loans
         }
+
+    def read_rows(self, db: Db, names: Iterable[str]) -> Table:
+        request = {"small": -1, "tables": {name: {"keys": []} for name in names}}
+        found = json.loads(self._client.evaluate(db, _READ, _encode(request)))
+        return {name: _row(rows[name]) for name, rows in found.items() if name in rows}
 
     def config_loaded(self) -> bool:
         return self._client.evaluate(Db.CONFIG, _LOADED, "") == "yes"
