@@ -48,6 +48,17 @@ groups:
         annotations:
           summary: "The fabric has a {{ $labels.code }} fault. `fabricctl check` names both ends."
 
+      - alert: FabricLinkBad
+        expr: >-
+          max by (job, switch, port, peer, peer_port, code)
+          (sonic_fabric_link_trouble{code=~"link-lossy|large-frames-dropped|one-way-link|auto-drained"}) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The link from {{ $labels.switch }}:{{ $labels.port }} to {{ $labels.peer }}:{{ $labels.peer_port }} is bad
+            ({{ $labels.code }}). `fabricctl check` says more.
+
       - alert: FabricRoutesRefused
         expr: max by (job, switch, port, peer) (sonic_fabric_refused_routes or sonic_fabric_prefix_limit) > 0
         for: 5m
@@ -84,6 +95,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "BGP sessions of {{ $labels.instance }} that are down: {{ $value }}."
+
+      # FEC corrects some frames on any healthy link.
+      - alert: FabricPortErrors
+        expr: rate(sonic_fabric_local_port_errors_total{kind=~"receive_errors|fec_uncorrectable"}[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.switch }}:{{ $labels.port }} keeps counting {{ $labels.kind }}. Check its cable and optics."
 
       - alert: FabricRowsKeepChanging
         expr: changes(sonic_fabric_local_repairs_total[1h]) >= 3

@@ -32,8 +32,11 @@ def causes(records: Records, hop: SwitchRecord, target: Whereabouts) -> list[Fin
             return [_drained(target.switch)]
         return _on_the_way(records, hop, [target.switch])
     if target.links:
-        blocked = [_drained(each.switch) if each.switch.drained else None for each in target.links]
-        homes = [each.switch for each in target.links if not each.switch.drained]
+        blocked = [
+            at_entry(each, by_bgp=False) or (_drained(each.switch) if each.switch.drained else None)
+            for each in target.links
+        ]
+        homes = [each.switch for each, obstacle in zip(target.links, blocked, strict=True) if not obstacle]
         return _on_the_way(records, hop, homes) if homes else list(filter(None, blocked))
     return list(_silent_peers(records, target))
 

@@ -57,7 +57,7 @@ def resolve(context: Context, name: str, *, ipv6: bool) -> Task[Endpoint]:
     targets = []
     for address in addresses:
         targets.append((yield from locate(context, address)))
-    return Endpoint(links[0].link.peer.name or links[0].here, targets, None, links, by_bgp)
+    return Endpoint(links[0].name or links[0].here, targets, None, links, by_bgp)
 
 
 def far_addresses(link: Link) -> list[str]:

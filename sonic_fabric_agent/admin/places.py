@@ -23,7 +23,11 @@ class Attachment(NamedTuple):
 
     @property
     def there(self) -> str:
-        return describe(self.link.peer)
+        return self.port.edge_name or describe(self.link.peer)
+
+    @property
+    def name(self) -> str:
+        return self.port.edge_name or self.link.peer.name or ""
 
 
 def attachments(records: Mapping[str, SwitchRecord]) -> Iterator[Attachment]:
@@ -64,12 +68,8 @@ def find_peer(views: ViewBuilder, name: str) -> list[Attachment]:
         if port.link is None or port.link.to_switch:
             raise BadInput(f"{record.name}:{port.name} has no server and no edge router.")
         return [Attachment(record, port, port.link)]
-    found = [
-        each
-        for each in known
-        if wanted & {(each.link.peer.name or "").lower(), each.link.peer.chassis_id, each.port.mac}
-    ]
-    found = found or [each for each in known if (each.link.peer.name or "").lower().partition(".")[0] in wanted]
+    found = [each for each in known if wanted & {each.name.lower(), each.link.peer.chassis_id, each.port.mac}]
+    found = found or [each for each in known if each.name.lower().partition(".")[0] in wanted]
     if len({each.link.peer.chassis_id for each in found} - {None}) > 1:
         raise BadInput(
             f"Several hosts are named {printable(name)}. Give a port: {some([each.here for each in found])}."

@@ -61,7 +61,7 @@ def _ranges(context: Context, address: str) -> Iterator[GroupRange]:
 @operation(RunsOn.ASKED, public=False, level=2)
 def own_routes(request: GetOwnRoutes, context: Context) -> Task[Routes]:
     cycle, me, address = context.cycle, context.view.record, request.address
-    links = [link for link in outward(cycle) if link.port in request.ports]
+    links = [link for link in outward(cycle) if link.port in request.ports and link.port in me.port]
     sessions = [
         each for each in sessions_of(cycle, links) if not address or (6 if ":" in address else 4) in each.versions
     ]
@@ -82,7 +82,8 @@ def own_routes(request: GetOwnRoutes, context: Context) -> Task[Routes]:
         unlisted += sum(reports[peer].refused for peer in up if not reports[peer].refused_routes)
         peers.append(
             PeerRoutes(
-                *(link.peer.name, link.peer.type, me.name, me.chassis_id, link.port, link.group, len(up)),
+                me.port[link.port].edge_name or link.peer.name,
+                *(link.peer.type, me.name, me.chassis_id, link.port, link.group, len(up)),
                 accepted=tuple(route.prefix for route in taken[:MAX_SHOWN]),
                 refused=tuple(RefusedRoute(*each) for each in refused[:MAX_SHOWN]),
                 unlisted=unlisted + len(taken[MAX_SHOWN:]) + len(refused[MAX_SHOWN:]),

@@ -240,7 +240,7 @@ class ViewBuilder:
         peer = port.unlinked_peer or (link.peer if link else None)
         drained = port.drained or port.says(*DRAINED_LINK)
         details = port.alias, port.mtu, drained, port.speed, port.fec, port.mac, port.refused
-        peering = (link.group, link.bfd, port.probing, port.loss) if link else ()
+        peering = (link.group, link.bfd, port.probing, port.loss, port.edge_name) if link else ()
         return PortView(port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, *details, *peering)
 
 

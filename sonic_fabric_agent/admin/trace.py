@@ -111,7 +111,9 @@ class _Walk:
             self.problems += [trouble] if trouble else []
             self._next[record.chassis_id] += [far[0].chassis_id] if far else []
             reason_there = Reason(trouble.code, trouble.message) if trouble else None
-            next_hops.append(NextHop(port.name, describe(replace(link.peer, port=None)), reason_there))
+            next_hops.append(
+                NextHop(port.name, port.edge_name or describe(replace(link.peer, port=None)), reason_there)
+            )
         if PeerType.SWITCH not in kinds:
             hop = replace(hop, outcome=Outcome.EXITS if kinds == {PeerType.EDGE} else Outcome.DELIVERS)
         return replace(hop, next_hops=tuple(next_hops))

@@ -118,7 +118,7 @@ def _links(fabric: FabricView) -> Iterator[Metric]:
 
 def _ends(switch: SwitchView, port: PortView) -> tuple[str, ...]:
     peer = port.peer
-    return switch.name, port.name, (peer and peer.name) or "", (peer and peer.port) or ""
+    return switch.name, port.name, port.edge_name or (peer and peer.name) or "", (peer and peer.port) or ""
 
 
 def _policies(fabric: FabricView) -> Iterator[Metric]:

@@ -183,7 +183,7 @@ class Configuration(_message.Message):
     def __init__(self, managed: _Optional[bool] = ..., state: _Optional[str] = ..., last_check: _Optional[str] = ...) -> None: ...
 
 class PortRecord(_message.Message):
-    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "unlinked_peer", "alias", "mtu", "sessions", "drained", "speed", "fec", "mac", "wants_turn", "refused", "follows_bfd", "probing", "loss")
+    __slots__ = ("name", "lanes", "state", "reason", "link", "live", "unlinked_peer", "alias", "mtu", "sessions", "drained", "speed", "fec", "mac", "wants_turn", "refused", "follows_bfd", "probing", "loss", "edge_name")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANES_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
@@ -203,6 +203,7 @@ class PortRecord(_message.Message):
     FOLLOWS_BFD_FIELD_NUMBER: _ClassVar[int]
     PROBING_FIELD_NUMBER: _ClassVar[int]
     LOSS_FIELD_NUMBER: _ClassVar[int]
+    EDGE_NAME_FIELD_NUMBER: _ClassVar[int]
     name: str
     lanes: int
     state: str
@@ -222,7 +223,8 @@ class PortRecord(_message.Message):
     follows_bfd: bool
     probing: str
     loss: int
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., sessions: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., mac: _Optional[str] = ..., wants_turn: _Optional[bool] = ..., refused: _Optional[int] = ..., follows_bfd: _Optional[bool] = ..., probing: _Optional[str] = ..., loss: _Optional[int] = ...) -> None: ...
+    edge_name: str
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., sessions: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., mac: _Optional[str] = ..., wants_turn: _Optional[bool] = ..., refused: _Optional[int] = ..., follows_bfd: _Optional[bool] = ..., probing: _Optional[str] = ..., loss: _Optional[int] = ..., edge_name: _Optional[str] = ...) -> None: ...
 
 class SwitchRecord(_message.Message):
     __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained", "level", "agent_version", "sonic_version", "default_routes", "in_use", "hash_seed", "site_read", "site_revision", "known_as", "edits", "own_rules", "own_top_spine", "bgp_manager", "can_bfd", "scope")

@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import pytest
 import yaml
@@ -59,6 +60,11 @@ def test_in_html(fabricctl):
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), texts.add
     parser.feed(page)
     assert page.isascii() and "<b>" not in page and tags.isdisjoint("biu") and texts >= SHOWN
+
+
+def test_in_svg(fabricctl):
+    picture = fabricctl("topology", "-o", "svg").out
+    assert picture.isascii() and {part.text for part in ElementTree.fromstring(picture).iter()} >= SHOWN
 
 
 def test_in_csv(fabricctl):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
@@ -12,6 +13,7 @@ from sonic_fabric_agent.cli.drawing.layout import Layout
 from sonic_fabric_agent.cli.drawing.page import as_page
 from sonic_fabric_agent.cli.drawing.picture import Picture
 from sonic_fabric_agent.core.api.views import GetFabric
+from sonic_fabric_agent.lab.impairment import Impairment
 from sonic_fabric_agent.lab.sim.shapes import three_tiers, two_tiers
 from tests.scenarios import fabrics as f
 
@@ -65,6 +67,20 @@ def test_the_page_puts_a_faults_number_on_both_of_its_switches(miscabled, fabric
 
     marked = {g.find("text").text: [*map(under, g.iter("circle"))] for g in svg(page) if g.get("class") == "fault"}
     assert marked == {"1": ["leaf1", "leaf2"], "2": ["spine2", "leaf3"]}
+
+
+def test_both_pictures_have_servers_borders_bad_and_drained_links_and_the_time(fabricctl):
+    world = fabricctl.world = f.site()
+    fabricctl("drain", "leaf2:Ethernet4", "--yes")
+    world.impair(f.end("leaf1:0"), Impairment(loss=10))
+    world.clock.run(20)
+    page, alone = (fabricctl("topology", "-o", form).out for form in ("html", "svg"))
+    assert ElementTree.fromstring(alone).tag == "{http://www.w3.org/2000/svg}svg"
+    for text in (page, alone):
+        kinds = Counter(part.get("class") for part in svg(text).iter())
+        assert [kinds[each] for each in ("server", "border up", "fault", "drain")] == [2, 1, 1, 1]
+        assert kinds["link-lossy"] and re.search(r"\d\d:\d\d:\d\d", text)
+    assert set(re.findall('href="#(switch.*?)"', page)) == set(re.findall('<aside id="(.*?)"', page)) != set()
 
 
 def test_the_dot_marks_faults_and_is_a_plan(miscabled, fabricctl, tmp_path):

@@ -1,6 +1,7 @@
 import asyncio
 import re
 import socket
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ from sonic_fabric_agent.daemon import metrics_server
 from sonic_fabric_agent.daemon.metrics import Metrics
 from sonic_fabric_agent.daemon.metrics_server import MetricsServer
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
+from sonic_fabric_agent.sonic.db.interface import Db
 from tests.scenarios import fabrics as f
 
 ROOT = Path(__file__).parents[2]
@@ -80,7 +82,11 @@ def test_the_docs_and_the_alerts_name_the_metrics_that_there_are(world):
     documented = {name: set(re.findall(r"\w+", labels)) for name, labels in rows}
     # Those of a peer's mistakes have no sample here, and so no labels.
     page = Metrics(world.switches["leaf1"].runtime).page().decode()
-    empty = [family.name for family in text_string_to_metric_families(page) if not family.samples]
+    empty = [
+        family.name + "_total" * (family.type == "counter")
+        for family in text_string_to_metric_families(page)
+        if not family.samples
+    ]
     served |= {name: documented[name] for name in empty}
     assert documented == served
 
@@ -89,6 +95,23 @@ def test_the_docs_and_the_alerts_name_the_metrics_that_there_are(world):
     assert set(re.findall(r"(?m)^\| `(Fabric\w+)`", docs)) == rules.keys()
     for name, selector in re.findall(r"(sonic_fabric_\w+)(\{.*?\})?", " ".join(rules.values())):
         assert set(re.findall(r"(\w+)!?=", selector)) <= served[name]
+
+
+def test_promtool_accepts_the_page_and_the_alerts(world):
+    page = Metrics(world.switches["leaf1"].runtime).page()
+    subprocess.run(["promtool", "check", "metrics"], input=page, check=True)
+    subprocess.run(["promtool", "check", "rules", ROOT / "examples/alerts.yml"], check=True)
+    subprocess.run(["promtool", "test", "rules", Path(__file__).with_name("alerts_test.yml")], check=True)
+
+
+def test_sonics_counters_are_passed_on(world):
+    put = world.switches["leaf1"].database.put
+    put(Db.COUNTERS, "COUNTERS_PORT_NAME_MAP", "", {"Ethernet0": "oid:0x1"})
+    put(Db.COUNTERS, "COUNTERS", "oid:0x1", {"SAI_PORT_STAT_IF_IN_ERRORS": "7"})
+    put(Db.COUNTERS, "RATES", "oid:0x1", {"FEC_PRE_BER": "2.5e-09"})
+    cable = "spine1 Ethernet0 Ethernet0 leaf1"
+    expect(world, {f"local_port_errors_total receive_errors {cable}": 7})
+    expect(world, {f"local_port_bit_error_ratio before_fec {cable}": 2.5e-9})
 
 
 async def get(address, path="/metrics"):

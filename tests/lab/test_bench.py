@@ -69,4 +69,5 @@ def test_every_measure_is_reported_and_the_baseline_has_no_agent(monkeypatch):
     assert sum(phases.values()) == pytest.approx(report["cold_start"]["seconds"], abs=0.01)
     assert min(report[name]["seconds"] for name in ("status", "row_repair", "flush_repair", "failover")) > 0
     assert min(report["cpu_packets"]["per_second"], report["idle_agent"]["resident_mb"]) > 0
+    assert min(report["lossy_link"][f"seconds_at_{loss}_percent"] for loss in (10, 2)) > 0
     assert min(report["churn"][name] for name in ("faults", "resident_mb_halfway", "resident_mb_after")) > 0

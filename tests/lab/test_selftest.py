@@ -109,7 +109,7 @@ def test_each_fault_fails_its_own_check(lab, sonic):
     if sonic and sonic.has_asic:  # a tap takes frames of any size, so the veth must refuse them
         output(lab, "spine1", "ip", "link", "set", f"{VETH_PREFIX}Ethernet0", "mtu", "1500")
     write(lab, "leaf1", {min(rows(lab, "leaf1", "STATIC_ROUTE|*/65")): None})
-    eventually(lambda: set(failures(lab)), {"mtu", "blackholes"})
+    eventually(lambda: set(failures(lab)) - {"probes"}, {"mtu", "blackholes"})
 
     lab.systemctl("leaf1", "stop", AGENT)
     lab.systemctl("leaf1", "kill", "caclmgrd")

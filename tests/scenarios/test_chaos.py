@@ -179,9 +179,15 @@ def bfd_ignores_the_far_end(patch):
     patch.setattr(addresses, "follows_bfd", lambda cycle, link: link.to_switch and addresses.can_bfd(cycle))
 
 
+def auto_drain_takes_any_link(patch):
+    for module in ("core.decision", "admin"):
+        patch.setattr(f"sonic_fabric_agent.{module}.auto_drain.obstacle", lambda *_: None)
+
+
 @pytest.mark.parametrize(
     ("plant", "first_seed", "promise"),
     [
+        (auto_drain_takes_any_link, 0, 8),
         (a_filtered_row_is_not_closed, 0, 10),
         (bfd_ignores_the_far_end, 15, 9),
         (commands_take_no_lock, 1, 8),

@@ -43,7 +43,7 @@ def test_no_check_passes_where_nothing_can_be_asked(monkeypatch):
 
     monkeypatch.setattr("sonic_fabric_agent.sonic.host._directly", refuse)
     outcomes = run_checks(no_agent, None, None)
-    assert len(outcomes) == 13 and {outcome.result for outcome in outcomes} == {Result.FAIL}
+    assert len(outcomes) == 14 and {outcome.result for outcome in outcomes} == {Result.FAIL}
 
 
 def test_an_asic_that_differs_from_the_kernel_is_named(monkeypatch):

@@ -85,7 +85,7 @@ def _of_name(name: str, fabric: FabricView, client: Client) -> list[Owner]:
 def _names_on(port: PortView) -> set[str | None]:
     if port.peer is None or port.peer.type not in (PeerType.SERVER, PeerType.EDGE):
         return set()
-    name = (port.peer.name or "").lower()
+    name = (port.edge_name or port.peer.name or "").lower()
     return {name, name.partition(".")[0], port.peer.chassis_id, port.peer_mac}
 
 

@@ -6,7 +6,7 @@ between two groups are one bundle, and only faults are drawn one by one.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...cabling.faults import Miscabled, find_faults
 from ...cabling.observed import SeenCable, seen_cables, uplinks
@@ -30,7 +30,7 @@ class Picture:
         self.servers: dict[str | None, list[SeenCable]] = defaultdict(list)  # by their switches
         for cable in (cable for cable in self.cables if cable.type is PeerType.SERVER):
             self.servers[cable.ends[0].chassis_id].append(cable)
-        self.borders = [cable for cable in self.cables if cable.type is PeerType.EDGE]
+        self.borders = [self._named(cable) for cable in self.cables if cable.type is PeerType.EDGE]
         faulty = {fault.ends for fault in self.faults}
         self.drained = [
             each for each in self.cables if each.drained and each.type is PeerType.SWITCH and each.ends not in faulty
@@ -57,6 +57,11 @@ class Picture:
         for lower, uppers in above.items():
             for upper, count in (+uppers).items():
                 self.bundles[group_of[upper], group_of[lower]] += count
+
+    def _named(self, border: SeenCable) -> SeenCable:
+        near, far = border.ends
+        port = next(port for port in self.switches[str(near.chassis_id)].ports if port.name == near.port)
+        return replace(border, ends=(near, replace(far, name=port.edge_name)))
 
     def marks(self, switch: SwitchView) -> list[str]:
         """What is unusual about a switch, worst first."""

@@ -32,6 +32,7 @@ class PortView:
     bfd: bool = False  # at this end
     probing: Probing | None = None  # by this end's probes
     loss_permille: int = 0
+    edge_name: str | None = None  # by LLDP
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,7 @@ class AutoDrains:
         history = self._histories[port]
         is_repeat = now - history.last_drained < history.hold + LONGEST_HOLD
         history.hold = min(2 * history.hold, LONGEST_HOLD) if is_repeat else FIRST_HOLD
-        history.last_drained, history.last_bad, history.flaps = now, now, []
+        history.last_drained = history.last_bad = now
         self.drained = {**self.drained, port: why}
 
     def release(self, view: AgentView, now: float) -> bool:
@@ -59,6 +59,8 @@ class AutoDrains:
             self._news = news
             kept = [] if _are_needed(view.records(), me, kept) else kept
         self.drained = {port.name: before[port.name] for port in kept}
+        for name in before.keys() & self._histories.keys() - self.drained.keys():
+            self._histories[name].flaps = []  # or those from before would drain it again
         return self.drained != before
 
     def candidate(self, view: AgentView, now: float) -> str | None:

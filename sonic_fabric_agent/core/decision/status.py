@@ -24,6 +24,7 @@ def port_records(cycle: Cycle, result: ApplyResult) -> tuple[PortRecord, ...]:
         live = port.far is not None and link == port.link
         lanes, alias, mtu = port.observed.lanes, port.observed.alias, port.observed.mtu
         sessions = len(bgp_peers(link)) - len(cycle.missing_sessions(link)) if link else None
+        lldp = port.history.lldp if port.history else None
         record = PortRecord(
             *(port.name, lanes, state, reason, link, live, port.unlinked_peer, alias, mtu),
             sessions=sessions,
@@ -36,6 +37,7 @@ def port_records(cycle: Cycle, result: ApplyResult) -> tuple[PortRecord, ...]:
             follows_bfd=link is not None and follows_bfd(cycle, link),
             probing=port.probing,
             loss=port.loss,
+            edge_name=lldp.name if lldp and link and link.peer.type is PeerType.EDGE else None,
         )
         records.append(record)
     if quiet := [

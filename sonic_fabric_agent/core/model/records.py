@@ -203,6 +203,7 @@ class PortRecord:
     follows_bfd: bool = False  # both ends of its link can run BFD, and do as the fabric's setting says
     probing: Probing | None = None
     loss: int = 0  # of its probes, in thousandths
+    edge_name: str | None = None  # by LLDP. It is not the link's, whose rows must not depend on that
 
     def says(self, *codes: str) -> bool:
         """Whether its reason is one of these."""

@@ -10,7 +10,7 @@ from ...cabling.limits import MAX_LAB_NODES, check_size
 from ...cli.output import show, table
 from ..lab import Lab
 from ..progress import Ticker
-from . import dhcp, footprint, growth, silent_link
+from . import dhcp, footprint, growth, lossy_link, silent_link
 from .fabric import Figures, Run
 
 
@@ -32,7 +32,7 @@ class Bench:
 
     def in_namespaces(self, lab: Lab) -> dict[str, Any]:
         ticker, report = Ticker(), dict[str, Any](cores=os.cpu_count())
-        if self.only not in ("idle-agent", "dhcp", "silent-link"):
+        if self.only not in ("idle-agent", "dhcp", "silent-link", "lossy-link"):
             runs = []
             for run in range(self.runs):
                 ticker.say(f"run {run + 1} of {self.runs}: {self.spines} spines, {self.leaves} leaves")
@@ -46,6 +46,9 @@ class Bench:
         if self.only in (None, "silent-link"):
             ticker.say("a link that drops everything, without BFD and with it")
             report |= summarise([silent_link.measure(lab, self.timing) for _ in range(self.runs)])
+        if self.only in (None, "lossy-link"):
+            ticker.say("a link that loses 10% of its packets, and one that loses 2%")
+            report |= summarise([lossy_link.measure(lab, self.timing) for _ in range(self.runs)])
         if self.only in (None, "idle-agent"):
             ticker.say(f"one agent with {self.neighbours} neighbours")
             report |= footprint.measure(lab, self.neighbours, self.watch, self.churn)

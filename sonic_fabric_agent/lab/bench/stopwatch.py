@@ -56,7 +56,7 @@ def power_on(lab: Lab, nodes: Sequence[str], leaves: Sequence[str]) -> float:
 
 
 class PacketMeter:
-    """Counts all that arrives on front-panel ports. While there is no traffic to forward, all of it is for the CPU."""
+    """Counts all that arrives on front-panel ports, less what a chip would forward, such as the neighbours' probes."""
 
     def __init__(self, lab: Lab) -> None:
         self.peak = 0.0  # packets a second, at the busiest switch in its busiest second
@@ -78,4 +78,6 @@ class PacketMeter:
 
 def _received(pid: int) -> int:
     lines = (line.split() for line in Path(f"/proc/{pid}/net/dev").read_text().splitlines())
-    return sum(int(columns[2]) for columns in lines if columns[0].startswith("Ethernet"))
+    arrived = sum(int(columns[2]) for columns in lines if columns[0].startswith("Ethernet"))
+    names, values = (line.split() for line in Path(f"/proc/{pid}/net/snmp").read_text().splitlines()[:2])
+    return arrived - int(values[names.index("ForwDatagrams")])

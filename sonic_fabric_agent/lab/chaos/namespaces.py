@@ -1,5 +1,7 @@
 """Faults and commands in the namespace lab while pings run, judged by the kernels, Redis and ASIC_DB."""
 
+import json
+import re
 import signal
 import time
 from collections import Counter
@@ -13,10 +15,14 @@ import yaml
 from ...cabling.model import End
 from ...config.paths import KEY_FILE
 from ...core.model.errors import Refused
+from ...core.model.probes import FAULTS
+from ...core.model.reasons import BAD_LINK, ReasonCode
 from ...core.model.types import TCP_PORT
 from ..checks.asic import crashes, lasting_differences
 from ..checks.ping import ping_all
 from ..checks.pinger import Pinger
+from ..folder import AGENT_LOG
+from ..impairment import Impairment
 from ..kernel import Address
 from ..lab import AGENT, Lab
 from ..node.database import CONFIG_DB
@@ -37,6 +43,7 @@ class LabChaos:
         self._rows = self._read_rows()
         self._site = self._run(self._switches[0], "fabricctl", "export")
         self._has_bfd = yaml.safe_load(self._site)["settings"].get("bfd", False)
+        self._impaired: set[str] = set()
         self._earlier_crashes = set(crashes(lab))
 
     def run(self, count: int) -> None:
@@ -48,6 +55,8 @@ class LabChaos:
         while self.faults.total() < count:
             if (draw := self._rng.random()) < 0.3:
                 self.command_round()
+            elif draw > 0.93:
+                self.bad_link_round()
             elif draw < 0.6:
                 self.sparing_round()
             else:
@@ -105,6 +114,37 @@ class LabChaos:
         lab.wait(TIMEOUT)
         self._require_as_before()
 
+    def bad_link_round(self) -> None:
+        """A cable goes bad. It alone must be named, and drained if that is safe."""
+        lab, rng, asked = self._lab, self._rng, self._switches[0]
+        cable = rng.choice([cable for cable in lab.cables() if {cable.a.node, cable.b.node} <= {*self._switches}])
+        impairment = rng.choice((Impairment(loss=2), Impairment(loss=10), Impairment(max_frame=1500)))
+        self._note("cable impaired", f"{cable}, {impairment}")
+        self._impaired |= {str(end) for end in cable.ends}
+        self._run(asked, "fabricctl", "settings", "set", "auto_drain=true", "--yes")
+        lab.impair(str(cable.a), str(cable.b), impairment)
+
+        def named() -> list[tuple[str, bool]]:
+            found = (*(status := lab.status(asked)).problems, *status.warnings)
+            bad = (each for each in found if each.code in (*BAD_LINK, ReasonCode.AUTO_DRAINED.code))
+            return [(each.code, End(each.switch, str(each.port)) in cable.ends) for each in bad]
+
+        is_spare = not json.loads(self._run(asked, "fabricctl", "what-if", str(cable.a), "-o", "json"))["cut_off"]
+        wanted = [ReasonCode.AUTO_DRAINED.code] if is_spare else BAD_LINK
+        _await(lambda: named() in ([(code, True)] for code in wanted), f"{cable} alone to be named")
+        if is_spare:
+            _await(lambda: not any(map(self._carries_routes, cable.ends)), f"the routes to leave {cable}")
+        lab.mend()
+        self._run(asked, "fabricctl", "settings", "set", "auto_drain=false", "--yes")
+        _await(
+            lambda: not any(p.probing in FAULTS for s in lab.fabric(asked).switches for p in s.ports), "it to be clean"
+        )
+        lab.wait(TIMEOUT)
+        self._require_as_before()
+
+    def _carries_routes(self, end: End) -> bool:
+        return any(end.port in ports for ports in self._lab.kernel(end.node).routes.values())
+
     def _any_order(self, end: End) -> tuple[str, tuple[str, str] | None]:
         """With the switch and the command that undo it."""
         rng = self._rng
@@ -147,6 +187,12 @@ class LabChaos:
                 f"The lab has converged, but there is no answer from {(*report.lost, *report.unaddressed)[0]}."
             )
         self.require_sound_asics()
+        self._run(self._racks[0], "fabricctl", "trace", self._racks[0], self._racks[-1])
+        for name in self._switches:
+            log = lab.folder.node_log(name, AGENT_LOG).read_text(errors="replace")
+            for port in re.findall(r"(\w+) is \w+: \[(?:link-lossy|large-frames-dropped)\]", log):
+                if f"{name}:{port}" not in self._impaired:
+                    raise Refused(f"{name}:{port} was called bad, though its cable is sound.")
 
     def require_sound_asics(self, since_boot: bool = False) -> None:
         new = [line for line in crashes(self._lab) if since_boot or line not in self._earlier_crashes]
@@ -201,11 +247,8 @@ class LabChaos:
             redis.delete(ACL_TABLE)
 
     def _await_default_drop(self, switch: str, wanted: bool) -> None:
-        deadline = time.monotonic() + TIMEOUT
-        while ("-A INPUT -j DROP" in self._run(switch, "iptables", "-S", "INPUT")) != wanted:
-            if time.monotonic() > deadline:
-                raise Refused(f"The default drop on {switch} is still {'off' if wanted else 'on'} after an ACL change.")
-            time.sleep(0.2)
+        what = f"the default drop on {switch} to follow an ACL change"
+        _await(lambda: ("-A INPUT -j DROP" in self._run(switch, "iptables", "-S", "INPUT")) == wanted, what)
 
     def _restart_swss(self, switch: str, repairs: ExitStack) -> None:
         self._note("swss restarted", switch)
@@ -257,3 +300,11 @@ class LabChaos:
             self._note("cable pulled", cable)
             self._lab.unplug(str(cable.a), str(cable.b))
             repairs.callback(self._lab.plug, str(cable.a), str(cable.b))
+
+
+def _await(condition: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        if time.monotonic() > deadline:
+            raise Refused(f"The run has waited {TIMEOUT} s for {what}.")
+        time.sleep(0.2)

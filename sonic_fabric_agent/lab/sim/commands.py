@@ -20,6 +20,7 @@ from ...core.model.site import Site
 from .command_checks import CommandChecks
 from .faults import Faults
 from .invariants import Broken, check_loopbacks_unique
+from .link_checks import BadLinks, check_trace
 from .operator import ROUTER_ASN, SERVER_ASN, Attempt, any_command, cutting_every_uplink, edge_of
 from .releases import NEXT, OWN
 from .routing_checks import check_bfd, check_filters
@@ -74,6 +75,8 @@ class CommandChaos(Trial):
         self._stormy_round()
         self._undo_everything()
         self._require_service()
+        if self.rng.random() < 0.3:
+            BadLinks(self.world, self.rng, self._say).run()
 
     def _calm_round(self) -> None:
         """With no fault but a command that is cut off, all that changes must have been announced."""
@@ -105,6 +108,7 @@ class CommandChaos(Trial):
         if was_whole and (lost := cut_off(world, clients - self._checks.given_up(acted))):
             raise Broken(8, f"commands without --force cut off {lost[0]}")
         self._checks.check_health()
+        check_trace(world, self._checks.clients())
         if not self._has_effects_due():  # those come later, as announced
             self.invariants.note_commands_done()
 
@@ -136,7 +140,7 @@ class CommandChaos(Trial):
             if not (self._call_operator_back() or self._admit_one()):
                 break
             self._undo_on_each_switch()  # one that returns has only now heard which of its ports are excluded
-        settings = {"server_asn": str(SERVER_ASN), "pools_v4": "100.64.0.0/10"}
+        settings = {"server_asn": str(SERVER_ASN), "pools_v4": "100.64.0.0/10", "auto_drain": "false"}
         self._ask("leaf1", requests.ChangeSettings(settings, force=True))
         self._ask("leaf1", requests.ApplySite(Site(), {}, force=True))
         self._run(1)

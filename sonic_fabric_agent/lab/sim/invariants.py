@@ -26,6 +26,7 @@ from .switch import SimSwitch
 from .world import World
 
 _CODES = {why.code for why in ReasonCode}
+_FOUND_BY_PROBES = ReasonCode.LINK_LOSSY.code, ReasonCode.LARGE_FRAMES_DROPPED.code
 _FORMAT_1 = b"sonic-fabric-agent state 1\n"
 
 
@@ -87,6 +88,9 @@ class Invariants:
             reasons += [port.reason for port in record.ports if port.state in (PortState.WAITING, PortState.HELD)]
             if any(reason is None or reason.code not in _CODES for reason in reasons):
                 raise Broken(7, f"{switch.name} or a port of it is not ready and does not say why")
+            for end in (End(switch.name, port.name) for port in record.ports if port.says(*_FOUND_BY_PROBES)):
+                if end not in self.world.ever_impaired:
+                    raise Broken(7, f"{end} is called bad, though its cable is sound")
 
     def note_commands_done(self) -> None:
         """What they announced has happened, and excuses nothing from now on."""

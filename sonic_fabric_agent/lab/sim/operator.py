@@ -26,6 +26,7 @@ _SETTINGS = {
     "metrics_listen": ("127.0.0.1:9179", "none"),
     "server_asn": (str(SERVER_ASN), "65002"),
     "bgp_manager": ("frrcfgd", "bgpcfgd", "keep"),
+    "auto_drain": ("true", "false"),
     "bfd": ("true", "true", "false"),
 }
 

@@ -37,6 +37,7 @@ class World:
         self.speakers: dict[str, int] = {}  # the servers and routers that run BGP, with their ASNs
         self.gateways: set[str] = set()  # those of them that announce a default route
         self.announced: dict[str, list[str]] = {}  # further routes of theirs
+        self.ever_impaired: set[End] = set()
         self.impaired: dict[End, Impairment] = {}  # by both ends. Only probes feel it
         self._segments: dict[str, dict[str, tuple[End, ...]]] = {}  # node -> port -> the other ends of its cable
         self._touched: set[str] = set()
@@ -81,6 +82,7 @@ class World:
         ends = end, *self.far_ends(end)
         self.impaired = {each: fault for each, fault in self.impaired.items() if each not in ends}
         self.impaired |= dict.fromkeys(ends, impairment) if impairment else {}
+        self.ever_impaired.update(self.impaired)
 
     def far_ends(self, end: End) -> tuple[End, ...]:
         return self._segments[end.node].get(end.port, ())

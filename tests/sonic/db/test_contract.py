@@ -21,13 +21,13 @@ from sonic_fabric_agent.sonic.db.redis_db import RedisDatabase
 DEADLINE = 30  # only ever reached by a test that fails
 LLDP = "LLDP_ENTRY_TABLE"
 # Not SONiC's usual numbers, to show that they are looked up.
-LAYOUT = {Db.APPL: (3, ":"), Db.CONFIG: (5, "|"), Db.STATE: (9, "|"), Db.ASIC: (7, ":")}
+LAYOUT = {Db.APPL: (3, ":"), Db.CONFIG: (5, "|"), Db.STATE: (9, "|"), Db.ASIC: (7, ":"), Db.COUNTERS: (1, ":")}
 
 
 class Server:
     def __init__(self, folder):
         self.socket, self.config, self.folder = str(folder / "redis.sock"), folder / "database_config.json", folder
-        self.appl, self.conf, self.state, _ = (
+        self.appl, self.conf, self.state, *_ = (
             redis.Redis(unix_socket_path=self.socket, db=number, protocol=2) for number, _ in LAYOUT.values()
         )
 
@@ -110,6 +110,13 @@ def test_read_gives_whole_tables_by_their_own_keys(database, server):
         "LLDP_LOC_CHASSIS": {"": {"lldp_loc_sys_name": "sonic"}},
     }
     assert database.read(Db.STATE, []) == {}
+
+
+def test_single_rows_are_read_with_no_scan(database, server):
+    server.appl.hset("COUNTERS:oid:0x1", "a", "1")
+    server.appl.hset("COUNTERS:oid:0x1:more", "a", "2")
+    assert database.read_rows(Db.APPL, ["COUNTERS:oid:0x1", "absent"]) == {"COUNTERS:oid:0x1": {"a": "1"}}
+    assert database.read_rows(Db.COUNTERS, []) == {} and server.scans() == 0
 
 
 def test_bytes_that_are_not_text_and_keys_that_are_not_hashes_are_harmless(database, server):
