@@ -22,9 +22,12 @@ demo: setup
 	@echo "The lab is still running. Try:  sudo $(LAB) exec leaf1 -- fabricctl topology"
 	@echo "Remove it with:                 sudo $(LAB) down"
 
-# Tests of one file share a lab, so they stay on one worker.
+# Tests of one file share a lab, so they stay on one worker. Labs mostly wait, and the other tests use that time.
 test: setup lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	@log=$$(mktemp) && trap 'rm $$log' EXIT; \
+	nice $(BIN)/pytest -m 'not lab' >$$log 2>&1 & others=$$!; trap 'kill $$others' INT TERM; \
+	$(BIN)/pytest -m lab --numprocesses 2 --dist loadfile --no-loadscope-reorder; labs=$$?; \
+	wait $$others; others=$$?; cat $$log; [ $$labs = 0 ] && [ $$others = 0 ]
 
 soak: setup
 	$(BIN)/fabric-lab chaos --simulate --seeds 10000

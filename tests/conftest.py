@@ -12,6 +12,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 RELEASE_0_1 = "cd2c02f"
+LONGEST = (
+    "test_managers.py",
+    "test_policy.py",
+    "test_bench.py",
+    "test_stand_ins.py",
+    "test_traffic.py",
+    "test_upgrade.py",
+)
 PUBLIC_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
@@ -37,3 +45,14 @@ def release_0_1(tmp_path_factory):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("lab") and os.geteuid() != 0:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("lab tests need root")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no worker is left alone with one at the end."""
+    items.sort(
+        key=lambda item: (
+            LONGEST.index(item.path.name)
+            if item.get_closest_marker("lab") and item.path.name in LONGEST
+            else len(LONGEST)
+        )
+    )

@@ -6,7 +6,7 @@ import click
 
 LOOKING = (
     *("status", "switches", "switch", "links", "leases", "servers", "topology"),
-    *("check", "diff", "doctor", "events", "explain", "selftest", "whois"),
+    *("check", "diff", "doctor", "events", "explain", "selftest", "whois", "trace", "routes", "what-if"),
 )
 
 

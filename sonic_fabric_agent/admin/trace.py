@@ -21,6 +21,8 @@ from .endpoints import Endpoint, Whereabouts, far_addresses, resolve
 from .operations import RunsOn, Task, gather, operation
 from .places import address_in
 
+_NO_WAY_OUT = "eth0", "lo", "Loopback0"  # for what the chip forwards
+
 
 @operation(RunsOn.ASKED, level=2)
 def trace(request: Trace, context: Context) -> Task[TraceView]:
@@ -96,6 +98,10 @@ class _Walk:
             or (target.address in far_addresses(link) or link.peer.type is PeerType.EDGE)
         ]
         kinds = {link.peer.type for _, link in ports}
+        if not (ports or target.is_inside) and (others := [name for name in answer.ports if name not in _NO_WAY_OUT]):
+            return replace(
+                hop, outcome=Outcome.EXITS, next_hops=tuple(NextHop(name, "its own network") for name in others)
+            )
         if not (ports or answer.is_local):
             return self._no_route(record, hop, "no route to")
         if target.is_inside and kinds == {PeerType.EDGE}:

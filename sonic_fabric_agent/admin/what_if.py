@@ -55,8 +55,12 @@ def advice(request: GetAdvice, context: Context) -> Task[Advice]:
     # Leaves that have no top spine in common are cut off from each other if those share an ASN.
     switches |= {key for key, record in records.items() if record.lease and record.lease.asn == ASN_BASE}
     depending: dict[tuple[str, str | None], set[Client]] = {}
-    for client in (client for client in service.clients() if client.ports):
-        if len({key for key, _ in client.ports}) == 1:
+    clients = [client for client in service.clients() if client.ports]
+    homes: dict[object, set[str]] = {}  # a server without BGP is one client for each of its addresses
+    for client in clients:
+        homes.setdefault(_host(records, client), set()).update(key for key, _ in client.ports)
+    for client in clients:
+        if len(homes[_host(records, client)]) == 1:
             depending.setdefault((min(client.ports)[0], None), set()).add(client)
         if len(client.ports) == 1 and client.kind is Kind.OUTSIDE:
             depending.setdefault(min(client.ports), set()).add(client)
@@ -66,6 +70,12 @@ def advice(request: GetAdvice, context: Context) -> Task[Advice]:
         yield
     found = (_single_point(records, *part, lost) for part, lost in depending.items() if lost)
     return Advice(tuple(sorted(found, key=lambda each: (natural(each.switch), natural(each.port or "")))))
+
+
+def _host(records: Records, client: Client) -> object:
+    key, port = min(client.ports)
+    link = records[key].port[port].link
+    return (client.kind is Kind.SERVER and link and link.peer.chassis_id) or client
 
 
 def _single_point(records: Records, key: str, port: str | None, lost: set[Client]) -> Finding:

@@ -65,7 +65,11 @@ def _about(session: BgpSession, kind: str) -> list[str]:
 
 def _peers(summary: Mapping[str, Any]) -> dict[str, Any]:
     families = (family for family in summary.values() if isinstance(family, dict))
-    return {peer: facts for family in families for peer, facts in family.get("peers", {}).items()}
+    found: dict[str, Any] = {}
+    for peer, facts in (each for family in families for each in family.get("peers", {}).items()):
+        earlier = found.get(peer, {})  # an unnumbered session is in both families
+        found[peer] = facts | {count: earlier.get(count, 0) + facts.get(count, 0) for count in ("pfxRcd", "pfxSnt")}
+    return found
 
 
 def _refused(counts: Mapping[str, Any]) -> int:

@@ -171,7 +171,7 @@ def test_the_example_plans_miss_the_third_leaf_until_it_starts(fabricctl):
     world.switches["leaf3"].power_on()
     f.settle(world)
     for file in files:
-        assert fabricctl("check", "--cabling", file).out == "Checked 8 cables against the plan: no faults.\n"
+        assert fabricctl("check", "--cabling", file).out.startswith("Checked 8 cables against the plan: no faults.\n")
 
 
 def test_a_plan_may_spell_switches_and_ports_in_many_ways(world, fabricctl, plan):

@@ -54,7 +54,8 @@ def test_whois(world, fabricctl):
     assert (owner["kind"], owner["switch"], owner["port"]) == ("server", "leaf1", "Ethernet4")
     for stranger in ("192.0.2.1", "2001:db8::1", "64500"):
         assert "not in any" in fabricctl("whois", stranger, status=1).err
-    assert "not an address or an ASN" in fabricctl("whois", "leaf1", status=2).err
+    assert "leaf1 is the switch" in fabricctl("whois", "leaf1").out
+    assert "not an address or an ASN" in fabricctl("whois", "leaf9", status=2).err
 
 
 def test_whois_does_not_call_a_removed_switchs_numbers_free(world, fabricctl):

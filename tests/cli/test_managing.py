@@ -234,6 +234,7 @@ def test_explain_says_where_an_address_came_from(world, fabricctl):
             "lease",
             "bgp manager",
             "port addresses",
+            "probes",
             "policies",
             "other addresses",
             "ASN",

@@ -76,6 +76,7 @@ def test_the_docs_and_the_alerts_name_the_metrics_that_there_are(world):
     f.configure(world, "leaf2", "drained = true")
     f.rack(world, "server1", "leaf2:16", server=True)  # on a drained leaf alone, which is an outage
     f.settle(world)
+    world.clock.run(4)  # for the first probes
     served = {sample.name: set(sample.labels) for sample in samples(world)}
     docs = (ROOT / "docs/monitoring.md").read_text()
     rows = re.findall(r"(?m)^\| `(sonic_fabric_\w+)` \|(.*?)\|", docs)

@@ -211,3 +211,18 @@ def test_a_flapping_link_is_drained_but_not_that_of_a_switch_that_reboots_or_is_
     assert shut(world) == ["leaf1:Ethernet0"]
     world.clock.run(70)
     assert shut(world) == []
+
+
+@pytest.mark.parametrize("restart", ["agent", "reboot"])
+def test_a_drain_of_its_own_does_not_outlive_the_agent_though_it_was_saved(restart):
+    world = running(auto_drain=True)
+    world.impair(f.end("leaf1:0"), LOSSY)
+    world.clock.run(20)
+    world.impaired.clear()
+    world.clock.run(35)  # until both ends find it clean
+    assert shut(world) == ["leaf1:Ethernet0"]
+    leaf = world.switches["leaf1"]
+    leaf.save_config()
+    leaf.reboot() if restart == "reboot" else leaf.install(leaf.release)
+    world.clock.run(10)
+    assert shut(world) == found(world) == []

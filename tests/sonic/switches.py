@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 from sonic_fabric_agent.cabling.model import leaf_spine
 from sonic_fabric_agent.core.decision.intent import addresses_of, router_of, sessions_of
-from sonic_fabric_agent.core.model.config import LocalConfig
 from sonic_fabric_agent.core.model.intent import DesiredState
 from sonic_fabric_agent.core.model.local_state import LocalState
 from sonic_fabric_agent.core.model.records import Lease, Link, Peer, PeerType
@@ -21,7 +20,7 @@ UPLINK = Link("Ethernet0", SPINE, SPINE.chassis_id, 1, "100.64.0.2/30", "fd00:0:
 
 
 def joined_by(*links):
-    cycle = SimpleNamespace(local_config=LocalConfig(), local_state=LocalState(LEASE.chassis_id, LEASE.chassis_id))
+    cycle = SimpleNamespace(drained_ports=(), local_state=LocalState(LEASE.chassis_id, LEASE.chassis_id))
     linked = {"addresses": addresses_of(links), "sessions": sessions_of(cycle, links)}
     return DesiredState(has_key=True, router=router_of(LEASE), link_local=("Ethernet0",), **linked)
 

@@ -76,7 +76,7 @@ class Trace:
 class Outcome(StrEnum):
     FORWARDS = "forwards"
     DELIVERS = "delivers"
-    EXITS = "exits"  # to an edge router
+    EXITS = "exits"  # to an edge router, or by an interface that is not the agent's
     BROKEN = "broken"
     UNKNOWN = "unknown"
 

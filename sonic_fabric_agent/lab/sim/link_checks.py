@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 
 from ...cabling.model import End
-from ...core.api.paths import Trace, WhatIf
+from ...core.api.paths import GetRoutes, Trace, WhatIf
 from ...core.api.requests import ChangeSettings, Drain, Undrain
 from ...core.api.views import GetStatus
 from ...core.model.errors import Refused
@@ -46,6 +46,9 @@ class BadLinks:
 
     def run(self) -> None:
         world, rng, cables = self._world, self._rng, fabric_cables(self._world)
+        listed = {peer.name for peer in world.ask("leaf1", GetRoutes()).peers if "0.0.0.0/0" in peer.accepted}
+        if listed != world.gateways:
+            raise Broken(9, f"{world.gateways} announce a default route, but `routes` lists {listed}")
         world.ask("leaf1", ChangeSettings({"auto_drain": "true"}))
         bad = rng.sample(cables, rng.choice((1, 2, len(cables) // 2, len(cables))))
         for end, far in bad:
@@ -106,10 +109,10 @@ class BadLinks:
         foreseen = world.ask("leaf1", WhatIf((str(cable[0]),))).cut_off
         self._say(f"the cable {cable[0]} - {cable[1]} is pulled; what-if says {foreseen}")
         world.unplug(cable[0])
-        if bool(lost := cut_off(world, self._clients)) and not foreseen:
+        if (lost := cut_off(world, self._clients)) and not foreseen:
             raise Broken(8, f"what-if names nobody, but without {cable[0]} nothing reaches {lost[0]}")
         world.clock.run(8)
-        uplinks = (each for each in fabric_cables(world) if not world.sessions(each[0]))
-        if (lost := cut_off(world, self._clients)) and any(uplinks):
+        is_any_drained = not all(world.sessions(end) for end, _ in fabric_cables(world))
+        if (lost := cut_off(world, self._clients)) and is_any_drained:
             raise Broken(8, f"auto_drain keeps a link drained, though nothing reaches {lost[0]}")
         world.plug(*cable)
