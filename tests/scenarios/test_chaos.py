@@ -176,23 +176,28 @@ def a_filtered_row_is_not_closed(patch):
 
 
 def bfd_ignores_the_far_end(patch):
+    patch.setattr("sonic_fabric_agent.lab.sim.operator._SETTINGS", {"bfd": ("true",)})  # or it is rarely on
     patch.setattr(addresses, "follows_bfd", lambda cycle, link: link.to_switch and addresses.can_bfd(cycle))
 
 
 def auto_drain_takes_any_link(patch):
-    for module in ("core.decision", "admin"):
-        patch.setattr(f"sonic_fabric_agent.{module}.auto_drain.obstacle", lambda *_: None)
+    for rule in (
+        "admin.auto_drain.obstacle",
+        "core.decision.auto_drain.obstacle",
+        "core.decision.auto_drain._are_needed",
+    ):
+        patch.setattr(f"sonic_fabric_agent.{rule}", lambda *_: None)
 
 
 @pytest.mark.parametrize(
     ("plant", "first_seed", "promise"),
     [
-        (auto_drain_takes_any_link, 0, 8),
+        (auto_drain_takes_any_link, 2, 8),
         (a_filtered_row_is_not_closed, 0, 10),
-        (bfd_ignores_the_far_end, 15, 9),
+        (bfd_ignores_the_far_end, 2, 9),
         (commands_take_no_lock, 1, 8),
-        (previews_leave_the_links_out, 3, 8),
-        (done_is_said_before_anything_is_stored, 0, 8),
+        (previews_leave_the_links_out, 4, 8),
+        (done_is_said_before_anything_is_stored, 5, 8),
         (the_guard_forgets_the_outside, 30, 8),
         (status_forgets_traffic, 1, 9),
     ],
