@@ -123,7 +123,7 @@ def a_waiting_port_gives_no_reason(patch):
     [
         (allocator_forgets_earlier_leases, 0, 1),
         (silence_retires_a_link, 3, 2),
-        (a_lost_uplink_stops_counting, 119, 2),
+        (a_lost_uplink_stops_counting, 137, 2),
         (rows_are_written_before_they_are_stored, 0, 3),
         (every_static_route_is_taken_for_ours, 0, 4),
         (every_key_file_gives_the_same_key, 12, 5),

@@ -134,7 +134,7 @@ def test_an_agent_below_the_fabrics_level_keeps_its_rows_relays_and_never_leads(
     assert f.status(world).leader == "spine2"
     for name in ("spine1", "leaf1"):
         world.switches[name].install(NEXT)
-    f.settle(world)
+    world.clock.run(10)  # neighbours that restart together may take some seconds to hear each other
     assert f.status(world).healthy and f.record(world, "leaf1").lease.subnet_v6 is None
 
 

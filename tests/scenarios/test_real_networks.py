@@ -6,6 +6,7 @@ from sonic_fabric_agent.core.api.requests import ExcludePort, Forget, Pin
 from sonic_fabric_agent.core.model.addressing import far_address
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.core.model.prefixes import overlap
+from sonic_fabric_agent.lab.impairment import Impairment
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.sonic.db.interface import Db
 
@@ -139,6 +140,7 @@ def test_a_cable_between_two_running_agents_is_not_blamed_on_a_stopped_one(bgp_w
     world = f.running(two_tiers(2, 2))
     world.streams.impairment.cut.add(("spine1", "leaf1"))
     world.streams.unplug(f.end("leaf1:0"))
+    world.impair(f.end("leaf1:0"), None if bgp_works else Impairment(loss=100))
     for name in () if bgp_works else ("spine1", "leaf1"):
         for peer in world.switches[name].established["Ethernet0"]:
             world.switches[name].database.put(Db.STATE, "NEIGH_STATE_TABLE", peer, None)
