@@ -226,3 +226,13 @@ def test_a_drain_of_its_own_does_not_outlive_the_agent_though_it_was_saved(resta
     leaf.reboot() if restart == "reboot" else leaf.install(leaf.release)
     world.clock.run(10)
     assert shut(world) == found(world) == []
+
+
+def test_a_drained_link_changes_places_with_one_that_turns_out_worse():
+    world = running(auto_drain=True)
+    world.impair(f.end("leaf1:0"), Impairment(loss=2))
+    world.clock.run(30)
+    assert shut(world) == ["leaf1:Ethernet0"]
+    world.impair(f.end("leaf1:4"), Impairment(loss=40))
+    world.clock.run(30)
+    assert shut(world) == ["leaf1:Ethernet4"]

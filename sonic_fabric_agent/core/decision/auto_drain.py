@@ -9,7 +9,7 @@ from math import inf
 
 from ..allocator.reservations import Records
 from ..allocator.turns import cable_at, with_dark
-from ..model.probes import FAULTS
+from ..model.probes import ALL, FAULTS, Probing
 from ..model.reasons import ReasonCode
 from ..model.records import PortRecord, PortState, SwitchRecord
 from ..topology.service import Service, far_end
@@ -69,7 +69,7 @@ class AutoDrains:
         if not bad or now < self._next_try:
             return None
         self._next_try, records = now + RETRY, view.records()
-        bad.sort(key=lambda port: -view.record.port[port].loss)
+        bad.sort(key=lambda port: -_harm(view.record.port[port]))
         return next((port for port in bad if not obstacle(records, view.record, port)), None)
 
     def fault(self, view: AgentView, name: str) -> str | None:
@@ -99,8 +99,11 @@ def obstacle(records: Records, me: SwitchRecord, name: str) -> str | None:
     """What forbids draining this uplink."""
     if not me.configuration.managed or me.says(ReasonCode.DISK_ERROR.code, ReasonCode.UPGRADE_REQUIRED.code):
         return "its rows cannot be changed"
-    if 2 * len([port for port in _in_service(records, me) if port.name != name]) < len(_uplinks(me)):
+    left = [port for port in _in_service(records, me) if port.name != name]
+    if 2 * len(left) < len(_uplinks(me)):
         return "fewer than half of the uplinks would be left"
+    if _is_best(me.port[name], left):
+        return "the other uplinks are worse"
     if Forecast(records, with_dark(records, cable_at(me, me.port[name]))).losses():
         return "it is somebody's last path"
     return None
@@ -115,6 +118,15 @@ def _in_service(records: Records, me: SwitchRecord) -> list[PortRecord]:
     return [port for port, far in ends if far and port.state is PortState.UP and not (far[0].drained or far[1].drained)]
 
 
+def _harm(port: PortRecord) -> int:
+    return ALL // 2 if port.probing is Probing.DROPS_LARGE else port.loss
+
+
+def _is_best(port: PortRecord, others: list[PortRecord]) -> bool:
+    """By a margin, since the figures are rough."""
+    return all(_harm(other) > 3 * _harm(port) for other in others)
+
+
 def _far_end(view: AgentView, port: PortRecord) -> tuple[SwitchRecord, PortRecord] | tuple[None, None]:
     far = far_end(view.table.records, view.record, port)
     return far if far and far[0].boot in view.graph else (None, None)
@@ -126,8 +138,9 @@ def _probed_fault(view: AgentView, port: PortRecord) -> str | None:
 
 
 def _are_needed(records: Records, me: SwitchRecord, drained: list[PortRecord]) -> bool:
-    """A bad link is better than none."""
-    if not _in_service(records, me) or 2 * len(drained) > len(_uplinks(me)):
+    """A bad link is better than none, and than a worse one."""
+    left = _in_service(records, me)
+    if any(_is_best(port, left) for port in drained) or 2 * len(drained) > len(_uplinks(me)):
         return True
     restored = dict(records)
     for end in (end for port in drained for end in cable_at(me, port) if end.chassis_id in records):
