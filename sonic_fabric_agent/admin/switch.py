@@ -1,5 +1,9 @@
 """Commands that hand a switch, or one of its ports, to its operator and back."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
 from ..core.api.requests import ExcludePort, Forget, IncludePort, Pause, ReleasePort, Resume, Unconfigure
 from ..core.model.errors import Refused
 from ..core.model.local_state import ForgetLink, ReclaimPorts, Released, ReleasePorts
@@ -9,14 +13,27 @@ from ..core.model.site import Role
 from ..core.model.text import natural
 from .context import Context
 from .local_changes import at_both_ends, change_local_config, giving_up
-from .operations import Change, RunsOn, operation
+from .operations import Change, RunsOn, Task, operation
 from .roles import edit_role, has_site
 
+FINISHING = 25.0
+_HALF_WAY = ReasonCode.BGP_NOT_RUNNING.code, ReasonCode.SONIC_AT_WORK.code
 
-@operation(RunsOn.NAMED)
+
+@operation(RunsOn.NAMED, exclusive=True)
 def pause(request: Pause, context: Context) -> Change:
     line = f"Pause {context.view.record.name}. Its rows stay, and the agent neither writes nor repairs any."
-    return change_local_config(context, [line], paused=True)
+    change = change_local_config(context, [line], paused=True)
+
+    def commit() -> Task[Sequence[str]]:
+        """Its neighbours follow a new lease at once, so it must not stop half way to that."""
+        assert change.commit
+        yield from context.run_cycle()
+        with suppress(Refused):  # an operator may be pausing it because it is stuck
+            yield from context.wait(lambda: not context.view.record.says(*_HALF_WAY), FINISHING, "")
+        return (yield from change.commit())
+
+    return replace(change, commit=commit)
 
 
 @operation(RunsOn.NAMED, exclusive=True)

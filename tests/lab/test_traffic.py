@@ -12,7 +12,6 @@ from .helpers import (
     AGENT,
     ASIC_DB,
     EXAMPLES,
-    established,
     eventually,
     fabric_lab,
     loopback,
@@ -177,10 +176,13 @@ def test_a_drained_switch_is_named(lab):
 
 def test_a_loop_is_named(lab):
     target = loopback(lab, "leaf2")
-    (back,) = (peer for peer in established(lab, "spine1") if peer.endswith(".2"))
-    configure(lab, "spine1", f"ip route {target}/32 {back}")
+    (ours,) = (each.ip for each in lab.kernel("leaf1").link_addresses("Ethernet0") if each.version == 4)
+    routes = {"leaf1": f"ip route {target}/32 {ours - 1}", "spine1": f"ip route {target}/32 {ours}"}
+    for name, route in routes.items():
+        configure(lab, name, route)
     eventually(lambda: traced(lab, "leaf1", "leaf2"), [("routing-loop", "spine1")])
-    configure(lab, "spine1", f"no ip route {target}/32 {back}")
+    for name, route in routes.items():
+        configure(lab, name, f"no {route}")
     eventually(lambda: reaches(lab, "spine1", target) and ways(lab, "leaf1", "leaf2") == {"Ethernet0", "Ethernet4"})
 
 

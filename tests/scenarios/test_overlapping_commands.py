@@ -8,6 +8,7 @@ from sonic_fabric_agent.core.api.requests import (
     ApplySite,
     Drain,
     ExcludePort,
+    Pause,
     Pin,
     Remove,
     Report,
@@ -108,4 +109,15 @@ def test_a_guard_counts_on_no_link_that_a_committed_site_is_about_to_take(comman
     answers = f.at_once(world, ("spine1", ApplySite(site, {})), ("spine1", command))
     world.clock.run(5)
     assert sorted(type(answer).__name__ for answer in answers) == ["Refused", "Report"]
+    assert not cut_off(world, {"leaf1", "leaf2"})
+
+
+@pytest.mark.parametrize("delay", [0, 0.02, 0.05, 0.3])
+def test_a_switch_is_not_paused_half_way_to_new_numbers(delay):
+    world = f.running(two_tiers(2, 2))
+    world.switches["leaf1"].runtime.ask(Pin("leaf2", loopback="100.127.0.9"), lambda answer: None)
+    world.switches["leaf1"].wake()
+    world.clock.run(delay)
+    world.ask("spine2", Pause("leaf2"))
+    world.clock.run(30)
     assert not cut_off(world, {"leaf1", "leaf2"})
