@@ -1,7 +1,9 @@
 """Operators' requests. Each of these modules enters its handlers in the table of operations."""
 
 from . import (  # noqa: F401
+    adopt,
     auto_drain,
+    decommission,
     diff,
     drains,
     edges,
@@ -10,7 +12,10 @@ from . import (  # noqa: F401
     leases,
     lock,
     merge,
+    operators,
     recovery,
+    roll,
+    roll_steps,
     routes,
     settings,
     show,

@@ -35,7 +35,7 @@ class Calls:
 
     def call(
         self,
-        agent: Agent,
+        send: Callable[[Packet], None],
         name: str,
         find_path: Callable[[], tuple[int, ...]],
         request: bytes,
@@ -55,7 +55,7 @@ class Calls:
                     reached = self.now
                     if not sent_by or (again and (path != sent_by or self.now >= sent + RESEND)):
                         sent, sent_by = self.now, path
-                        agent.send(Packet(path, call))
+                        send(Packet(path, call))
                 elif self.now >= reached + OUT_OF_REACH:
                     raise Pending(f"{name} went out of reach before it answered. It may have done what was asked.")
                 if self.now >= deadline:

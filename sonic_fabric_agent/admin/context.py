@@ -16,6 +16,7 @@ from ..core.model.local_state import Amendment
 from ..core.model.messages import Hello
 from ..core.model.observation import Port
 from ..core.model.records import SwitchRecord
+from ..runtime.installer import Installer
 from ..runtime.runtime import Runtime
 from ..sonic.counters import read_counters
 from ..sonic.db.interface import Database, Db, Table
@@ -48,9 +49,11 @@ class Context:
         self.events = runtime.events
         self.auto_drains = runtime.auto_drains
         self.probes = runtime.probes
+        self.roll_file = runtime.roll_file
         self.rng = runtime.platform.rng
         self._platform = runtime.platform
         self._calls = calls
+        self._runtime = runtime
 
     @property
     def now(self) -> float:
@@ -119,6 +122,10 @@ class Context:
         self.files.reload()
         self.agent.wake()
 
+    def erase(self) -> None:
+        """Raises OSError."""
+        self._runtime.erase(self.now)
+
     def run_cycle(self, *amendments: Amendment) -> Task[None]:
         """Let the agent act."""
         before = self.view.cycle
@@ -130,11 +137,13 @@ class Context:
     def call(self, switch: SwitchRecord, request: object) -> Task[Any]:
         return self._call(switch.name, switch.level, lambda: self.view.graph.path(switch.boot), request)
 
-    def call_neighbour(self, hello: Hello, request: object) -> Task[Any]:
+    def call_neighbour(self, hello: Hello, request: object, *, to_removed: bool = False) -> Task[Any]:
         """It need not be in this fabric."""
-        return self._call(hello.name, hello.level, lambda: (self.view.record.boot, hello.boot), request)
+        return self._call(hello.name, hello.level, lambda: (self.view.record.boot, hello.boot), request, to_removed)
 
-    def _call(self, name: str, level: int, find_path: Callable[[], tuple[int, ...]], request: object) -> Task[Any]:
+    def _call(
+        self, name: str, level: int, find_path: Callable[[], tuple[int, ...]], request: object, to_removed: bool = False
+    ) -> Task[Any]:
         operation = OPERATIONS[type(request)]
         # Release 0.1 would drop a field, and go on without it.
         if find_path() and level < (needed := max(operation.level, level_of(request))):
@@ -142,7 +151,8 @@ class Context:
             raise Refused(f"The agent on {name} is too old for this request.{others}")
         timeout = COMMAND_TIMEOUT if isinstance(request, Command) and level > 1 else CALL_TIMEOUT
         data = encode_request(request)
-        response = yield from self._calls.call(self.agent, name, find_path, data, timeout, again=level > 1)
+        send = partial(self.agent.send, to_removed=to_removed)
+        response = yield from self._calls.call(send, name, find_path, data, timeout, again=level > 1)
         try:
             return decode_response(response, operation.reply)
         except ValueError as error:
@@ -161,6 +171,18 @@ class Context:
             return job.result()
         except OSError as error:
             raise Refused(f"{who} on {self.view.record.name} cannot be asked: {error}.") from None
+
+    def ask_installer(self, question: Callable[[Installer], T], place: str) -> Task[T]:
+        """It keeps time itself."""
+        job = self._platform.submit(lambda: question(self._platform.installer()))
+        while not job.done():
+            yield
+        try:
+            return job.result()
+        except Refused as refusal:
+            raise Refused(f"{place}: {refusal}") from None
+        except OSError as error:
+            raise Refused(f"{self.view.record.name} cannot hold the package: {error.strerror}.") from None
 
     def sleep(self, seconds: float) -> Task[None]:
         end = self.now + seconds

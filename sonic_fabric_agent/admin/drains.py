@@ -15,7 +15,7 @@ from ..core.model.records import Link, SwitchRecord, describe
 from ..core.model.text import natural, some
 from ..sonic.frr import session_counts
 from .context import Context
-from .local_changes import at_both_ends, change_local_config
+from .local_changes import at_both_ends, change_local_config, giving_up
 from .operations import Change, RunsOn, Task, gather, operation
 
 MOVE_TIMEOUT = 120.0
@@ -35,6 +35,7 @@ def drain(request: Drain, context: Context) -> Change:
         lines = [f"Drain {me.name}: it announces only its loopback, so traffic takes other paths."]
         lines += [] if request.wait else ["BGP needs some seconds more to move the traffic. `--wait` waits for that."]
         change, link = change_local_config(context, lines, drained=True), None
+        change = giving_up(change, context, request.giving_up)
     return replace(change, confirm=partial(_routes_moved, context, change, link)) if request.wait else change
 
 

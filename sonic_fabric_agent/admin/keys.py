@@ -12,15 +12,14 @@ from functools import partial
 
 from ..config.keys import KEY_BYTES, fingerprint, format_keys
 from ..config.paths import KEY_FILE
-from ..core.api.requests import Report, RotateKey, SetKeys, SetLongOperation
+from ..core.api.requests import Report, RotateKey, SetKeys
 from ..core.model.errors import BadInput, Pending, Refused
-from ..core.model.objects import LONG_OPERATION, delete, put
-from ..core.model.records import LongOperation, SwitchRecord
+from ..core.model.records import SwitchRecord
 from ..core.model.text import some
+from . import long_operation
 from .context import Context
-from .forwarding import perform
-from .ledger_changes import propose
 from .operations import Change, RunsOn, Task, operation
+from .operators import endorse
 
 TRIES = 3
 
@@ -34,22 +33,28 @@ def rotate(request: RotateKey, context: Context) -> Change:
     switches = [record for record in views.reachable() if not cycle.is_removed(record.chassis_id)]
     old = fingerprint(context.files.keys[0])
     lines = [f"Give {len(switches)} switches a new fabric key, and retire key {old}. Links stay up."]
-    if unfinished := _long_operation(context):
+    if unfinished := long_operation.current(context):
         lines.append(f"This takes over from the {unfinished.command} that began on {unfinished.switch}.")
     if missing := some([record.name for record in views.unreachable()]):
         if not request.force:
             raise Refused(f"These switches would miss the new key: {missing}. Bring them back, or give --force.")
-        lines.append(f"These switches miss it, and need `fabricctl key install` when they return: {missing}.")
+        lines.append(
+            f"These switches miss it, and need `fabricctl key install` or `adopt` when they return: {missing}."
+        )
     if removed := some([stone.name for stone in cycle.ledger.removed.values()] if cycle.ledger else []):
         lines.append(f"Removed switches do not get it, and need `fabricctl key install` if admitted: {removed}.")
+    if cycle.ledger and cycle.ledger.operators and not context.view.leader:
+        line = "The allocator has no quorum, so operators will need a new `fabricctl operator authority`."
+        if not request.force:
+            raise Refused(f"{line} Give --force to go ahead.")
+        lines.append(line)
     return Change(lines, partial(_rotate, context, switches))
 
 
 def _rotate(context: Context, switches: list[SwitchRecord]) -> Task[Sequence[str]]:
-    key, view, token = context.rng.randbytes(KEY_BYTES), context.view, 0
-    if view.ledger and view.ledger.level >= LONG_OPERATION.level and view.leader:
-        token = context.rng.randrange(1, 2**32)
-        yield from _enter(context, LongOperation("key rotate", view.record.name, token))
+    key = context.rng.randbytes(KEY_BYTES)
+    if (token := (yield from long_operation.begin(context, "key rotate"))) and context.ledger.operators:
+        yield from endorse(context, key)
     trust = SetKeys(key, token=token)
     try:
         for phase in (trust, replace(trust, present=True), replace(trust, present=True, alone=True)):
@@ -60,9 +65,7 @@ def _rotate(context: Context, switches: list[SwitchRecord]) -> Task[Sequence[str
         raise Pending(
             f"{error} Every switch still trusts its neighbours; run the command again, on any switch."
         ) from None
-    if token:
-        with suppress(Refused):  # `status` then warns, and does no more than that
-            yield from _persist(context, partial(_leave, context, token))
+    yield from long_operation.end(context, token)
     return [f"The new key's fingerprint is {fingerprint(key)}. Copy {KEY_FILE} from any switch to add another."]
 
 
@@ -81,38 +84,13 @@ def _tell(context: Context, switch: SwitchRecord, phase: SetKeys) -> Task[None]:
     yield from context.call(context.views().records[switch.chassis_id], phase)
 
 
-def _long_operation(context: Context) -> LongOperation | None:
-    ledger = context.view.ledger
-    return ledger.values(LONG_OPERATION).get("") if ledger else None
-
-
-def _enter(context: Context, entered: LongOperation | None) -> Task[None]:
-    yield from perform(SetLongOperation(entered, context.ledger.revision(LONG_OPERATION.name, "")), context)
-    yield from context.wait(lambda: _long_operation(context) == entered, 5, "The ledger has not come here in time.")
-
-
-def _leave(context: Context, token: int) -> Task[None]:
-    if (current := _long_operation(context)) and current.token == token:
-        yield from _enter(context, None)
-
-
-@operation(RunsOn.LEADER, public=False, level=2)
-def set_long_operation(request: SetLongOperation, context: Context) -> Change:
-    edit = (
-        put(request.operation, request.revision) if request.operation else delete(LONG_OPERATION, "", request.revision)
-    )
-    return propose(context, context.ledger.next_entry(edit), [])
-
-
 @operation(RunsOn.ASKED, changes=True, public=False)
 def set_keys(request: SetKeys, context: Context) -> Task[Report]:
     if len(request.key) != KEY_BYTES:
         raise BadInput("That is not a fabric key.")
 
     def is_current() -> bool:
-        return not request.token or (
-            (current := _long_operation(context)) is not None and current.token == request.token
-        )
+        return not request.token or long_operation.holds(context, request.token)
 
     yield from context.wait(is_current, 5, "Another rotation has taken over from this one.")
     if request.present and request.key not in context.files.keys:

@@ -52,13 +52,17 @@ def _removing(record: SwitchRecord, context: Context, entry: LedgerEntry, lines:
         line = (
             f"{record.name} is running. It withdraws its rows, stops forwarding, and is held until `fabricctl admit`."
         )
-    change = propose(context, entry, [*lines, line])
+    advice = f"{record.name} keeps the fabric key. If it leaves your hands, run `fabricctl decommission`."
+    change = propose(context, entry, [*lines, line, advice])
     return replace(change, intended=lambda client: client.kind is Kind.RACK and client.key == record.chassis_id)
 
 
 @operation(RunsOn.LEADER, exclusive=True)
 def remove(request: Remove, context: Context) -> Change:
-    record, lease = _leased(request.switch, context)
+    record = context.views().find(request.switch)
+    if record.chassis_id in context.ledger.removed:
+        raise Refused(f"{record.name} has no lease: it was removed already.")
+    lease = context.ledger.leases.get(record.chassis_id)
     lines = [f"Remove {record.name} ({record.chassis_id}). Its addresses stay reserved until `fabricctl purge`."]
     stone = Tombstone(record.chassis_id, record.name, lease)
     return _removing(record, context, context.ledger.next_entry(delete(LEASE, record.chassis_id), put(stone)), lines)

@@ -102,7 +102,7 @@ def row_lines(head: str, changes: Sequence[RowChange]) -> list[str]:
 def giving_up(change: Change, context: Context, ports: Collection[str]) -> Change:
     """To take a server's port for another use is to mean that the server loses it."""
     ours = {(context.view.record.chassis_id, port) for port in ports}
-    return replace(change, intended=lambda client: client.kind is Kind.SERVER and client.ports <= ours)
+    return replace(change, intended=lambda c: change.intended(c) or (c.kind is Kind.SERVER and c.ports <= ours))
 
 
 def at_both_ends(context: Context, near: Change, far: SwitchRecord, request: Command) -> Change:

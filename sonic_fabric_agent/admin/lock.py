@@ -70,6 +70,19 @@ def ask_all(context: Context, force: bool) -> Task[list[tuple[SwitchRecord, Clai
     return [(record, answer) for record, answer in asked.values() if isinstance(answer, Claim)]
 
 
+def await_ledger(context: Context) -> Task[list[SwitchRecord]]:
+    """Until every switch has this one's ledger. Gives those that cannot be reached, or have not taken it in time."""
+    position, deadline = context.ledger.position, context.now + NEWS_TIMEOUT
+    behind = {r.boot: r for r in context.views().reachable() if _is_to_ask(r, context)}
+    while behind and context.now < deadline:
+        answers = yield from gather({boot: context.call(record, GetClaim()) for boot, record in behind.items()})
+        for boot, answer in answers.items():
+            if isinstance(answer, Claim) and answer.group == position.group and answer.ledger_length >= position.length:
+                del behind[boot]
+        yield from context.sleep(0.2 if behind else 0)
+    return [*behind.values(), *context.views().unreachable()]
+
+
 def _is_to_ask(record: SwitchRecord, context: Context) -> bool:
     return record.level > 1 and record.boot != context.view.record.boot and record.boot in context.view.graph
 

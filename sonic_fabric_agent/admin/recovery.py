@@ -14,7 +14,7 @@ from ..core.model.errors import BadInput, Refused
 from ..core.model.ledger import Ledger, retire
 from ..core.model.levels import level_of
 from ..core.model.local_state import BeginEpoch
-from ..core.model.objects import KINDS, LEASE, PLACE, RETIRED, SETTINGS, SITE, TOMBSTONE
+from ..core.model.objects import ENDORSEMENTS, KINDS, LEASE, PLACE, RETIRED, SETTINGS, SITE, TOMBSTONE
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Lease
 from ..core.model.site import NO_SITE
@@ -110,7 +110,7 @@ def restore(request: Restore, context: Context) -> Change:
     level = max(saved.level, level_of(saved), ledger.level if ledger else 1)
     if level > (ledger.level if ledger else 1):
         _require_support(level, context)
-    saved = _with_site(saved, ledger) if ledger else saved
+    saved = _with_endorsements(_with_site(saved, ledger), ledger) if ledger else saved
     current = ledger.leases if ledger else {}
     leases = _merged(saved, current.values())
     lines = [f"Restore fabric {saved.fabric_id} with its settings and {len(saved.leases)} leases."]
@@ -134,6 +134,13 @@ def _with_site(saved: Backup, ledger: Ledger) -> Backup:
     if same(site, ledger.site):
         return replace(saved, site=ledger.values(SITE).get(""))
     return replace(saved, site=replace(site, revision=max(site.revision, ledger.site.revision + 1)))
+
+
+def _with_endorsements(saved: Backup, ledger: Ledger) -> Backup:
+    """They lead up to the present key, which no backup brings back."""
+    current = tuple(each for each in ledger.objects() if each.kind == ENDORSEMENTS.name)
+    kept = (each for each in saved.objects if not (current and each.kind == ENDORSEMENTS.name))
+    return replace(saved, objects=(*kept, *current))
 
 
 def _new_epoch(context: Context, last: Backup, leases: tuple[Lease, ...], lines: list[str]) -> Change:

@@ -42,7 +42,7 @@ def what_if(request: WhatIf, context: Context) -> WhatIfView:
         for key, (name, speeds) in old.items()
         if key in new and len(left := new[key][1]) < len(speeds)
     )
-    lost = _names(records, _losses(records, after, switches))
+    lost = client_names(records, _losses(records, after, switches))
     return WhatIfView(tuple(lost), tuple(sorted(reduced, key=lambda each: natural(each.name))))
 
 
@@ -82,7 +82,11 @@ def _single_point(records: Records, key: str, port: str | None, lost: set[Client
     record = records[key]
     link = record.port[port].link if port else None
     part = f"the cable from {record.name}:{port} to {describe(link.peer)}" if link else record.name
-    return finding(record, port, ReasonCode.SINGLE_POINT_OF_FAILURE(part=part, names=some(_names(records, lost))))
+    return finding(record, port, ReasonCode.SINGLE_POINT_OF_FAILURE(part=part, names=some(client_names(records, lost))))
+
+
+def losses_without(records: Records, switches: Collection[str]) -> set[Client]:
+    return _losses(records, _without(records, switches, ()), switches)
 
 
 def _without(records: Records, switches: Collection[str], ends: Collection[Turn]) -> Records:
@@ -97,7 +101,7 @@ def _losses(records: Records, after: Records, switches: Collection[str]) -> set[
     }
 
 
-def _names(records: Records, clients: set[Client]) -> list[str]:
+def client_names(records: Records, clients: set[Client]) -> list[str]:
     """Racks first."""
 
     def name(client: Client) -> str:

@@ -50,6 +50,16 @@ def port_argument(command: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
+def optional_port_argument(command: Callable[..., None]) -> Callable[..., None]:
+    @click.argument("place", nargs=-1, metavar="[[SWITCH:]PORT]")
+    @functools.wraps(command)
+    def wrapper(place: tuple[str, ...], **options: Any) -> None:
+        switch, port = _split(place) if place else ("", "")
+        command(switch=switch, port=port, **options)
+
+    return wrapper
+
+
 def _split(place: tuple[str, ...]) -> tuple[str, str]:
     if len(place) > 2:
         raise click.UsageError("Name one port, such as leaf1 Ethernet8.")

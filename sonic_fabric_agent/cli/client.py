@@ -7,11 +7,12 @@ from typing import Any, Self, TypeVar
 
 import grpc
 
+from ..config.paths import reader_socket
 from ..core.api.views import FabricView, GetFabric, GetStatus, GetUpgradeStatus, StatusView, UpgradeStatus
 from ..core.model.errors import BadInput, Refused
 from ..core.model.levels import level_of
 from ..core.model.text import printable
-from ..core.model.types import TCP_PORT
+from ..core.model.types import OPERATOR_PORT, TCP_PORT
 from ..wire.admin import MAX_REPLY, SERVICE
 from ..wire.convert import decode, decode_whole, encode
 
@@ -22,6 +23,16 @@ _OPTIONS = {
     "grpc.enable_http_proxy": 0,
     "grpc.use_local_subchannel_pool": 1,
 }
+# A switch that loses power in the middle of a long command closes no connection.
+_PINGS = {
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.http2.ping_timeout_ms": 20_000,
+    "grpc.http2.max_pings_without_data": 0,
+}
+
+
+class Unreachable(Refused):
+    """No agent took the call, or it went away before it answered."""
 
 
 class Client:
@@ -31,7 +42,9 @@ class Client:
 
     @classmethod
     def local(cls, socket: str | Path) -> Self:
-        hint = "Is sonic-fabric-agent running?" if os.geteuid() == 0 else "Run this with sudo, on a switch."
+        hint = "Is sonic-fabric-agent running?"
+        if not os.access(socket, os.W_OK) and os.geteuid() != 0:
+            socket, hint = reader_socket(socket), f"{hint} Release 0.1 answers only with sudo."
         channel = grpc.insecure_channel(f"unix:{socket}", [*_OPTIONS.items(), ("grpc.default_authority", "localhost")])
         return cls(channel, f"No agent answers on {socket}. {hint}")
 
@@ -39,10 +52,22 @@ class Client:
     def remote(cls, host: str, keys: Sequence[bytes]) -> Self:
         from ..transport import tls  # cryptography is slow to import
 
-        target = f"ipv6:[{host.strip('[]').replace('%', '%25')}]:{TCP_PORT}" if ":" in host else f"{host}:{TCP_PORT}"
-        options = list((dict(tls.channel_options()) | _OPTIONS).items())
-        channel = grpc.secure_channel(target, tls.channel_credentials(keys), options)
-        return cls(channel, f"No agent answers on {printable(host)}, port {TCP_PORT}, or it has another fabric key.")
+        return cls._secure(host, TCP_PORT, tls.channel_credentials(keys), "it has another fabric key")
+
+    @classmethod
+    def as_operator(cls, host: str, authority: bytes, private_key: bytes, certificate: bytes) -> Self:
+        credentials = grpc.ssl_channel_credentials(authority, private_key, certificate)
+        return cls._secure(
+            host, OPERATOR_PORT, credentials, "this credential is not listed, or the .ca file is not its"
+        )
+
+    @classmethod
+    def _secure(cls, host: str, port: int, credentials: Any, otherwise: str) -> Self:
+        from ..transport import tls
+
+        target = f"ipv6:[{host.strip('[]').replace('%', '%25')}]:{port}" if ":" in host else f"{host}:{port}"
+        channel = grpc.secure_channel(target, credentials, [*(dict(tls.channel_options()) | _OPTIONS | _PINGS).items()])
+        return cls(channel, f"No agent answers on {printable(host)}, port {port}, or {otherwise}.")
 
     def __enter__(self) -> Self:
         return self
@@ -65,7 +90,9 @@ class Client:
                 raise BadInput(message) from None
             if error.code() is grpc.StatusCode.UNIMPLEMENTED:
                 message = "This agent is too old for this command. Upgrade it, or ask a switch that has been upgraded."
-            raise Refused(self._unreachable if error.code() is grpc.StatusCode.UNAVAILABLE else message) from None
+            if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+                raise Unreachable(self._unreachable) from None
+            raise Refused(message) from None
 
     def fabric(self) -> FabricView:
         return self.ask(GetFabric(), FabricView)

@@ -48,15 +48,19 @@ def change(target: Target, request: Command, yes: bool, dry_run: bool) -> None:
         click.echo("\n".join(preview.lines))
         if dry_run:
             return
-        if not yes and not (sys.stdin.isatty() and click.confirm("Go ahead?")):
-            raise Refused("Nothing was changed. Give --yes to go ahead without being asked.")
-        report = client.ask(replace(request, by=_who(), expect=preview.digest), Report, TIMEOUT)
+        ask_to_go_ahead(yes)
+        report = client.ask(replace(request, by=who(), expect=preview.digest), Report, TIMEOUT)
     shown = set(preview.lines)
     ending = [f"Pending: {line}" for line in report.pending] or ["Done."]
     click.echo("\n".join([*(line for line in report.lines if line not in shown), *ending]))
 
 
-def _who() -> str:
+def ask_to_go_ahead(yes: bool) -> None:
+    if not yes and not (sys.stdin.isatty() and click.confirm("Go ahead?")):
+        raise Refused("Nothing was changed. Give --yes to go ahead without being asked.")
+
+
+def who() -> str:
     try:
         user = os.environ.get("SUDO_USER") or getpass.getuser()
     except (KeyError, OSError):

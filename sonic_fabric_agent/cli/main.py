@@ -26,18 +26,27 @@ class Sectioned(click.Group):
     commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-@click.option("--host", help="Ask the agent at this address, with the fabric key.")
+@click.option("--host", help="Ask the agent at this address, with the fabric key or a credential.")
 @click.option("--key-file", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The key for --host.")
+@click.option(
+    "--credential",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="An operator's .key file, for --host. Its .ca file must be beside it.",
+)
 @click.option("--socket", default=SOCKET, show_default=True, help="The local agent's socket.")
 @click.option("--folder", default=FOLDER, show_default=True, help="The local agent's folder.")
 @click.version_option(package_name="sonic-fabric-agent")
 @click.pass_context
-def fabricctl(context: click.Context, host: str | None, key_file: Path | None, socket: str, folder: str) -> None:
+def fabricctl(
+    context: click.Context, host: str | None, key_file: Path | None, credential: Path | None, socket: str, folder: str
+) -> None:
     """Look at and look after a SONiC fabric. Any switch answers for all of it.
 
     Exit status: 0 done, 1 refused or unreachable, 2 bad usage or input.
     """
-    context.obj = Target(socket, StateDirectory(folder), host, key_file)
+    if credential and (key_file or not host):
+        raise click.UsageError("--credential goes with --host, in place of --key-file.")
+    context.obj = Target(socket, StateDirectory(folder), host, key_file, credential)
 
 
 def main() -> None:

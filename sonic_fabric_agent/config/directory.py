@@ -33,6 +33,13 @@ class StateDirectory:
         if created:
             self._sync()
 
+    def names(self) -> list[str]:
+        return [each.name for each in self.path.iterdir() if not each.is_dir()]
+
+    def remove(self, name: str) -> None:
+        (self.path / name).unlink(missing_ok=True)
+        self._sync()
+
     @staticmethod
     def _write(path: Path, flags: int, data: bytes) -> None:
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | flags, 0o600), "wb") as file:

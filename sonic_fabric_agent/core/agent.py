@@ -132,7 +132,7 @@ class Agent:
         if before != (gossip.standing(neighbour), gossip.is_forked(neighbour)):
             self.wake()
         if isinstance(body, Packet):
-            if self._relay.may_pass(neighbour, body):
+            if self._relay.takes(neighbour, body):
                 self._relay.route(body)
         elif body is not None and not isinstance(body, Hello) and gossip.receive(neighbour, body, now):
             self.wake()
@@ -152,8 +152,8 @@ class Agent:
     def propose(self, entry: LedgerEntry) -> None:
         self._voter.propose(entry)
 
-    def send(self, packet: Packet) -> None:
-        self._relay.route(packet)
+    def send(self, packet: Packet, *, to_removed: bool = False) -> None:
+        self._relay.route(packet, to_removed=to_removed)
 
     # Work
 

@@ -1,21 +1,31 @@
 """Who may call the operators' services."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any
-
-import grpc
 
 from ..core.decision.view import AgentView
 from ..core.model.addressing import far_address
+from ..core.model.operators import Access
 from ..core.model.records import PeerType
 from ..core.model.types import slot_of
 
-Guard = Callable[[str], Awaitable[bool]]  # whether a caller, as gRPC names it, may use them
+
+@dataclass(frozen=True)
+class Caller:
+    role: Access
+    name: str | None = None  # if the credential gives one
 
 
-async def admit(context: Any, guard: Guard | None) -> None:
-    if guard and not await guard(context.peer()):
-        await context.abort(grpc.StatusCode.PERMISSION_DENIED, "The admin API is closed to server ports.")
+Guard = Callable[[Any], Awaitable[Caller]]  # given gRPC's context of a call. It aborts one that it does not let in
+
+
+async def as_admin(context: Any) -> Caller:
+    return Caller(Access.ADMIN)
+
+
+async def as_reader(context: Any) -> Caller:
+    return Caller(Access.READER)
 
 
 def from_server_port(view: AgentView, address: str, interface: str | None) -> bool:

@@ -8,15 +8,15 @@ from grpc_health.v1 import health, health_pb2
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from ..wire.admin import SERVICE
-from .access import Guard, admit
+from .access import Guard, as_admin
 
 
-def introspection_services(guard: Guard | None = None) -> list[Any]:
+def introspection_services(guard: Guard = as_admin) -> list[Any]:
     """Health says that this agent answers. How the fabric is, GetStatus says."""
     reflector = reflection.aio.ReflectionServicer((SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME))
 
     async def servicer(context: Any) -> Any:
-        await admit(context, guard)
+        await guard(context)
         serving = health.aio.HealthServicer()
         await serving.set(SERVICE, health_pb2.HealthCheckResponse.SERVING)
         return serving
@@ -28,7 +28,7 @@ def introspection_services(guard: Guard | None = None) -> list[Any]:
         await (await servicer(context)).Watch(request, context)
 
     async def reflect(requests: Any, context: Any) -> AsyncIterator[Any]:
-        await admit(context, guard)
+        await guard(context)
         async for response in reflector.ServerReflectionInfo(requests, context):
             yield response
 

@@ -10,17 +10,21 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from threading import Thread
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import grpc
 
 from ..admin.dispatcher import Dispatcher
 from ..config.directory import StateDirectory
+from ..config.paths import reader_socket
 from ..core.model.levels import Release
 from ..core.model.messages import PeerMessage
+from ..core.model.operators import Access, Endorsements
+from ..runtime.installer import Installer
 from ..runtime.platform import Platform
 from ..runtime.runtime import Done, Runtime
 from ..sonic.db.connect import is_multi_asic, open_database
@@ -34,8 +38,9 @@ from ..transport.kernel import arrival
 from ..transport.prober import Prober
 from ..transport.streams import Streams
 from ..wire.convert import encode
-from .access import from_server_port
+from .access import Caller, as_admin, as_reader, from_server_port
 from .admin_server import operator_services
+from .operator_port import OperatorPort
 from .systemd import Systemd
 
 if TYPE_CHECKING:
@@ -71,12 +76,14 @@ class Daemon:
                 Release(version("sonic-fabric-agent")),
                 saved_config,
                 swss_run,
+                _installer,
                 sonic_version(),
                 is_multi_asic(),
             ),
             Dispatcher,
         )
-        self._streams = Streams(self, (), operator_services(self._ask, self._may_administer))
+        self._streams = Streams(self, (), operator_services(self._ask, self._guard))
+        self._operators = OperatorPort(partial(operator_services, self._ask), self._guard)
         self._dhcp: DhcpService | None = None
         self._metrics: MetricsServer | None = None
 
@@ -86,11 +93,16 @@ class Daemon:
         async with AsyncExitStack() as cleanup:  # after a failure, the next Daemon needs the socket and the port
             cleanup.callback(self._database.close)
             cleanup.callback(self._prober.close)
-            local = grpc.aio.server(handlers=operator_services(self._ask))
-            local.add_insecure_port(f"unix:{socket}")
-            os.chmod(socket, 0o600)
-            await local.start()
-            cleanup.push_async_callback(local.stop, 0)
+            for path, mode, guard, most in (
+                (socket, 0o600, as_admin, None),
+                (reader_socket(socket), 0o666, as_reader, 16),
+            ):
+                local = grpc.aio.server(handlers=operator_services(self._ask, guard), maximum_concurrent_rpcs=most)
+                local.add_insecure_port(f"unix:{path}")
+                os.chmod(path, mode)
+                await local.start()
+                cleanup.push_async_callback(local.stop, 0)
+            cleanup.push_async_callback(self._operators.close)
             await self._streams.start()
             cleanup.push_async_callback(self._streams.stop)
             followed = self._runtime.cache.followed
@@ -111,6 +123,7 @@ class Daemon:
                 # On a busy processor, turns come more rarely and take in more, which leaves time for Raft and streams.
                 self._runtime.rest = 4 * (time.monotonic() - began)
                 self._serve_dhcp()
+            await self._serve_operators(began)
             self._systemd.alive()
             # The step that first reads CONFIG_DB also restores the rows, if they can be restored.
             if self._runtime.cache.config or time.monotonic() >= deadline:
@@ -121,6 +134,13 @@ class Daemon:
                 await asyncio.sleep(0)  # even when there is more to do, streams get their share
             await self._woken.wait()
             timer.cancel()
+
+    async def _serve_operators(self, now: float) -> None:
+        view = self._runtime.agent.view if self._runtime.agent else None
+        # A removed switch does not hear who has lost their access since.
+        ledger = view.ledger if view and view.cycle and not view.cycle.is_removed(view.record.chassis_id) else None
+        listed, chain = (ledger.operators, ledger.endorsements) if ledger else ({}, Endorsements())
+        await self._operators.follow(self._runtime.files.keys, listed, chain, now)
 
     def _serve_dhcp(self) -> None:
         runtime = self._runtime
@@ -183,9 +203,12 @@ class Daemon:
         self._runtime.ask(request, done)
         self._woken.set()
 
-    async def _may_administer(self, peer: str) -> bool:
-        address, interface = await arrival(peer)
-        return self._runtime.agent is not None and not from_server_port(self._runtime.agent.view, address, interface)
+    async def _guard(self, context: Any) -> Caller:
+        """For whoever has got through TLS."""
+        address, interface = await arrival(context.peer())
+        if self._runtime.agent is None or from_server_port(self._runtime.agent.view, address, interface):
+            await context.abort(grpc.StatusCode.PERMISSION_DENIED, "The admin API is closed to server ports.")
+        return Caller(Access.ADMIN)
 
     def _submit(self, work: Callable[[], T]) -> "Future[T]":
         """On a daemon thread, so that a slow BGP restart does not hold up our own stop."""
@@ -212,6 +235,13 @@ class Daemon:
     def _stop(self) -> None:
         self._stopping = True
         self._woken.set()
+
+
+@cache
+def _installer() -> Installer:
+    from ..adoption.installer import SshInstaller
+
+    return SshInstaller()
 
 
 def _time_of_day() -> str:

@@ -99,7 +99,10 @@ async def _serve(folder: StateDirectory, socket: Path, systemd: Systemd) -> None
     _load_libraries()
     from .loop import Daemon
 
-    socket.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    os.umask(0o022)  # or the admin's socket could be open to all for a moment
+    socket.parent.mkdir(parents=True, exist_ok=True)
+    if socket == Path(SOCKET):
+        socket.parent.chmod(0o755)  # release 0.1 made it for root alone
     await Daemon(folder, systemd).run(socket)
 
 

@@ -26,6 +26,7 @@ PACKAGES = {
     "iputils-ping": "ping",
     "lldpd": "lldpd",
     "nftables": "nft",
+    "openssh-server": "sshd",
     "redis-server": "redis-server",
     "util-linux": "nsenter",
 }

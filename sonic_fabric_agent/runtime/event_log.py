@@ -34,6 +34,10 @@ class EventLog:
         log.warning("Command from %s: %s", by, message)
         self.commands = (*self.commands, self._event(by, message))[-MAX_COMMANDS:]
 
+    def forget(self) -> None:
+        self.commands = ()
+        self._others.clear()
+
     def name(self, hostname: str, chassis_id: str) -> None:
         self._switch = hostname, chassis_id
 

@@ -13,6 +13,7 @@ from ..sonic.db.interface import Database, Tables
 from ..sonic.frr import BgpService
 from ..sonic.jobs import Submit
 from ..sonic.kernel import Kernel
+from .installer import Installer
 
 
 class Network(Protocol):
@@ -46,5 +47,6 @@ class Platform:
     release: Release
     saved_config: Callable[[], Tables]
     swss_run: Callable[[], str]  # blocks
+    installer: Callable[[], Installer]  # few switches ever need to load it
     sonic_version: str | None = None
     multi_asic: bool = False

@@ -33,11 +33,13 @@ from ..sonic.cache import DbCache
 from ..sonic.reconcile import BGP_MANAGERS
 from ..sonic.status_rows import StatusRows
 from ..wire.convert import Protobuf, decode
+from .erasure import Erasure
 from .event_log import EventLog
 from .outage_log import OutageLog
 from .platform import Platform
 from .probe_watch import ProbeWatch
 from .reconciler import Reconciler
+from .roll_file import RollFile
 from .state_file import State, StateFile
 from .swss_watch import SwssWatch
 
@@ -45,6 +47,7 @@ log = logging.getLogger(__name__)
 
 CYCLE_GAP = 0.02  # events that come closer together share a cycle
 TASK_POLL = 0.05
+LAST_WORD = 1.0  # for the answer of a switch that has erased its key to leave, before its streams close
 
 _listen_address = cache(read_listen_address)
 
@@ -81,6 +84,7 @@ class Runtime:
         self.probes, self.auto_drains = ProbeWatch(platform.probes), AutoDrains()
         self._is_auto_draining = False
         self._dispatcher = dispatcher(self)
+        self.roll_file, self._erasure = RollFile(platform.disk), Erasure(platform.disk)
         self._outages = OutageLog(self.events)
         self._swss = SwssWatch(platform)
         self._sessions: set[int] = set()
@@ -120,6 +124,11 @@ class Runtime:
     def ask(self, request: object, done: Done) -> None:
         self._dispatcher.ask(request, done)
 
+    def erase(self, now: float) -> None:
+        """The key at once, then the rows, and then all else. Raises OSError."""
+        self._next_reload = now + LAST_WORD
+        self._erasure.begin()
+
     def step(self, now: float) -> float:
         """Do what is due, and return when to come again if nothing happens."""
         may_cycle = now >= self._earliest_cycle()
@@ -142,6 +151,9 @@ class Runtime:
             self.status_rows.show(agent.record, now)
         if self.reconciler.state.local_state.chassis_id != agent.record.chassis_id:
             self._begin(self.reconciler.state, new=True)
+            return now
+        if self._erasure.is_under_way and self._has_no_rows(agent) and self._erasure.finish():
+            self._begin_afresh(agent.record.chassis_id)
             return now
         looking = now if self.cache.due(now) or (self.reconciler.has_news and not may_cycle) else self.cache.next_poll
         next_cycle = max(min(outputs.next_cycle, looking), self._earliest_cycle())
@@ -185,6 +197,19 @@ class Runtime:
         if new:
             raft.renew(chassis_id)  # a journal that outlived its state may have voted in a fabric we no longer know
         log.info("Starting as chassis %s, release %s", chassis_id, platform.release.version)
+
+    def _has_no_rows(self, agent: Agent) -> bool:
+        cycle, filtering = agent.view.cycle, self.reconciler.supervision.filtering
+        if cycle is None or cycle.observed.busy or not cycle.local_config.unconfigured:
+            return False
+        return not (self.reconciler.plan(cycle).writes or (filtering.is_active and filtering.keeper.is_pending))
+
+    def _begin_afresh(self, mac: str) -> None:
+        self.events.forget()
+        self.files.reload()
+        self.roll_file.roll = None
+        self._state_file, self._ledger = StateFile(self.platform.disk), None
+        self._begin(State(LocalState(mac, mac)), new=True)
 
     def _look(self, now: float) -> None:
         changed = False
@@ -271,7 +296,7 @@ class Runtime:
         has_servers = any(link.peer.type is PeerType.SERVER for link in cycle.local_state.links)
         if cycle.site.dhcp and cycle.observed.runs_dhcp and has_servers:
             warnings.append(ReasonCode.DHCP_STANDS_ASIDE(feature=cycle.observed.runs_dhcp))
-        return *warnings, *filter(None, [self.dhcp_error])
+        return *warnings, *filter(None, [self.dhcp_error, self.roll_file.warning])
 
     def _drop(self, session: int) -> None:
         self.platform.network.drop(session)

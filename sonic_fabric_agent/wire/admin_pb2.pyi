@@ -148,6 +148,30 @@ class FabricView(_message.Message):
     removed: _containers.RepeatedCompositeFieldContainer[_model_pb2.Tombstone]
     def __init__(self, switches: _Optional[_Iterable[_Union[SwitchView, _Mapping]]] = ..., local: _Optional[_Union[SwitchView, _Mapping]] = ..., settings: _Optional[_Union[_model_pb2.Settings, _Mapping]] = ..., leases: _Optional[_Iterable[_Union[_model_pb2.Lease, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[_model_pb2.Tombstone, _Mapping]]] = ...) -> None: ...
 
+class GetNewcomers(_message.Message):
+    __slots__ = ("this_switch_only",)
+    THIS_SWITCH_ONLY_FIELD_NUMBER: _ClassVar[int]
+    this_switch_only: bool
+    def __init__(self, this_switch_only: _Optional[bool] = ...) -> None: ...
+
+class Newcomers(_message.Message):
+    __slots__ = ("newcomers",)
+    NEWCOMERS_FIELD_NUMBER: _ClassVar[int]
+    newcomers: _containers.RepeatedCompositeFieldContainer[Newcomer]
+    def __init__(self, newcomers: _Optional[_Iterable[_Union[Newcomer, _Mapping]]] = ...) -> None: ...
+
+class GetOperators(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Operators(_message.Message):
+    __slots__ = ("operators", "authority")
+    OPERATORS_FIELD_NUMBER: _ClassVar[int]
+    AUTHORITY_FIELD_NUMBER: _ClassVar[int]
+    operators: _containers.RepeatedCompositeFieldContainer[OperatorView]
+    authority: bytes
+    def __init__(self, operators: _Optional[_Iterable[_Union[OperatorView, _Mapping]]] = ..., authority: _Optional[bytes] = ...) -> None: ...
+
 class GetOwnRoutes(_message.Message):
     __slots__ = ("ports", "address")
     PORTS_FIELD_NUMBER: _ClassVar[int]
@@ -368,6 +392,26 @@ class WhatIfView(_message.Message):
     reduced: _containers.RepeatedCompositeFieldContainer[Capacity]
     def __init__(self, cut_off: _Optional[_Iterable[str]] = ..., reduced: _Optional[_Iterable[_Union[Capacity, _Mapping]]] = ...) -> None: ...
 
+class AbortRoll(_message.Message):
+    __slots__ = ("dry_run", "by", "expect")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ...) -> None: ...
+
+class Report(_message.Message):
+    __slots__ = ("lines", "digest", "pending")
+    LINES_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    PENDING_FIELD_NUMBER: _ClassVar[int]
+    lines: _containers.RepeatedScalarFieldContainer[str]
+    digest: str
+    pending: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, lines: _Optional[_Iterable[str]] = ..., digest: _Optional[str] = ..., pending: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class Absorb(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "fabric")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
@@ -379,16 +423,6 @@ class Absorb(_message.Message):
     expect: str
     fabric: Backup
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., fabric: _Optional[_Union[Backup, _Mapping]] = ...) -> None: ...
-
-class Report(_message.Message):
-    __slots__ = ("lines", "digest", "pending")
-    LINES_FIELD_NUMBER: _ClassVar[int]
-    DIGEST_FIELD_NUMBER: _ClassVar[int]
-    PENDING_FIELD_NUMBER: _ClassVar[int]
-    lines: _containers.RepeatedScalarFieldContainer[str]
-    digest: str
-    pending: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, lines: _Optional[_Iterable[str]] = ..., digest: _Optional[str] = ..., pending: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class AddEdge(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "switch", "port", "address", "peer", "asn", "force")
@@ -412,6 +446,20 @@ class AddEdge(_message.Message):
     force: bool
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., address: _Optional[str] = ..., peer: _Optional[str] = ..., asn: _Optional[int] = ..., force: _Optional[bool] = ...) -> None: ...
 
+class AddOperator(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "certificate", "role")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    CERTIFICATE_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    certificate: bytes
+    role: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., certificate: _Optional[bytes] = ..., role: _Optional[str] = ...) -> None: ...
+
 class Admit(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "switch")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
@@ -423,6 +471,60 @@ class Admit(_message.Message):
     expect: str
     switch: str
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ...) -> None: ...
+
+class Adopt(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "switch", "port", "login", "package", "top_spine", "take_over", "replace", "force", "mac")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    LOGIN_FIELD_NUMBER: _ClassVar[int]
+    PACKAGE_FIELD_NUMBER: _ClassVar[int]
+    TOP_SPINE_FIELD_NUMBER: _ClassVar[int]
+    TAKE_OVER_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    MAC_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    switch: str
+    port: str
+    login: Login
+    package: str
+    top_spine: bool
+    take_over: bool
+    replace: str
+    force: bool
+    mac: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., login: _Optional[_Union[Login, _Mapping]] = ..., package: _Optional[str] = ..., top_spine: _Optional[bool] = ..., take_over: _Optional[bool] = ..., replace: _Optional[str] = ..., force: _Optional[bool] = ..., mac: _Optional[str] = ...) -> None: ...
+
+class AdvanceRoll(_message.Message):
+    __slots__ = ("token", "ran", "settle", "halt", "is_halting")
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    RAN_FIELD_NUMBER: _ClassVar[int]
+    SETTLE_FIELD_NUMBER: _ClassVar[int]
+    HALT_FIELD_NUMBER: _ClassVar[int]
+    IS_HALTING_FIELD_NUMBER: _ClassVar[int]
+    token: int
+    ran: _containers.RepeatedScalarFieldContainer[str]
+    settle: int
+    halt: bool
+    is_halting: bool
+    def __init__(self, token: _Optional[int] = ..., ran: _Optional[_Iterable[str]] = ..., settle: _Optional[int] = ..., halt: _Optional[bool] = ..., is_halting: _Optional[bool] = ...) -> None: ...
+
+class RollProgress(_message.Message):
+    __slots__ = ("batch", "done", "left", "waiting")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    LEFT_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FIELD_NUMBER: _ClassVar[int]
+    batch: _containers.RepeatedCompositeFieldContainer[Visit]
+    done: int
+    left: int
+    waiting: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, batch: _Optional[_Iterable[_Union[Visit, _Mapping]]] = ..., done: _Optional[int] = ..., left: _Optional[int] = ..., waiting: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ApplySite(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "site", "settings", "force")
@@ -461,6 +563,32 @@ class AutoDrain(_message.Message):
     force: bool
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., port: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
+class BeginRoll(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "token", "command", "switches", "skip", "no_drain", "at_once", "resume", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    SWITCHES_FIELD_NUMBER: _ClassVar[int]
+    SKIP_FIELD_NUMBER: _ClassVar[int]
+    NO_DRAIN_FIELD_NUMBER: _ClassVar[int]
+    AT_ONCE_FIELD_NUMBER: _ClassVar[int]
+    RESUME_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    token: int
+    command: str
+    switches: _containers.RepeatedScalarFieldContainer[str]
+    skip: _containers.RepeatedScalarFieldContainer[str]
+    no_drain: bool
+    at_once: int
+    resume: bool
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., token: _Optional[int] = ..., command: _Optional[str] = ..., switches: _Optional[_Iterable[str]] = ..., skip: _Optional[_Iterable[str]] = ..., no_drain: _Optional[bool] = ..., at_once: _Optional[int] = ..., resume: _Optional[bool] = ..., force: _Optional[bool] = ...) -> None: ...
+
 class ChangeSettings(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "values", "append", "force")
     class ValuesEntry(_message.Message):
@@ -484,8 +612,22 @@ class ChangeSettings(_message.Message):
     force: bool
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., values: _Optional[_Mapping[str, str]] = ..., append: _Optional[bool] = ..., force: _Optional[bool] = ...) -> None: ...
 
+class Decommission(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "switch", "force")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    switch: str
+    force: bool
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
 class Drain(_message.Message):
-    __slots__ = ("dry_run", "by", "expect", "switch", "force", "port", "wait")
+    __slots__ = ("dry_run", "by", "expect", "switch", "force", "port", "wait", "giving_up")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
     EXPECT_FIELD_NUMBER: _ClassVar[int]
@@ -493,6 +635,7 @@ class Drain(_message.Message):
     FORCE_FIELD_NUMBER: _ClassVar[int]
     PORT_FIELD_NUMBER: _ClassVar[int]
     WAIT_FIELD_NUMBER: _ClassVar[int]
+    GIVING_UP_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     by: str
     expect: str
@@ -500,7 +643,28 @@ class Drain(_message.Message):
     force: bool
     port: str
     wait: bool
-    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ..., port: _Optional[str] = ..., wait: _Optional[bool] = ...) -> None: ...
+    giving_up: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., force: _Optional[bool] = ..., port: _Optional[str] = ..., wait: _Optional[bool] = ..., giving_up: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Endorse(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "by_key", "of_key", "certificate")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    BY_KEY_FIELD_NUMBER: _ClassVar[int]
+    OF_KEY_FIELD_NUMBER: _ClassVar[int]
+    CERTIFICATE_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    by_key: str
+    of_key: str
+    certificate: bytes
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., by_key: _Optional[str] = ..., of_key: _Optional[str] = ..., certificate: _Optional[bytes] = ...) -> None: ...
+
+class Erase(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
 
 class ExcludePort(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "switch", "port", "force")
@@ -554,6 +718,20 @@ class Found(_message.Message):
     expect: str
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ...) -> None: ...
 
+class GetRoll(_message.Message):
+    __slots__ = ("give_up",)
+    GIVE_UP_FIELD_NUMBER: _ClassVar[int]
+    give_up: bool
+    def __init__(self, give_up: _Optional[bool] = ...) -> None: ...
+
+class HeldRoll(_message.Message):
+    __slots__ = ("roll", "is_running")
+    ROLL_FIELD_NUMBER: _ClassVar[int]
+    IS_RUNNING_FIELD_NUMBER: _ClassVar[int]
+    roll: Roll
+    is_running: bool
+    def __init__(self, roll: _Optional[_Union[Roll, _Mapping]] = ..., is_running: _Optional[bool] = ...) -> None: ...
+
 class HandOver(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "revision")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
@@ -593,6 +771,12 @@ class Join(_message.Message):
     fabric_id: str
     force: bool
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., fabric_id: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class PassErase(_message.Message):
+    __slots__ = ("chassis_id",)
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    chassis_id: str
+    def __init__(self, chassis_id: _Optional[str] = ...) -> None: ...
 
 class Pause(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "switch")
@@ -696,6 +880,18 @@ class RemoveEdge(_message.Message):
     force: bool
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
+class RemoveOperator(_message.Message):
+    __slots__ = ("dry_run", "by", "expect", "name")
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    EXPECT_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    by: str
+    expect: str
+    name: str
+    def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
+
 class Replace(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "old", "new", "force")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
@@ -793,6 +989,24 @@ class ShutPort(_message.Message):
     port: str
     force: bool
     def __init__(self, dry_run: _Optional[bool] = ..., by: _Optional[str] = ..., expect: _Optional[str] = ..., switch: _Optional[str] = ..., port: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
+
+class StagePackage(_message.Message):
+    __slots__ = ("switch", "digest", "offset", "data")
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    switch: str
+    digest: str
+    offset: int
+    data: bytes
+    def __init__(self, switch: _Optional[str] = ..., digest: _Optional[str] = ..., offset: _Optional[int] = ..., data: _Optional[bytes] = ...) -> None: ...
+
+class Staged(_message.Message):
+    __slots__ = ("size",)
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    size: int
+    def __init__(self, size: _Optional[int] = ...) -> None: ...
 
 class Unconfigure(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "switch", "force")
@@ -902,6 +1116,40 @@ class Event(_message.Message):
     by: str
     message: str
     def __init__(self, at: _Optional[str] = ..., switch: _Optional[str] = ..., chassis_id: _Optional[str] = ..., serial: _Optional[int] = ..., by: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+
+class Newcomer(_message.Message):
+    __slots__ = ("switch", "chassis_id", "port", "mac", "name", "lldp_chassis_id", "far_port", "has_other_key", "is_member", "in_place_of")
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    MAC_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LLDP_CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    FAR_PORT_FIELD_NUMBER: _ClassVar[int]
+    HAS_OTHER_KEY_FIELD_NUMBER: _ClassVar[int]
+    IS_MEMBER_FIELD_NUMBER: _ClassVar[int]
+    IN_PLACE_OF_FIELD_NUMBER: _ClassVar[int]
+    switch: str
+    chassis_id: str
+    port: str
+    mac: str
+    name: str
+    lldp_chassis_id: str
+    far_port: str
+    has_other_key: bool
+    is_member: bool
+    in_place_of: str
+    def __init__(self, switch: _Optional[str] = ..., chassis_id: _Optional[str] = ..., port: _Optional[str] = ..., mac: _Optional[str] = ..., name: _Optional[str] = ..., lldp_chassis_id: _Optional[str] = ..., far_port: _Optional[str] = ..., has_other_key: _Optional[bool] = ..., is_member: _Optional[bool] = ..., in_place_of: _Optional[str] = ...) -> None: ...
+
+class OperatorView(_message.Message):
+    __slots__ = ("name", "role", "fingerprint")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    role: str
+    fingerprint: str
+    def __init__(self, name: _Optional[str] = ..., role: _Optional[str] = ..., fingerprint: _Optional[str] = ...) -> None: ...
 
 class PeerRoutes(_message.Message):
     __slots__ = ("name", "type", "switch", "chassis_id", "port", "group", "sessions", "accepted", "refused", "unlisted")
@@ -1054,6 +1302,62 @@ class Capacity(_message.Message):
     mbps_before: int
     mbps_after: int
     def __init__(self, name: _Optional[str] = ..., links_before: _Optional[int] = ..., links_after: _Optional[int] = ..., mbps_before: _Optional[int] = ..., mbps_after: _Optional[int] = ...) -> None: ...
+
+class Login(_message.Message):
+    __slots__ = ("user", "password", "private_key")
+    USER_FIELD_NUMBER: _ClassVar[int]
+    PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    PRIVATE_KEY_FIELD_NUMBER: _ClassVar[int]
+    user: str
+    password: bytes
+    private_key: bytes
+    def __init__(self, user: _Optional[str] = ..., password: _Optional[bytes] = ..., private_key: _Optional[bytes] = ...) -> None: ...
+
+class Visit(_message.Message):
+    __slots__ = ("chassis_id", "name", "loopback", "stage", "was_drained", "ports", "sessions")
+    CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LOOPBACK_FIELD_NUMBER: _ClassVar[int]
+    STAGE_FIELD_NUMBER: _ClassVar[int]
+    WAS_DRAINED_FIELD_NUMBER: _ClassVar[int]
+    PORTS_FIELD_NUMBER: _ClassVar[int]
+    SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    chassis_id: str
+    name: str
+    loopback: str
+    stage: str
+    was_drained: bool
+    ports: _containers.RepeatedScalarFieldContainer[str]
+    sessions: _containers.RepeatedCompositeFieldContainer[SessionCount]
+    def __init__(self, chassis_id: _Optional[str] = ..., name: _Optional[str] = ..., loopback: _Optional[str] = ..., stage: _Optional[str] = ..., was_drained: _Optional[bool] = ..., ports: _Optional[_Iterable[str]] = ..., sessions: _Optional[_Iterable[_Union[SessionCount, _Mapping]]] = ...) -> None: ...
+
+class Roll(_message.Message):
+    __slots__ = ("version", "token", "command", "by", "drains", "force", "at_once", "left", "skipped", "exposed", "batch", "done")
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    DRAINS_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    AT_ONCE_FIELD_NUMBER: _ClassVar[int]
+    LEFT_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    EXPOSED_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    version: int
+    token: int
+    command: str
+    by: str
+    drains: bool
+    force: bool
+    at_once: int
+    left: _containers.RepeatedScalarFieldContainer[str]
+    skipped: _containers.RepeatedScalarFieldContainer[str]
+    exposed: _containers.RepeatedCompositeFieldContainer[_model_pb2.Turn]
+    batch: _containers.RepeatedCompositeFieldContainer[Visit]
+    done: int
+    def __init__(self, version: _Optional[int] = ..., token: _Optional[int] = ..., command: _Optional[str] = ..., by: _Optional[str] = ..., drains: _Optional[bool] = ..., force: _Optional[bool] = ..., at_once: _Optional[int] = ..., left: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[str]] = ..., exposed: _Optional[_Iterable[_Union[_model_pb2.Turn, _Mapping]]] = ..., batch: _Optional[_Iterable[_Union[Visit, _Mapping]]] = ..., done: _Optional[int] = ...) -> None: ...
 
 class RefusedRoute(_message.Message):
     __slots__ = ("prefix", "why")

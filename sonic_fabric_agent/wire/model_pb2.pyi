@@ -94,6 +94,32 @@ class LongOperation(_message.Message):
     token: int
     def __init__(self, command: _Optional[str] = ..., switch: _Optional[str] = ..., token: _Optional[int] = ...) -> None: ...
 
+class Operator(_message.Message):
+    __slots__ = ("name", "role", "certificate")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    CERTIFICATE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    role: str
+    certificate: bytes
+    def __init__(self, name: _Optional[str] = ..., role: _Optional[str] = ..., certificate: _Optional[bytes] = ...) -> None: ...
+
+class Endorsement(_message.Message):
+    __slots__ = ("by", "of", "certificate")
+    BY_FIELD_NUMBER: _ClassVar[int]
+    OF_FIELD_NUMBER: _ClassVar[int]
+    CERTIFICATE_FIELD_NUMBER: _ClassVar[int]
+    by: str
+    of: str
+    certificate: bytes
+    def __init__(self, by: _Optional[str] = ..., of: _Optional[str] = ..., certificate: _Optional[bytes] = ...) -> None: ...
+
+class Endorsements(_message.Message):
+    __slots__ = ("steps",)
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    steps: _containers.RepeatedCompositeFieldContainer[Endorsement]
+    def __init__(self, steps: _Optional[_Iterable[_Union[Endorsement, _Mapping]]] = ...) -> None: ...
+
 class Tombstone(_message.Message):
     __slots__ = ("chassis_id", "name", "lease")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]

@@ -8,11 +8,12 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 from sonic_fabric_agent.admin.operations import OPERATIONS
+from sonic_fabric_agent.daemon.access import as_admin
 from sonic_fabric_agent.daemon.introspection import introspection_services
 from sonic_fabric_agent.wire.admin import SERVICE
 
 
-def call(client, guard=None):
+def call(client, guard=as_admin):
     async def run():
         server = grpc.aio.server(handlers=introspection_services(guard))
         port = server.add_insecure_port("127.0.0.1:0")
@@ -38,7 +39,7 @@ def services(channel):
     return ProtoReflectionDescriptorDatabase(channel).get_services()
 
 
-def refusal(client, guard=None):
+def refusal(client, guard=as_admin):
     with pytest.raises(grpc.RpcError) as refused:
         call(client, guard)
     return refused.value.code()
@@ -66,7 +67,7 @@ def test_reflection_alone_describes_every_admin_call():
 
 @pytest.mark.parametrize("client", [check, watch, services])
 def test_a_caller_that_the_admin_api_refuses_learns_nothing(client):
-    async def nobody(peer):
-        return False
+    async def nobody(context):
+        await context.abort(grpc.StatusCode.PERMISSION_DENIED, "")
 
     assert refusal(client, nobody) is grpc.StatusCode.PERMISSION_DENIED

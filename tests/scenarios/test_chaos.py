@@ -21,6 +21,7 @@ from sonic_fabric_agent.core.topology.service import Kind, Service
 from sonic_fabric_agent.lab.sim.chaos import Chaos
 from sonic_fabric_agent.lab.sim.command_checks import CommandChecks
 from sonic_fabric_agent.lab.sim.commands import CommandChaos
+from sonic_fabric_agent.lab.sim.lifecycle_checks import COMMANDS as LIFECYCLE
 from sonic_fabric_agent.lab.sim.operator import any_command, edge_of
 from sonic_fabric_agent.lab.sim.releases import release_in
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
@@ -210,4 +211,6 @@ def test_a_bug_planted_in_a_command_is_caught(monkeypatch, plant, first_seed, pr
 def test_the_operator_gives_every_command():
     world, rng = f.world_of(two_tiers(2, 2)), Random(0)
     given = {type(any_command(world, rng, None, [edge_of("leaf1", "Ethernet8")])) for _ in range(2000)}
-    assert given == {request for request, each in OPERATIONS.items() if each.public and issubclass(request, Command)}
+    assert given | {*LIFECYCLE} == {
+        request for request, each in OPERATIONS.items() if each.public and issubclass(request, Command)
+    }

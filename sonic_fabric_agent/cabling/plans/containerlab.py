@@ -39,7 +39,9 @@ def _node(name: str, entry: Value, topology: Value) -> PlannedEnd:
     """What all the ends on a node have in common."""
     kind, labels = inherit(name, entry, topology)
     known_as = tuple(labels[label].text(label) for label in ("fabric.mac", "fabric.hostname") if label in labels)
-    return PlannedEnd(name, "", known_as, unchecked=Unchecked.NO_DEVICE if kind in NOT_DEVICES else None)
+    return PlannedEnd(
+        name, "", known_as, unchecked=Unchecked.NO_DEVICE if kind in NOT_DEVICES else None, is_server=kind == "linux"
+    )
 
 
 def _end(endpoint: Value, nodes: Mapping[str, PlannedEnd]) -> PlannedEnd:

@@ -27,6 +27,7 @@ class PlannedEnd:
     known_as: tuple[str, ...] = ()  # a chassis id or hostname that outranks the node's name
     position: int | None = None  # among the switch's ports, from 1, where the file's own names tell no more
     unchecked: Unchecked | None = None
+    is_server: bool = False  # where the file says so
 
     def __str__(self) -> str:
         return ":".join(filter(None, (self.node, self.port)))

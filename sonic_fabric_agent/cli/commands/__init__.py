@@ -11,9 +11,10 @@ _LAYOUT = {
     "Setting up this switch": ["key", "spine", "doctor", "selftest"],
     "Looking": ["status", "check", "topology", "trace", "show", "servers", "leases", "whois", "diagnostics"],
     "The site file": ["site"],
-    "Hardware changes": ["hardware", "edge"],
+    "Hardware changes": ["adopt", "hardware", "edge"],
     "Settings and existing networks": ["takeover", "settings"],
-    "Upgrading": ["upgrade"],
+    "People": ["operator"],
+    "Upgrading": ["roll", "upgrade"],
     "Founding and disasters": ["recovery"],
 }
 

@@ -15,7 +15,8 @@ from ..confirm import changes, force_option
 def replace() -> None:
     """Give the switch NEW the addresses and ASN of OLD, and hold OLD if it returns.
 
-    Each is a hostname or a chassis id (the switch's MAC). By its chassis id, NEW need not be cabled yet.
+    Each is a hostname or a chassis id (the switch's MAC). By its chassis id, NEW need not be cabled yet. OLD keeps
+    the key: see `decommission`.
     """
 
 
@@ -24,7 +25,15 @@ def replace() -> None:
 @force_option
 @changes(requests.Remove)
 def remove() -> None:
-    """Take a switch out of the fabric. Its addresses stay reserved."""
+    """Take a switch out of the fabric. Its addresses stay reserved, and it keeps the key: see `decommission`."""
+
+
+@click.command()
+@switch_argument
+@click.option("--force", is_flag=True, help="Go ahead although it takes a last path, or others would miss the key.")
+@changes(requests.Decommission)
+def decommission() -> None:
+    """Remove a switch, have it erase its key, state and rows, and rotate the key without it."""
 
 
 @click.command()

@@ -1,8 +1,6 @@
 """The commands for the fabric key. All but `rotate` work on files, so the agent need not be running."""
 
-import os
 import sys
-from pathlib import Path
 
 import click
 
@@ -13,6 +11,7 @@ from ...config.paths import KEY_FILE
 from ...core.api.requests import RotateKey
 from ...core.model.errors import BadInput, Refused
 from ..confirm import changes
+from ..files import write_secret
 from ..target import Target
 
 
@@ -29,18 +28,7 @@ def new(file: str | None) -> None:
     if file is None:
         click.echo(text, nl=False)
     else:
-        _write_secret(file, text)
-
-
-def _write_secret(file: str, text: str) -> None:
-    try:
-        with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as out:
-            out.write(text)
-    except FileExistsError:
-        raise Refused(f"{file} exists, and may be the only copy of a key. Choose another name.") from None
-    except OSError as error:
-        Path(file).unlink(missing_ok=True)  # part of a key would pass for one, and stand in the way of the next try
-        raise OSError(error.errno, error.strerror, file) from None
+        write_secret(file, text)
 
 
 @key.command()

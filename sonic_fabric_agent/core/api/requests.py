@@ -116,6 +116,14 @@ class Remove(Command):
 
 
 @dataclass(frozen=True)
+class Decommission(Command):
+    """Remove a switch, have it erase its key, state and rows, and rotate the key without it."""
+
+    switch: str
+    force: bool = False
+
+
+@dataclass(frozen=True)
 class Admit(Command):
     switch: str
 
@@ -140,6 +148,7 @@ class Drain(Command):
     force: bool = False
     port: str = since(2, "")  # drain only this port's link
     wait: bool = since(2, False)  # answer once the routes have moved
+    giving_up: tuple[str, ...] = since(2, ())  # the ports whose servers may be cut off without `force`
 
 
 @dataclass(frozen=True)
@@ -378,6 +387,18 @@ class SetKeys:
 class SetLongOperation(Command):
     operation: LongOperation | None
     revision: Counter  # that it was last seen with
+
+
+@dataclass(frozen=True)
+class PassErase:
+    """To a neighbour of a removed switch."""
+
+    chassis_id: str
+
+
+@dataclass(frozen=True)
+class Erase:
+    pass
 
 
 @dataclass(frozen=True)

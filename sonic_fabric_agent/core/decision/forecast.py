@@ -9,6 +9,7 @@ from ..allocator.turns import losses
 from ..model.addressing import AS_TRANS, asn_text, bgp_peers, loopback_v6
 from ..model.ledger import Ledger
 from ..model.objects import KINDS, put
+from ..model.operators import operator_lines
 from ..model.policy import accepted_from, scope_of
 from ..model.reasons import ReasonCode
 from ..model.records import Lease, Link, Peer, PeerType, PortRecord, PortState, SwitchRecord, describe
@@ -223,6 +224,7 @@ def ledger_lines(before: Ledger, after: Ledger, names: Mapping[str, str]) -> Ite
         if key not in after.removed and key not in after.leases:
             yield f"{stone.name} ({key}) is no longer barred from the fabric."
     yield from site_lines(before.site, after.site)
+    yield from operator_lines(before.operators, after.operators)
     old, new = ({(o.kind, o.key): o.data for o in side.objects() if o.kind not in KINDS} for side in (before, after))
     for kind, key in sorted(old.keys() | new.keys()):
         if old.get((kind, key)) != new.get((kind, key)):

@@ -11,7 +11,7 @@ from ..model.site import Role
 from ..topology.lldp import STEADY
 from .cycle import Cycle, PortContext
 from .handshake import by_handshake
-from .unanswered import why_unanswered
+from .unanswered import what_is_missing, why_unanswered
 
 AGENT_WAIT = 15.0
 
@@ -144,7 +144,7 @@ def _await_agent(cycle: Cycle, port: PortContext) -> None:
     elif not cycle.has_key:
         cycle.flag(port, ReasonCode.NO_KEY, held=True)
     elif cycle.lasted(("no agent", port.name), AGENT_WAIT):
-        cycle.flag(port, why_unanswered(cycle, port), held=port.link is None)
+        cycle.flag(port, why_unanswered(cycle, port), held=port.link is None, what=what_is_missing(cycle, port))
     else:
         cycle.flag(port, ReasonCode.HANDSHAKE, held=False)
 

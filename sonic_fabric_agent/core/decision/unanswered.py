@@ -19,6 +19,14 @@ def why_unanswered(cycle: Cycle, port: PortContext) -> ReasonCode:
     return ReasonCode.STREAM_BLOCKED if works or silenced else ReasonCode.ONE_WAY_LINK
 
 
+def what_is_missing(cycle: Cycle, port: PortContext) -> str:
+    seen = port.history.sonic if port.history else None
+    if seen is None or (port.link and (seen.name == port.link.peer.name or cycle.working(port))):
+        return "it is stopped, not installed, or has no fabric key"
+    here = f"{cycle.observed.hostname}:{port.name}"
+    return f"{seen.name or 'a switch'} ({seen.chassis_id}) is waiting to be adopted, as by `fabricctl adopt {here}`"
+
+
 def _far_port(cycle: Cycle, port: PortContext) -> PortRecord | None:
     """The far end, if it is on a switch whose agent is heard."""
     lldp = port.history.lldp if port.history else None

@@ -22,7 +22,12 @@ class Relay:
         standing = self._gossip.standing(neighbour)
         return isinstance(packet.payload, Reply) if standing is Standing.REMOVED else standing is not Standing.TOO_OLD
 
-    def route(self, packet: Packet) -> None:
+    def takes(self, neighbour: Neighbour, packet: Packet) -> bool:
+        """A switch that was removed can still be told to erase its key."""
+        is_member = neighbour.bars_us and neighbour.hello.chassis_id not in self._gossip.barred
+        return self.may_pass(neighbour, packet) or (is_member and packet.path == (neighbour.hello.boot, self._boot))
+
+    def route(self, packet: Packet, *, to_removed: bool = False) -> None:
         """Deliver a packet here, or pass it on. One that cannot go on is lost."""
         path, payload = packet.path, packet.payload
         if payload is None or self._boot not in path or len(set(path)) != len(path) or len(path) > MAX_HOPS:
@@ -35,7 +40,7 @@ class Relay:
         if path[-1] != self._boot:
             next_hop = path[path.index(self._boot) + 1]
             neighbour = next((n for n in self._gossip.neighbours.values() if n.hello.boot == next_hop), None)
-            if neighbour and self.may_pass(neighbour, packet):
+            if neighbour and (to_removed or self.may_pass(neighbour, packet)):
                 self._gossip.send(neighbour.session, packet)
         elif isinstance(payload, RaftPacket):
             self.raft_packets.append(payload)

@@ -15,9 +15,11 @@ from .entries import LedgerEntry, LedgerObject, LedgerPosition, LedgerWrite
 from .errors import NeedsLevel, Refused, TooNew
 from .levels import LEVEL
 from .objects import (
+    ENDORSEMENTS,
     KINDS,
     LEASE,
     OBJECTS_LEVEL,
+    OPERATOR,
     PLACE,
     RETIRED,
     SETTINGS,
@@ -29,6 +31,7 @@ from .objects import (
     delete,
     put,
 )
+from .operators import Endorsements, Operator
 from .records import Lease, Retired, Tombstone
 from .settings import Settings
 from .site import NO_SITE, Place, PortEdit, Site, Turn
@@ -69,6 +72,14 @@ class Ledger:
     def turns(self) -> tuple[Turn, ...]:
         turns = self.values(TURNS).get("")
         return turns.ports if turns and turns.revision == self.site.revision else ()
+
+    @property
+    def operators(self) -> Mapping[str, Operator]:
+        return self.values(OPERATOR)
+
+    @property
+    def endorsements(self) -> Endorsements:
+        return self.values(ENDORSEMENTS).get("") or Endorsements()
 
     def place(self, chassis_id: str) -> Place:
         return self.values(PLACE).get(chassis_id) or Place(chassis_id)

@@ -6,6 +6,7 @@ from typing import Any
 
 from .entries import LedgerObject
 from .levels import level_of
+from .operators import Endorsements, Operator
 from .records import Lease, LongOperation, Retired, Tombstone
 from .settings import Settings
 from .site import Place, Site, Turns
@@ -29,7 +30,12 @@ LONG_OPERATION = Kind("long-operation", LongOperation, lambda operation: "", 2, 
 SITE = Kind("site", Site, lambda site: "", 2)
 PLACE = Kind("place", Place, lambda place: place.chassis_id, 2)
 TURNS = Kind("turns", Turns, lambda turns: "", 2, backed_up=False)
-KINDS = {kind.name: kind for kind in (SETTINGS, LEASE, TOMBSTONE, RETIRED, LONG_OPERATION, SITE, PLACE, TURNS)}
+OPERATOR = Kind("operator", Operator, lambda operator: operator.name, 2)
+ENDORSEMENTS = Kind("endorsements", Endorsements, lambda endorsements: "", 2)
+KINDS = {
+    kind.name: kind
+    for kind in (SETTINGS, LEASE, TOMBSTONE, RETIRED, LONG_OPERATION, SITE, PLACE, TURNS, OPERATOR, ENDORSEMENTS)
+}
 OBJECTS_LEVEL = 2  # from which a ledger holds objects of any kind
 
 

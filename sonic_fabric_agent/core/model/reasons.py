@@ -65,7 +65,7 @@ class ReasonCode(Enum):
     LINK_DOWN = "The cable from {here} to {there} is down; check the cable, its optics and the far end."
     SILENT_PORT = "{here} is up but sends no LLDP; it counts as a server after {seconds:g} s."
     HANDSHAKE = "{here} is waiting for the agent on {there}."
-    NO_AGENT = "No agent answers {here} from {there}; it is stopped, not installed, or has no fabric key."
+    NO_AGENT = "No agent answers {here} from {there}; {what}."
     ONE_WAY_LINK = (
         "Agents run at both {here} and {there}, but the cable passes traffic one way only or not at all; "
         "check it and its optics."
@@ -161,6 +161,7 @@ class ReasonCode(Enum):
     DHCP_ERROR = "DHCP cannot be served on {port}: {error}."
     NOT_PURGED = "Chassis {chassis_id} was removed, and stays reserved until `fabricctl purge` or `fabricctl admit`."
     NEWER_RECORD = "Part of what this switch reports is from a later release; ask a switch that runs it for the rest."
+    ROLL_UNFINISHED = "`fabricctl roll` has {count} switches to go, and {how}; run it again to resume, or give --abort."
     UNFINISHED = "`fabricctl {command}` began on {switch} and has not ended; if it was cut off, run it again."
     STRANDED_ROUTES = (
         "The ASIC keeps routes for addresses that are gone, which can cut a port off from the CPU: {routes}; "

@@ -17,6 +17,11 @@ class Disk(Protocol):
     def append(self, name: str, data: bytes) -> None:
         """Extend a file. A power cut or an error may leave part of `data` behind."""
 
+    def names(self) -> list[str]: ...
+
+    def remove(self, name: str) -> None:
+        """One that is absent is fine."""
+
 
 class Codec(Protocol):
     """The model as bytes. `wire/convert.py` provides it."""

@@ -14,6 +14,7 @@ from netaddr import AddrFormatError, IPNetwork
 _T = TypeVar("_T")
 
 TCP_PORT = 17179  # below the kernel's ephemeral range, so no outgoing connection can be holding it
+OPERATOR_PORT = 17180
 DEFAULT_ROUTES = ("0.0.0.0/0", "::/0")
 DEFAULT_MTU = 9100  # what SONiC gives a port whose row names none
 MAX_SLOT = 4095

@@ -13,6 +13,7 @@ from pathlib import Path
 from ..linux import system_call
 from ..packages import ABSENT, PACKAGE
 from .environment import COMMANDS
+from .login import ACCOUNTS, SCRIPTS
 
 MS_BIND, MS_MOVE, MS_REC = 0x1000, 0x2000, 0x4000
 
@@ -40,7 +41,7 @@ def enter_own_root(disk: Path, more: Additions) -> None:
     root = disk / "root"
     root.mkdir(exist_ok=True)
     _mount("node", root, "tmpfs", options="mode=755")
-    own = (*KEPT, *EMPTY, *FILES, *more.folders, *more.scripts, *more.hidden)
+    own = (*KEPT, *EMPTY, *FILES, *ACCOUNTS, *more.folders, *more.scripts, *more.hidden)
     _mirror(Path("/"), root, {Path("/", path) for path in own})
     for folder, source in more.folders.items():
         (root / folder).mkdir(parents=True)
@@ -52,6 +53,8 @@ def enter_own_root(disk: Path, more: Additions) -> None:
         (root / folder).mkdir(parents=True, exist_ok=True)
     for file, text in FILES.items():
         (root / file).write_text(text)
+    for file, line in ACCOUNTS.items():
+        (root / file).write_text((Path("/", file).read_text() if file == "etc/passwd" else "") + line)
     (root / "var/tmp/frr").chmod(0o1777)
     for folder in KEPT:
         (disk / folder).mkdir(parents=True, exist_ok=True)
@@ -73,8 +76,16 @@ def install_commands() -> None:
         code = f"import sys; sys.path.insert(0, '/{PACKAGE}'); {code}" if packaged else f"import sys; {code}"
         preamble = _UNLESS_ABSENT if packaged else ""
         command = shlex.join([sys.executable, "-P", "-c", code])
-        Path(COMMANDS, name).write_text(f'#!/bin/sh\n{preamble}exec {command} "$@"\n')
-        Path(COMMANDS, name).chmod(0o755)
+        _install(name, f'{preamble}exec {command} "$@"')
+    for name, script in SCRIPTS.items():
+        _install(name, script)
+    if Path("/usr/bin/dpkg").exists():  # whatever PATH says, nothing may be installed on the machine
+        _mount(Path(COMMANDS, "dpkg"), "/usr/bin/dpkg", flags=MS_BIND)
+
+
+def _install(name: str, script: str) -> None:
+    Path(COMMANDS, name).write_text(f"#!/bin/sh\n{script}\n")
+    Path(COMMANDS, name).chmod(0o755)
 
 
 def _mirror(source: Path, root: Path, own: set[Path]) -> None:

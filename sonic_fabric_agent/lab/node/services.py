@@ -21,6 +21,7 @@ from .environment import COMMANDS
 from .frr import start_frr
 from .intfmgrd import LOOPBACK
 from .lldpd import lldpmgrd, start_lldpd
+from .login import start_sshd
 from .ports import front_ports
 from .systemd import Parts, Systemd, Unit
 from .vlanmgrd import BRIDGE
@@ -57,6 +58,7 @@ class Switch:
             self._swss,
             Unit("bgp", daemons.bgp, requires=self._swss),
             Unit("lldp", self._lldp, requires=self._swss),
+            Unit("ssh", start_sshd, limited=False),
             # It requires nothing, so it has to cope with whatever happens to the others.
             Unit("sonic-fabric-agent", self._agent, limited=False, wanted=is_installed(Path("/"))),
         )

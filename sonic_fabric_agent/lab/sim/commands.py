@@ -20,6 +20,7 @@ from ...core.model.site import Site
 from .command_checks import CommandChecks
 from .faults import Faults
 from .invariants import Broken, check_loopbacks_unique
+from .lifecycle_checks import Lifecycle
 from .link_checks import BadLinks, check_trace
 from .operator import ROUTER_ASN, SERVER_ASN, Attempt, any_command, cutting_every_uplink, edge_of
 from .releases import NEXT, OWN
@@ -77,6 +78,8 @@ class CommandChaos(Trial):
         self._require_service()
         if self.rng.random() < 0.3:
             BadLinks(self.world, self.rng, self._say).run()
+        elif self.rng.random() < 0.5:
+            Lifecycle(self.invariants, self.rng, self._say).run()
 
     def _calm_round(self) -> None:
         """With no fault but a command that is cut off, all that changes must have been announced."""

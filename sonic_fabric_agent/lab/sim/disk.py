@@ -41,6 +41,15 @@ class MemoryDisk:
         self.files[name] = self.files.get(name, b"") + data
         self._end_write(name, cut)
 
+    def names(self) -> list[str]:
+        return list(self.files)
+
+    def remove(self, name: str) -> None:
+        cut = self._begin_write()
+        self.files.pop(name, None)
+        if cut:
+            raise PowerCut(name)
+
     def _begin_write(self) -> random.Random | None:
         self.writes += 1
         if self.read_only:

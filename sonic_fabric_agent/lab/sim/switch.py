@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...cabling.model import Node
 from ...config.paths import KEY_FILE, SETTINGS_FILE
+from ...core.model.errors import Refused
 from ...core.model.levels import FIRST_RELEASE
 from ...core.model.messages import PeerMessage
 from ...core.model.prefixes import host, is_prefix, overlap
@@ -23,6 +24,7 @@ from ..factory import factory_config
 from .bgp import SimBgp, is_plain
 from .database import MemoryDatabase
 from .disk import MemoryDisk, PowerCut
+from .installer import SimInstaller
 from .probes import SimProbes
 from .releases import OWN, SimRelease
 from .swss import SimSwss
@@ -44,6 +46,7 @@ class SimSwitch:
         self.bgp = SimBgp(self)
         self.swss = SimSwss(self)
         self.probes = SimProbes(self)
+        self.installer = SimInstaller(self)
         self.powered = False
         self.release: SimRelease | None = OWN
         self.runtime: Runtime | None = None
@@ -158,6 +161,7 @@ class SimSwitch:
                 self.release,
                 lambda: self.saved,
                 lambda: self.swss.run,
+                lambda: self.installer,
                 "sim",
             )
             try:
@@ -249,6 +253,6 @@ def _at_once(work: Callable[[], T]) -> "Future[T]":
     future: Future[T] = Future()
     try:
         future.set_result(work())
-    except (OSError, DatabaseDown) as error:
+    except (OSError, DatabaseDown, Refused) as error:
         future.set_exception(error)
     return future

@@ -54,6 +54,8 @@ class World:
             switch = self.switches[node.name] = SimSwitch(self, node)
             if node.agent:
                 switch.release = None if node.agent == NO_AGENT else release_in(Path(node.agent))
+            if node.agent == NO_AGENT:
+                return
             switch.disk.files[KEY_FILE] = format_keys([self.key]).encode()
             if node.top_spine:
                 switch.disk.files[SETTINGS_FILE] = b"top_spine = true\ntop_spine_count = %d\n" % self._spine_count

@@ -1,0 +1,1 @@
+"""Installing the agent on a neighbour, over SSH on the cable."""

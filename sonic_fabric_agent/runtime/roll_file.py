@@ -1,0 +1,51 @@
+"""The roll that this switch runs.
+
+It is not in the ledger, since a roll must work at level 1, and while it has the allocator's voters switched off.
+"""
+
+import logging
+
+from ..core.api.roll import Roll
+from ..core.model.reasons import ReasonCode
+from ..core.model.records import Reason
+from ..core.model.storage import Disk
+from ..wire.convert import decode, encode
+
+log = logging.getLogger(__name__)
+
+ROLL_FILE = "roll"
+VERSION = 1
+SILENCE = 15.0  # after which its client counts as gone
+
+
+class RollFile:
+    def __init__(self, disk: Disk) -> None:
+        self.roll: Roll | None = None
+        self.heard: float | None = None  # from its client
+        self.well_since: dict[str, float] = {}
+        self._disk = disk
+        try:
+            if (data := disk.read(ROLL_FILE)) and (roll := decode(Roll, data)).version == VERSION:
+                self.roll = roll
+        except (OSError, ValueError) as error:
+            log.error("The %s file cannot be read (%s), so the next roll begins afresh.", ROLL_FILE, error)
+
+    def save(self, roll: Roll | None) -> None:
+        """Raises OSError."""
+        if roll is None:
+            self._disk.remove(ROLL_FILE)
+        elif roll != self.roll:
+            self._disk.replace(ROLL_FILE, encode(roll))
+        self.roll = roll
+
+    def is_running(self, now: float) -> bool:
+        """A client outlives a restart of this agent, and gets the time to call again."""
+        self.heard = now if self.heard is None else self.heard
+        return self.roll is not None and self.roll.token != 0 and now < self.heard + SILENCE
+
+    @property
+    def warning(self) -> Reason | None:
+        if (roll := self.roll) is None:
+            return None
+        how = "is under way or was cut off" if roll.token else "has halted"
+        return ReasonCode.ROLL_UNFINISHED(how=how, count=len(roll.left) + len(roll.batch))
