@@ -9,10 +9,10 @@ RUN test -x /usr/bin/python3 || { \
 COPY root/usr/bin/ /usr/bin/
 COPY root/usr/sbin/ /usr/sbin/
 COPY root/usr/lib/sonic-fabric-agent/ /usr/lib/sonic-fabric-agent/
-COPY show.py config.py /usr/share/sonic-fabric-agent/
+COPY show.py config.py views /usr/share/sonic-fabric-agent/
 RUN /usr/sbin/sonic-fabric-agent --version
 
 ARG MANIFEST
 LABEL com.azure.sonic.manifest=$MANIFEST
 ENV FABRIC_AGENT_IN_CONTAINER=1
-ENTRYPOINT ["/usr/sbin/sonic-fabric-agent", "--service"]
+ENTRYPOINT ["/bin/sh", "-c", "/usr/share/sonic-fabric-agent/views & exec /usr/sbin/sonic-fabric-agent --service"]

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -74,8 +75,9 @@ class Packages:
 def _own() -> Package:
     if in_container():
         raise Refused("This member runs the extension, and has no package of its own. Give --package FILE.")
+    program = shutil.which(REPACK) or f"/usr/libexec/{REPACK}"
     with TemporaryDirectory() as folder:
-        done = subprocess.run(["nice", REPACK, f"{folder}/own.deb"], capture_output=True, text=True, errors="replace")
+        done = subprocess.run(["nice", program, f"{folder}/own.deb"], capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise Refused(
                 f"This member cannot pack its own agent: {printable(done.stderr.strip())}. Give --package FILE."

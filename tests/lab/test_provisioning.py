@@ -10,6 +10,7 @@ import pytest
 
 from sonic_fabric_agent.adoption.packages import REPACK
 from sonic_fabric_agent.core.model.types import OPERATOR_PORT
+from sonic_fabric_agent.lab.node.login import PASSWORD
 from sonic_fabric_agent.lab.packages import ABSENT
 
 from .helpers import (
@@ -28,7 +29,6 @@ from .helpers import (
 
 pytestmark = pytest.mark.lab
 
-PASSWORD = "YourPaSsWoRd"
 SITE = "version: 1\nswitches: {leaf1: {}, leaf2: {}, spine2: {top_spine: true}}\n"
 # fabricctl, as a user who could not read this checkout either.
 WITHOUT_SUDO = """
@@ -98,7 +98,7 @@ def test_each_failure_is_named_and_a_rerun_finishes(lab):
         print(PASSWORD, file=cut.stdin, flush=True)
         eventually(lambda: any(each.stat().st_size for each in lab.folder.disk("leaf1").glob("host/*/*.deb")))
         assert PASSWORD not in output(lab, "spine1", "ps", "axeww") + output(lab, "leaf1", "ps", "axeww")
-        output(lab, "leaf1", "pkill", "-KILL", "-f", "^sshd.*admin|^cat$")
+        output(lab, "leaf1", "ss", "--kill", "state", "established", "sport = :22")
         assert "cut off" in cut.communicate(timeout=TIMEOUT)[1]
     assert not has_key(lab, "leaf1")
     done = adopt(lab, "Ethernet0 --package big.deb")

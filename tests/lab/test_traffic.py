@@ -3,10 +3,14 @@
 import json
 import re
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
 import yaml
+
+from sonic_fabric_agent.config.paths import SOCKET
+from sonic_fabric_agent.lab.lab import Lab
 
 from .helpers import (
     AGENT,
@@ -23,7 +27,7 @@ from .helpers import (
     ways,
     write,
 )
-from .kubernetes import LEAVES, SPINES, announce, configure, findings, kubernetes, missing
+from .kubernetes import LEAVES, SPINES, announce, configure, findings, kubernetes, missing, no_ping_lost
 
 pytestmark = pytest.mark.lab
 
@@ -198,3 +202,22 @@ def test_a_hop_that_does_not_answer_is_unknown(lab):
     expected = [("leaf1", "forwards"), ("spine1", "forwards"), ("spine2", "unknown"), ("leaf2", "delivers")]
     assert [(hop["switch"], hop["outcome"]) for hop in trace(lab, "leaf1", "leaf2")["ways"][0]["hops"]] == expected
     lab.systemctl("spine2", "start", AGENT)
+
+
+def test_a_roll_that_reboots_every_switch_loses_no_ping(lab):
+    """fabricctl runs on this machine, as a reboot would end it on a switch. Its socket is that of leaf1."""
+    socket = lab.folder.path / "leaf1.sock"
+    relink = (
+        f"from {Lab.__module__} import Lab; import os; lab = Lab({lab.name!r}); lab.reboot(os.environ['FABRIC_SWITCH'])"
+    )
+    relink += f"; os.symlink(lab.path('leaf1', {SOCKET!r}), '{socket}.new'); os.replace('{socket}.new', '{socket}')"
+    socket.symlink_to(lab.path("leaf1", SOCKET))
+    roll = "-m", "sonic_fabric_agent.cli.main", "--socket", socket, "roll", "--settle", "1", "--timeout", "120", "--yes"
+    before, leader = lab.running(), lab.status("leaf1").leader
+    with no_ping_lost(lab):
+        done = subprocess.run(
+            [sys.executable, *roll, "--", sys.executable, "-c", relink], capture_output=True, text=True
+        )
+        assert done.returncode == 0, done
+    assert re.findall(r"(\w+): finished", done.stdout)[-1] == leader
+    assert {name for name, pid in lab.running().items() if pid != before[name]} == {*SPINES, *LEAVES}

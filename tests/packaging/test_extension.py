@@ -12,10 +12,11 @@ import pytest
 from sonic_fabric_agent.cli.commands import SECTIONS
 
 EXTENSION = Path(__file__).parents[2] / "packaging/extension"
+PLUGINS = {"show": EXTENSION.parent / "show.py", "config": EXTENSION / "config.py"}
 NO_PARSER = "SONiC's sonic_package_manager is on no package index; put it on PYTHONPATH to run this"
 HOST_COMMAND = """
 import click, runpy, sys
-cli = click.Group()
+cli = click.Group(commands=[click.Group("fabric", [click.Command("counters", callback=lambda: print("own"))])])
 runpy.run_path(sys.argv.pop(1))["register"](cli)
 cli()
 """
@@ -43,7 +44,7 @@ def host(tmp_path):
     def run(line, input=""):
         command, *arguments = line.split()
         return subprocess.run(
-            [sys.executable, "-c", HOST_COMMAND, EXTENSION / f"{command}.py", *arguments],
+            [sys.executable, "-c", HOST_COMMAND, PLUGINS[command], *arguments],
             env=os.environ | {"PATH": f"{tmp_path}:{os.defpath}"},
             input=input,
             capture_output=True,
@@ -59,6 +60,8 @@ def host(tmp_path):
         ("show fabric-agent", "status"),
         ("show fabric-agent switch leaf1 -o json", "switch leaf1 -o json"),
         ("show fabric-agent links --help", "links --help"),
+        ("show fabric", "status"),
+        ("show fabric switch leaf1 -o json", "switch leaf1 -o json"),
         ("config fabric-agent spine on --count 3", "spine on --count 3"),
         ("config fabric-agent --help", "--help"),
         ("config fabric-agent some-later-command -y", "some-later-command -y"),
@@ -70,6 +73,12 @@ def test_a_plugin_passes_on_arguments_input_and_exit_status(host, line, passed):
     assert (done.returncode, done.stdout) == (7, f"exec --interactive {container} fabricctl {passed}\ntyped")
 
 
+def test_show_keeps_sonics_own_commands_and_prefers_the_packages_fabricctl(host, tmp_path):
+    assert host("show fabric counters").stdout == "own\n"
+    (tmp_path / "docker").rename(tmp_path / "fabricctl")
+    assert host("show fabric links").stdout == "links\n"
+
+
 def test_show_changes_nothing(host):
     done = host("show fabric-agent spine on")
     assert (done.returncode, done.stdout) == (2, "")
@@ -77,5 +86,5 @@ def test_show_changes_nothing(host):
 
 
 def test_show_offers_every_command_that_only_looks():
-    offered = runpy.run_path(str(EXTENSION / "show.py"))["LOOKING"]
+    offered = runpy.run_path(str(PLUGINS["show"]))["LOOKING"]
     assert set(offered) == {"doctor", "selftest", *SECTIONS["Looking"]}

@@ -18,6 +18,7 @@ from ...core.model.errors import Refused
 from ...core.model.probes import FAULTS
 from ...core.model.reasons import BAD_LINK, ReasonCode
 from ...core.model.types import TCP_PORT
+from ...runtime.ledger_file import LEDGER_FILE
 from ..checks.asic import crashes, lasting_differences
 from ..checks.ping import ping_all
 from ..checks.pinger import Pinger
@@ -26,6 +27,7 @@ from ..impairment import Impairment
 from ..kernel import Address
 from ..lab import AGENT, Lab
 from ..node.database import CONFIG_DB
+from ..node.login import PASSWORD
 
 TIMEOUT = 120
 ACL_TABLE, ACL_RULE = "ACL_TABLE|SSH_ONLY", "ACL_RULE|SSH_ONLY|RULE_1"
@@ -55,6 +57,8 @@ class LabChaos:
         while self.faults.total() < count:
             if (draw := self._rng.random()) < 0.3:
                 self.command_round()
+            elif 0.89 < draw <= 0.93:
+                self.decommission_round()
             elif draw > 0.93:
                 self.bad_link_round()
             elif draw < 0.6:
@@ -96,6 +100,7 @@ class LabChaos:
             self._note(f"command {order.split()[0]}", f"`{order}` on {asker}")
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda each: lab.run(each[0], "fabricctl", *each[1].split(), "--yes"), orders))
+        lab.run(askers[0], "fabricctl", "roll", "--abort", "--yes")  # another command may have halted it
         lab.wait(TIMEOUT)
         pinger = Pinger(lab, self._racks)
         with pinger.running():
@@ -142,6 +147,30 @@ class LabChaos:
         lab.wait(TIMEOUT)
         self._require_as_before()
 
+    def decommission_round(self) -> None:
+        """An operator with a credential of their own retires a leaf. It is then adopted again, over SSH."""
+        lab, asked, gone = self._lab, self._switches[0], self._rng.choice(self._racks)
+        self._note("decommission and adopt", gone)
+        old = (lab.agent_folder(gone) / KEY_FILE).read_text()
+        listing = (
+            "cd /run; rm -f chaos.*; fabricctl operator new chaos; fabricctl operator add chaos.crt --role admin -y"
+        )
+        self._run(asked, "sh", "-ec", listing)
+        as_operator = "fabricctl", "--host", "::1", "--credential", "/run/chaos.key"
+        self._run(asked, *as_operator, "decommission", gone, "--yes")
+        files = (lab.agent_folder(name) / KEY_FILE for name in self._switches)
+        if any(file.exists() and old in file.read_text() for file in files):
+            raise Refused(f"The key of {gone} is still on a switch, though it was decommissioned.")
+        _await(lambda: not (lab.agent_folder(gone) / LEDGER_FILE).exists(), f"{gone} to erase its state")
+        self._run(asked, *as_operator, "admit", gone, "--yes")
+        port = next(far for cable in lab.cables() for near, far in (cable.ends, cable.ends[::-1]) if near.node == gone)
+        self._run(asked, *as_operator, "adopt", str(port), "--yes", input=f"{PASSWORD}\n")
+        self._run(asked, "fabricctl", "operator", "remove", "chaos", "--yes")
+        if not lab.run(asked, *as_operator, "switches").returncode:
+            raise Refused("An operator who was removed is still answered.")
+        lab.wait(TIMEOUT)
+        self._require_as_before()
+
     def _carries_routes(self, end: End) -> bool:
         return any(end.port in ports for ports in self._lab.kernel(end.node).routes.values())
 
@@ -157,6 +186,7 @@ class LabChaos:
                 (f"port shut {port}", (end.node, f"port unshut {port}")),
                 (f"port exclude {port}", (end.node, f"port include {port}")),
                 ("key rotate", None),
+                (f"roll {spine} --settle 0 --timeout 60 --yes -- true", (spine, "undrain")),
                 (f"settings set bfd={not self._has_bfd}", (spine, f"settings set bfd={self._has_bfd} --force")),
                 (f"apply {self._site_file(end)}", (spine, f"apply {self._site_file(None)} --force")),
             ]

@@ -7,6 +7,7 @@ from ..packages import ABSENT
 from .environment import node_environment
 from .systemd import Parts
 
+PASSWORD = "YourPaSsWoRd"  # its hash is below
 HOME = Path("/host/admin")  # put a public key in .ssh/authorized_keys here
 _HOST_KEY = Path("/etc/sonic/ssh_host_ed25519_key")
 _CONFIG = Path("/run/sshd_config")

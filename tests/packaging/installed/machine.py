@@ -49,6 +49,10 @@ class Machine:
         self.write("/etc/sonic/database_config.json", json.dumps(LAYOUT))
         self.write("/etc/sonic/factory.redis", _factory_commands())
 
+    @property
+    def pid(self):
+        return self._init
+
     def write(self, path, text):
         file = self.root / path.lstrip("/")
         file.parent.mkdir(parents=True, exist_ok=True)

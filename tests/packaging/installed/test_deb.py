@@ -178,6 +178,15 @@ def test_the_ztp_script(tmp_path, serials, top_spine):
         eventually(lambda: view(switch).get("state"), "waiting")  # without a key it is held
 
 
+def test_show_gets_its_plugin(fresh):
+    plugin = fresh.write("/usr/local/lib/python3.11/dist-packages/show/plugins/__init__.py", "").with_name(
+        "sonic_fabric_agent.py"
+    )
+    assert "def register" in fresh.run(f"{INSTALL}; cat /{plugin.relative_to(fresh.root)}")
+    fresh.run(f"dpkg --remove {AGENT}")
+    assert not plugin.is_symlink()
+
+
 def test_show_techsupport_gets_the_agents_state_without_the_key(fresh):
     found_fabric(fresh)
     plugin = "/usr/local/bin/debug-dump/sonic-fabric-agent"

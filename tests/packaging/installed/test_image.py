@@ -20,7 +20,7 @@ import pytest
 
 from sonic_fabric_agent.cabling.model import leaf_spine
 from tests.lab.helpers import AGENT, TIMEOUT, bgp_starts, eventually, loopback, new_lab, reaches
-from tests.packaging.test_extension import EXTENSION, NO_PARSER
+from tests.packaging.test_extension import EXTENSION, NO_PARSER, PLUGINS
 
 from .machine import ROOT, SUITES, VERSION, machine
 
@@ -63,7 +63,10 @@ class Image:
         script = []
         for source, target in [*volumes, ("/var/run/redis",) * 2, ("/dev",) * 2, ("/proc",) * 2]:
             inside = f"{self.root}{target.replace('/var/run', '/run')}"
-            script += [f"mkdir -p {inside}", f"mount --bind {host.bus if 'dbus' in source else source} {inside}"]
+            script += [
+                f"mkdir -p {inside} {source}",
+                f"mount --bind {host.bus if 'dbus' in source else source} {inside}",
+            ]
         enter = ["setpriv", f"--bounding-set={DOCKER_CAPABILITIES}", "chroot", str(self.root), "env", "-i"]
         script.append("exec " + shlex.join([*enter, *self.config["Env"], "SYSLOG_TARGET_IP=127.0.0.1", *command]))
         return "unshare", "--mount", "sh", "-ec", "\n".join(script)
@@ -85,7 +88,7 @@ def test_the_label_holds_the_manifest_and_the_plugins_are_where_it_says(image):
     assert [tag.rpartition("/")[2] for tag in image.tags] == [f"docker-sonic-fabric-agent:{VERSION}"]
     for command in ("show", "config"):
         plugin = image.root / image.manifest["cli"][command].lstrip("/")
-        assert plugin.read_text() == (EXTENSION / f"{command}.py").read_text()
+        assert plugin.read_text() == PLUGINS[command].read_text()
 
 
 def test_sonic_reads_the_file():
@@ -121,6 +124,11 @@ def running(lab, switch, *command, **options):
             process.kill()
 
 
+def show_without_docker(lab, *arguments):
+    code = f"import os, runpy; run = runpy.run_path('{PLUGINS['show']}')['run']; os.setuid(1000); run(*{arguments})"
+    return lab.run("leaf1", "env", "PATH=/bin", sys.executable, "-c", code)
+
+
 @pytest.mark.parametrize("suite", SUITES)
 def test_the_image_brings_a_factory_switch_into_the_fabric(image, suite, tmp_path_factory):
     with machine(tmp_path_factory.mktemp("host"), suite) as host, new_lab() as lab:
@@ -146,6 +154,8 @@ def test_the_image_brings_a_factory_switch_into_the_fabric(image, suite, tmp_pat
                 eventually(states, {"spine1": "ready", "leaf1": "ready"})
                 eventually(lambda: reaches(lab, "leaf1", loopback(lab, "spine1")))
                 assert bgp_starts(lab, "leaf1") == 2
+                assert "spine1" in show_without_docker(lab, "switches").stdout
+                assert "Run it with sudo" in show_without_docker(lab, "drain", "--yes").stderr
                 logged = syslog.communicate(timeout=TIMEOUT)[0]
                 assert re.match(r"<(28|30)>sonic-fabric-agent\[", logged)  # facility daemon: warning or info
         assert "fabric-agent-run" not in host.run("journalctl --no-pager")
