@@ -55,8 +55,6 @@ def _adopt(request: Adopt, context: Context, new: Newcomer, host: Host) -> Task[
     if not (login.password or login.private_key):
         raise BadInput("Give a password or an SSH key.")
     facts = yield from context.ask_installer(lambda ssh: ssh.inspect(host, login), here)
-    if facts.mac != new.mac:
-        raise Refused(f"The switch on {here} says that its MAC is {facts.mac}, and not {new.mac}. Install it by hand.")
     _require_adoptable(facts, request, context, here)
     if request.package or not facts.has_agent:
         yield from context.ask_installer(lambda ssh: ssh.install(host, login, facts, request.package), here)
@@ -96,6 +94,7 @@ def _require_not_removed(mac: str, context: Context) -> None:
 
 
 def _require_adoptable(facts: Facts, request: Adopt, context: Context, here: str) -> None:
+    _require_not_removed(facts.mac, context)
     ledger, ours = context.view.ledger, [*map(fingerprint, context.files.keys)]
     is_known = facts.key in (None, *ours) or (ledger and facts.mac in ledger.leases)
     if not (is_known or request.force):

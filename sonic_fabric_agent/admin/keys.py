@@ -65,6 +65,9 @@ def _rotate(context: Context, switches: list[SwitchRecord]) -> Task[Sequence[str
         raise Pending(
             f"{error} Every switch still trusts its neighbours; run the command again, on any switch."
         ) from None
+    yield from context.sleep(0.5)
+    with suppress(Refused):  # the next command would find some out of reach, while their streams reopen
+        yield from context.wait(lambda: all(r.chassis_id in context.view.graph.boot_of for r in switches), 10, "")
     yield from long_operation.end(context, token)
     return [f"The new key's fingerprint is {fingerprint(key)}. Copy {KEY_FILE} from any switch to add another."]
 

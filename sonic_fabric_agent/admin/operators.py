@@ -61,6 +61,9 @@ def endorse(context: Context, key: bytes) -> Task[None]:
     """Before a rotation hands it out, so that operators still know the switches afterwards."""
     old = context.files.keys[0]
     yield from perform(Endorse(fingerprint(old), fingerprint(key), endorsement(old, key)), context)
+    late = "The ledger has not come here in time."
+    yield from context.wait(lambda: context.ledger.endorsements.chain(fingerprint(key)), 5, late)
+    yield from lock.await_ledger(context)
 
 
 @operation(RunsOn.LEADER, public=False, level=2)

@@ -6,6 +6,7 @@ It is not in the ledger, since a roll must work at level 1, and while it has the
 import logging
 
 from ..core.api.roll import Roll
+from ..core.model.errors import Refused
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Reason
 from ..core.model.storage import Disk
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 ROLL_FILE = "roll"
 VERSION = 1
+_FIRST_FIELD = bytes([1 << 3, VERSION])
 SILENCE = 15.0  # after which its client counts as gone
 
 
@@ -24,14 +26,20 @@ class RollFile:
         self.heard: float | None = None  # from its client
         self.well_since: dict[str, float] = {}
         self._disk = disk
+        self._is_too_new = False
         try:
-            if (data := disk.read(ROLL_FILE)) and (roll := decode(Roll, data)).version == VERSION:
-                self.roll = roll
+            if data := disk.read(ROLL_FILE):
+                self._is_too_new = data[:1] == _FIRST_FIELD[:1] and data[:2] > _FIRST_FIELD
+                self.roll = None if self._is_too_new else decode(Roll, data)
         except (OSError, ValueError) as error:
             log.error("The %s file cannot be read (%s), so the next roll begins afresh.", ROLL_FILE, error)
 
     def save(self, roll: Roll | None) -> None:
-        """Raises OSError."""
+        """Raises OSError, or Refused."""
+        if self._is_too_new:
+            raise Refused(
+                f"This switch has a later release's {ROLL_FILE} file. Finish with that release, or remove the file."
+            )
         if roll is None:
             self._disk.remove(ROLL_FILE)
         elif roll != self.roll:

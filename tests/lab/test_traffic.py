@@ -214,7 +214,7 @@ def test_a_roll_that_reboots_every_switch_loses_no_ping(lab):
     socket.symlink_to(lab.path("leaf1", SOCKET))
     roll = "-m", "sonic_fabric_agent.cli.main", "--socket", socket, "roll", "--settle", "1", "--timeout", "120", "--yes"
     before, leader = lab.running(), lab.status("leaf1").leader
-    with no_ping_lost(lab):
+    with no_ping_lost(lab, outside=False):  # each router is on one leaf
         done = subprocess.run(
             [sys.executable, *roll, "--", sys.executable, "-c", relink], capture_output=True, text=True
         )

@@ -9,11 +9,14 @@ from hypothesis import strategies as st
 
 from sonic_fabric_agent.cli.backup_file import as_document, read_backup
 from sonic_fabric_agent.cli.site_file import SiteFile
+from sonic_fabric_agent.config.credentials import certificate_in
 from sonic_fabric_agent.config.directory import StateDirectory
 from sonic_fabric_agent.core.api.requests import CheckSite, GetBackup, SiteCheck
-from sonic_fabric_agent.core.model.errors import BadInput
+from sonic_fabric_agent.core.api.roll import AbortRoll
+from sonic_fabric_agent.core.model.errors import BadInput, Refused
 from sonic_fabric_agent.lab.sim.disk import MemoryDisk
-from sonic_fabric_agent.lab.sim.shapes import cabled
+from sonic_fabric_agent.lab.sim.shapes import cabled, two_tiers
+from sonic_fabric_agent.runtime.roll_file import RollFile
 from sonic_fabric_agent.runtime.state_file import StateFile
 from tests.scenarios import fabrics as f
 
@@ -108,3 +111,20 @@ def test_the_folder_is_private_and_a_failed_write_keeps_the_old_file(tmp_path, m
 
 def test_a_backup_of_level_1_has_no_field_that_release_0_1_lacks():
     assert as_document(read_backup(BACKUP, "backup.json")) == json.loads(BACKUP)
+
+
+def test_a_stored_roll_is_read_and_stored_operators_keep_their_access():
+    samples, world = SAMPLES.with_name("format-2-operators"), f.world_of(two_tiers(2, 2))
+    world.switches["leaf1"].disk.files |= {name: (samples / name).read_bytes() for name in ("roll", "state", "ledger")}
+    world.switches["leaf1"].power_on()
+    world.clock.run(2)
+    ledger = f.known(world, "leaf1").ledger
+    assert certificate_in(ledger.operators["alice"].certificate, "")[0] == "alice" and ledger.endorsements.steps
+    assert "It has not finished leaf2, " in world.ask("leaf1", AbortRoll(dry_run=True)).lines[0]
+
+
+def test_a_later_releases_roll_is_left_untouched():
+    disk = MemoryDisk({"roll": b"\x08\x02more"})
+    with pytest.raises(Refused, match="later release"):
+        RollFile(disk).save(None)
+    assert disk.files == {"roll": b"\x08\x02more"}

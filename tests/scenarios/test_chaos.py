@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from sonic_fabric_agent.admin import local_changes, lock, upgrade
+from sonic_fabric_agent.admin import decommission, local_changes, lock, roll_steps, upgrade
 from sonic_fabric_agent.admin.context import Context
 from sonic_fabric_agent.admin.operations import OPERATIONS
 from sonic_fabric_agent.config import loader
@@ -22,6 +22,7 @@ from sonic_fabric_agent.lab.sim.chaos import Chaos
 from sonic_fabric_agent.lab.sim.command_checks import CommandChecks
 from sonic_fabric_agent.lab.sim.commands import CommandChaos
 from sonic_fabric_agent.lab.sim.lifecycle_checks import COMMANDS as LIFECYCLE
+from sonic_fabric_agent.lab.sim.lifecycle_checks import Lifecycle
 from sonic_fabric_agent.lab.sim.operator import any_command, edge_of
 from sonic_fabric_agent.lab.sim.releases import release_in
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
@@ -206,6 +207,23 @@ def auto_drain_takes_any_link(patch):
 def test_a_bug_planted_in_a_command_is_caught(monkeypatch, plant, first_seed, promise):
     plant(monkeypatch)
     require_caught(CommandChaos, first_seed, promise)
+
+
+def a_roll_does_not_drain(monkeypatch):
+    monkeypatch.setattr(roll_steps, "_drain", lambda *_: iter(()))
+
+
+def decommission_keeps_the_key(monkeypatch):
+    monkeypatch.setattr(decommission, "_rotate", lambda context, *_: (yield from context.sleep(0)) or ())
+
+
+@pytest.mark.parametrize(("plant", "promise"), [(a_roll_does_not_drain, 8), (decommission_keeps_the_key, 5)])
+def test_a_bug_planted_in_a_roll_or_a_decommission_is_caught(monkeypatch, plant, promise):
+    plant(monkeypatch)
+    with pytest.raises(Broken) as broken:
+        for seed in range(10):
+            Lifecycle(f.watched(f.site(seed)), Random(seed), print).run()
+    assert broken.value.promise == promise
 
 
 def test_the_operator_gives_every_command():

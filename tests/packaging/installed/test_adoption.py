@@ -32,9 +32,8 @@ def test_a_member_gives_its_own_package_to_a_switch_with_another_python(tmp_path
         cable(member, fresh)
         eventually(lambda: member.attempt("fabricctl adopt Ethernet0 --dry-run").returncode, 0)
 
-        member.run(
-            "dpkg-deb -R /root/agent.deb /root/other; sed -i 's/^Architecture:.*/Architecture: riscv64/' /root/other/DEBIAN/control"
-        )
+        member.run("dpkg-deb --raw-extract /root/agent.deb /root/other")
+        member.run("sed -i 's/^Architecture:.*/Architecture: riscv64/' /root/other/DEBIAN/control")
         member.run("rm -r /root/other/usr/lib; dpkg-deb --build /root/other /root/other.deb")
         assert (
             f"It is {NATIVE}, and the package is for riscv64"
