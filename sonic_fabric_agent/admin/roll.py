@@ -8,12 +8,13 @@ from ..core.model.errors import BadInput, Refused
 from ..core.model.records import SwitchRecord, SwitchState
 from ..core.model.site import Turn
 from ..core.model.text import natural, some
-from ..runtime.roll_file import SILENCE, VERSION
+from ..runtime.roll_file import VERSION
 from .context import Context
 from .operations import Change, RunsOn, Task, gather, operation
 from .roll_order import RollOrder, single_homed
 from .what_if import client_names
 
+SILENCE = 15  # after which a roll's client counts as gone
 Found = list[tuple[SwitchRecord, Roll]]
 
 
@@ -73,7 +74,7 @@ def abort(request: AbortRoll, context: Context) -> Task[Change]:
 def held(request: GetRoll, context: Context) -> HeldRoll:
     if request.give_up:
         store(context, None)
-    return HeldRoll(context.roll_file.roll, context.roll_file.is_running(context.now))
+    return HeldRoll(context.roll_file.roll, context.roll_file.silence(context.now))
 
 
 def store(context: Context, roll: Roll | None) -> None:
@@ -86,20 +87,22 @@ def store(context: Context, roll: Roll | None) -> None:
 
 def _unfinished(context: Context, *, even_if_running: bool = False) -> Task[Found]:
     """The one that has got furthest is first. There are two only if taking one over was cut off."""
-    deadline = context.now + SILENCE + 1
+    began = context.now
     while True:
         asked = {record.boot: record for record in context.views().reachable() if record.level > 1}
         answers = yield from gather({boot: context.call(record, GetRoll()) for boot, record in asked.items()})
-        found, running = Found(), None
+        found, running, silence = Found(), None, SILENCE
         for boot, answer in answers.items():
             if isinstance(answer, Refused):
                 raise Refused(f"It is not known whether {asked[boot].name} runs a roll. {answer}")
             if answer.roll:
                 found.append((asked[boot], answer.roll))
-                running = found[-1] if answer.is_running else running
+                if answer.roll.token and answer.silence < silence:
+                    running, silence = found[-1], answer.silence
         if even_if_running or not running:
             return sorted(found, key=lambda each: -each[1].done)
-        if context.lock.is_taken or context.now >= deadline:  # a preview can wait to see whether its client is gone
+        # A preview waits to see whether the client calls again.
+        if context.lock.is_taken or context.now - began > silence + 2:
             raise Refused(f"The roll of {running[1].by} is under way on {running[0].name}. Only one runs at a time.")
         yield from context.sleep(1)
 

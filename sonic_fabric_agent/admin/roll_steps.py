@@ -22,7 +22,8 @@ OLD_DRAIN = 15.0  # release 0.1 cannot tell when its routes have moved
 
 @operation(RunsOn.ASKED, changes=True, level=2)
 def advance(request: AdvanceRoll, context: Context) -> Task[RollProgress]:
-    roll, waiting = _current(request, context), list[str]()
+    roll = before = _current(request, context)
+    waiting = []
     if request.halt:
         roll = replace(roll, token=0)
     elif roll.batch:
@@ -36,7 +37,8 @@ def advance(request: AdvanceRoll, context: Context) -> Task[RollProgress]:
             roll = yield from _heard(context, _with_next_batch(roll, context))
         except Refused as refusal:
             waiting = [str(refusal)]
-    _current(request, context)
+    if (latest := _current(request, context)) != before:  # this call was sent again, and the other has got ahead
+        roll = latest
     left = len(roll.left) + len(roll.batch)
     store(context, roll if left else None)
     return RollProgress(roll.batch, roll.done, left, tuple(waiting))

@@ -17,7 +17,6 @@ log = logging.getLogger(__name__)
 ROLL_FILE = "roll"
 VERSION = 1
 _FIRST_FIELD = bytes([1 << 3, VERSION])
-SILENCE = 15.0  # after which its client counts as gone
 
 
 class RollFile:
@@ -46,10 +45,10 @@ class RollFile:
             self._disk.replace(ROLL_FILE, encode(roll))
         self.roll = roll
 
-    def is_running(self, now: float) -> bool:
+    def silence(self, now: float) -> int:
         """A client outlives a restart of this agent, and gets the time to call again."""
         self.heard = now if self.heard is None else self.heard
-        return self.roll is not None and self.roll.token != 0 and now < self.heard + SILENCE
+        return int(now - self.heard)
 
     @property
     def warning(self) -> Reason | None:

@@ -725,12 +725,12 @@ class GetRoll(_message.Message):
     def __init__(self, give_up: _Optional[bool] = ...) -> None: ...
 
 class HeldRoll(_message.Message):
-    __slots__ = ("roll", "is_running")
+    __slots__ = ("roll", "silence")
     ROLL_FIELD_NUMBER: _ClassVar[int]
-    IS_RUNNING_FIELD_NUMBER: _ClassVar[int]
+    SILENCE_FIELD_NUMBER: _ClassVar[int]
     roll: Roll
-    is_running: bool
-    def __init__(self, roll: _Optional[_Union[Roll, _Mapping]] = ..., is_running: _Optional[bool] = ...) -> None: ...
+    silence: int
+    def __init__(self, roll: _Optional[_Union[Roll, _Mapping]] = ..., silence: _Optional[int] = ...) -> None: ...
 
 class HandOver(_message.Message):
     __slots__ = ("dry_run", "by", "expect", "revision")

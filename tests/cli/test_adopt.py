@@ -11,7 +11,7 @@ from sonic_fabric_agent.cli import adopting
 from sonic_fabric_agent.core.api.adoption import Adopt
 from sonic_fabric_agent.core.api.requests import ExcludePort, GetEvents
 from sonic_fabric_agent.core.model.errors import Refused
-from sonic_fabric_agent.lab.sim.installer import LOGIN
+from sonic_fabric_agent.lab.sim.installer import LOGIN, SimInstaller
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from tests.scenarios import fabrics as f
 
@@ -126,7 +126,7 @@ def test_a_change_since_the_preview_is_refused(fabricctl):
         world.ask("leaf1", replace(request, expect=digest))
 
 
-def test_a_failed_switch_is_swapped_by_one_command(fabricctl, adopt, tmp_path):
+def test_a_failed_switch_is_swapped_by_one_command(fabricctl, adopt, tmp_path, monkeypatch):
     world = new_site(fabricctl)
     lease = f.record(world, "leaf3").lease
     world.switches["leaf3"].power_off()
@@ -141,7 +141,10 @@ def test_a_failed_switch_is_swapped_by_one_command(fabricctl, adopt, tmp_path):
     package.write_bytes(b"not a package")
     assert "not a Debian package" in adopt("--replace", "leaf3", "--package", package, status=2).err
     package.write_bytes(b"!<arch>\ndebian-binary" + bytes(300_000))
-    adopt("--replace", "leaf3", "--package", package, "--yes")
+    with monkeypatch.context() as cut:
+        cut.setattr(SimInstaller, "set_up", lambda installer, *_: installer.find("Ethernet20", ""))
+        adopt("--replace", "leaf3", "--package", package, "--yes", status=1)
+    adopt("--replace", "leaf3", "--yes")
     f.settle(world)
     assert f.record(world, "spare").lease.numbers == lease.numbers
     assert [*world.switches["spine1"].installer.staged.values()] == [package.read_bytes()]

@@ -276,3 +276,20 @@ def test_follow_prints_each_new_event_once(world, fabricctl, monkeypatch):
     monkeypatch.setattr("sonic_fabric_agent.cli.commands.diagnostics.sleep", sleep)
     lines = fabricctl("events", "--follow", "-n", "1", status=1).out.splitlines()
     assert len(lines) == len(set(lines)) and sum("[link-down]" in line for line in lines[1:]) == 2
+
+
+def test_an_operators_files_as_a_mail_may_have_changed_them(fabricctl, tmp_path, monkeypatch):
+    fabricctl.world = f.running(two_tiers(2, 2))
+    monkeypatch.chdir(tmp_path)
+    made = fabricctl("operator", "new", "alice").out
+    assert (tmp_path / "alice.key").stat().st_mode & 0o077 == 0
+    assert "only copy" in fabricctl("operator", "new", "alice", status=1).err
+    assert "cannot name an operator" in fabricctl("operator", "new", "../a b", status=2).err
+    text = (tmp_path / "alice.crt").read_text()
+    (tmp_path / "mail.txt").write_text("Here it is:\r\n" + text.replace("\n", " \r\n  "), encoding="utf-16")
+    fabricctl("operator", "add", "mail.txt", "--role", "Admin", "--yes")
+    (listed,) = json.loads(fabricctl("operator", "list", "-o", "json").out)["operators"]
+    assert (listed["name"], listed["role"]) == ("alice", "admin") and listed["fingerprint"] in made
+    assert "There is no alice.ca" in fabricctl("--host", "::1", "--credential", "alice.key", "status", status=2).err
+    assert "no whole private key" in fabricctl("--host", "::1", "--credential", "alice.crt", "status", status=2).err
+    assert "There are: alice" in fabricctl("operator", "remove", "bob", "--yes", status=1).err

@@ -51,7 +51,7 @@ class Site:
         return credential
 
     def client(self, *credential):
-        return Client.as_operator("::1", *credential)
+        return Client.as_operator("127.0.0.1", *credential)
 
     def answers(self, *credential):
         try:
@@ -86,7 +86,7 @@ def serving(world):
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr("sonic_fabric_agent.daemon.operator_port.ADDRESS", "[::1]")
+    monkeypatch.setattr("sonic_fabric_agent.daemon.operator_port.ADDRESS", "127.0.0.1")
     with serving(f.running(two_tiers(2, 2))) as site:
         yield site
 

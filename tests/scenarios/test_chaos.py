@@ -21,6 +21,7 @@ from sonic_fabric_agent.core.topology.service import Kind, Service
 from sonic_fabric_agent.lab.sim.chaos import Chaos
 from sonic_fabric_agent.lab.sim.command_checks import CommandChecks
 from sonic_fabric_agent.lab.sim.commands import CommandChaos
+from sonic_fabric_agent.lab.sim.invariants import Broken
 from sonic_fabric_agent.lab.sim.lifecycle_checks import COMMANDS as LIFECYCLE
 from sonic_fabric_agent.lab.sim.lifecycle_checks import Lifecycle
 from sonic_fabric_agent.lab.sim.operator import any_command, edge_of

@@ -150,7 +150,8 @@ def _pick(
         ends = ends or [(key, port.name) for key, port in ports if port.alias.lower() == typed]
         return next((each for each in found if (each.chassis_id, each.port) in ends), None)
     olds = {parse_mac(request.replace), *(each.chassis_id for each in named(request.replace))} - {None}
-    heirs = {each.mac: each for each in reversed(found) if each.in_place_of in olds}
+    # After a try that was cut off, the newcomer may have the old name already.
+    heirs = {each.mac: each for each in reversed(found) if olds & {each.in_place_of, each.mac}}
     if len(heirs) != 1:
         raise Refused(
             f"{len(heirs)} switches wait on the cables of {request.replace}. Name a port; `fabricctl adopt` lists them."

@@ -97,4 +97,4 @@ class GetRoll:
 @dataclass(frozen=True)
 class HeldRoll:
     roll: Roll | None
-    is_running: bool
+    silence: int  # for how many seconds its client has not called
