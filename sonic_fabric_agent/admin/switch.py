@@ -102,6 +102,8 @@ def forget(request: Forget, context: Context) -> Change:
         raise Refused(f"The cable in {here} is in use. Unplug it, or use `fabricctl port exclude`.")
     what = "that there were BGP sessions" if cabled_server else "the cable"
     lines = [f"Forget {what} from {here} to {describe(link.peer)}."]
+    if port and port.observed.admin_up is False:
+        lines.append(f"{here} is shut down, so its rows stay until it is brought up.")
     far = (
         context.views().records.get(str(link.peer.chassis_id)) if link.to_switch and not request.this_end_only else None
     )

@@ -121,3 +121,14 @@ def test_a_switch_is_not_paused_half_way_to_new_numbers(delay):
     world.ask("spine2", Pause("leaf2"))
     world.clock.run(30)
     assert not cut_off(world, {"leaf1", "leaf2"})
+
+
+def test_a_rack_that_only_waits_for_bgp_keeps_its_last_path():
+    world = f.running(two_tiers(2, 2))
+    world.ask("leaf1", Drain("spine2"))
+    world.switches["spine1"].bgp.stop()
+    world.touch(world.switches["spine1"])
+    world.clock.run(0.5)
+    assert f.port(world, "leaf2:0").sessions == 0
+    with pytest.raises(Refused, match="last path"):
+        world.ask("leaf1", ShutPort("spine1", "Ethernet4"))

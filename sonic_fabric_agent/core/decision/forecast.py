@@ -43,6 +43,9 @@ class Forecast:
         for cautious in (False, True):
             before = Service(self.before, cautious=cautious)
             lost |= Service(self.after, cautious=cautious, was=before).lost_since(before)
+        if (returning := _with_sessions_back(self.before)) != self.before:
+            before = Service(returning)
+            lost |= Service(_with_sessions_back(self.after), was=before).lost_since(before)
         lost |= losses(self.before, ends) if (ends := [*self._losing_bfd()]) else set()
         return lost | self._interrupted() if self.interrupts else lost
 
@@ -116,6 +119,16 @@ def forecast(records: Records, before: Ledger | None, after: Ledger) -> Forecast
     now = caught_up(records, before)
     then = {key: following(redeclared(record, before, after), after) for key, record in now.items()}
     return Forecast(now, then)
+
+
+def _with_sessions_back(records: Records) -> Records:
+    """Whoever only waits for BGP, as after a new lease, still has a path to lose."""
+
+    def back(port: PortRecord) -> PortRecord:
+        is_due = port.state is PortState.WAITING and port.live and port.link and port.link.addresses
+        return replace(port, state=PortState.UP, sessions=1) if is_due else port
+
+    return {key: updated(record, ports=tuple(map(back, record.ports))) for key, record in records.items()}
 
 
 def caught_up(records: Records, ledger: Ledger | None) -> Records:

@@ -108,6 +108,12 @@ class CommandChecks:
         # A rollout is announced as a whole.
         return set(self.world.switches) & set(self.world.switches if "at a time" in said else re.findall(r"\w+", said))
 
+    def behind_raised_ports(self, switches: set[str], before: Rows, after: Rows) -> set[str]:
+        """No preview can know who is on a port that was down, and whose cable was forgotten."""
+        shut = (key for key, row in before.items() if key[1].startswith("PORT|") and row.get("admin_status") == "down")
+        raised = (End(name, row[5:]) for name, row in shut if after.get((name, row), {}).get("admin_status") == "up")
+        return {far.node for end in raised if end.node in switches for far in self.world.far_ends(end)}
+
     def far_ends_of(self, prefix: str) -> list[End]:
         hosts = (name for name in self.world.nodes if name.startswith(prefix))
         return [self.world.far_ends(End(name, port))[0] for name in hosts for port in self.world.cabled_ports(name)]

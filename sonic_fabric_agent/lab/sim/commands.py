@@ -105,8 +105,10 @@ class CommandChaos(Trial):
         acted = [attempt for attempt in attempts if attempt.may_have_acted]
         said = "\n".join(line for attempt in acted if attempt.preview for line in attempt.preview.lines)
         after = self._checks.rows()
+        named = self._checks.named(said)
+        named |= self._checks.behind_raised_ports(named, rows, after)
         for name, row in sorted(key for key in rows.keys() | after.keys() if rows.get(key) != after.get(key)):
-            if name not in self._checks.named(said) and not was_pending:
+            if name not in named and not was_pending:
                 raise Broken(8, f"{row} changed on {name}, which no preview named")
         if was_whole and (lost := cut_off(world, clients - self._checks.given_up(acted))):
             raise Broken(8, f"commands without --force cut off {lost[0]}")
