@@ -80,6 +80,7 @@ def image(tmp_path_factory):
     (index,) = json.loads((archive / "manifest.json").read_text())
     for layer in index["Layers"]:
         subprocess.run(["tar", "-C", root, "-xf", archive / layer], check=True)
+    root.chmod(0o755)  # as a container's is
     return Image(root, json.loads((archive / index["Config"]).read_text())["config"], index["RepoTags"])
 
 
