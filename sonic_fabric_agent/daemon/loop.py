@@ -123,7 +123,8 @@ class Daemon:
                 # On a busy processor, turns come more rarely and take in more, which leaves time for Raft and streams.
                 self._runtime.rest = 4 * (time.monotonic() - began)
                 self._serve_dhcp()
-            await self._serve_operators(began)
+            if self._runtime.last_cycle == began or self._operators.is_due(began):
+                await self._serve_operators(began)
             self._systemd.alive()
             # The step that first reads CONFIG_DB also restores the rows, if they can be restored.
             if self._runtime.cache.config or time.monotonic() >= deadline:

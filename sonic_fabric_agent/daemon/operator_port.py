@@ -48,8 +48,12 @@ class OperatorPort:
         gone, self._operators = self._operators.keys() - operators.keys(), operators
         if gone:
             self._end_connections()
-        if operators and not self._server and now >= self._retry_at:
+        if self.is_due(now):
             await self._listen(now)
+
+    def is_due(self, now: float) -> bool:
+        """To try listening again."""
+        return bool(self._operators) and not self._server and now >= self._retry_at
 
     async def close(self) -> None:
         await asyncio.gather(*(server.stop(0) for server in (self._server, *self._stopping.values()) if server))

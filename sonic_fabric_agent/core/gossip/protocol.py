@@ -23,7 +23,7 @@ from ..topology.graph import Graph
 from .neighbour import Event, Neighbour, Standing, Sync
 from .table import Table
 
-KEEPALIVE = 20.0
+KEEPALIVE = 30.0
 LONGEST_LULL_WAIT = 10.0
 PULL_TIMEOUT = 10.0  # streams lose nothing, so a late answer means a busy switch, and asking again would add to that
 PACE_PER_SWITCH, SLOWEST_PACE = 0.001, 1.0
