@@ -20,6 +20,7 @@ from .platform import Platform
 from .renewals import Renewals
 
 INTERVAL = 30.0
+MANY_ROWS = 200  # with more, a look costs so much that it is taken half as often
 SETTLING = 10.0  # after a write or a start of BGP, SONiC's daemons may still be at work
 CONFIRMING = 3.0  # a loss counts once two looks this far apart have found it
 SLOWEST_REPAIR = 600.0
@@ -61,7 +62,7 @@ class Audit:
         ended = self.job.poll(now, partial(self._look, config, self._read_routes))
         if ended is None or now < self._settled:
             return
-        self.job.by(now + INTERVAL)
+        self.job.by(now + INTERVAL * (2 if len(rows) > MANY_ROWS else 1))
         with suppress(OSError, DatabaseDown):  # a BGP or a Redis that is down has a reason of its own
             look = ended.result()
             by_table = {table: producer for producer in producers for table in producer.ranks}

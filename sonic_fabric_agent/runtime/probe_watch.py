@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..core.model.probes import ALL, Batch, LinkQuality, ProbeTarget
 from .platform import Probes
 
-MOST, MOST_IDLE = 80, 32  # probes in a round, for the whole switch
+MOST, MOST_IDLE = 80, 16  # probes in a round, for the whole switch
 IDLE, BURST, MOST_LARGE = 4, 40, 4  # and for one link. One in IDLE is large
 EPISODES = 6  # of loss, each soon after the last, make a link lossy. A restart at either end is one
 SILENCE = 6  # rounds
