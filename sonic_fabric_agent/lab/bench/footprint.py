@@ -21,7 +21,7 @@ def measure(lab: Lab, neighbours: int, idle: float, churn: float) -> Figures:
         for name in topology.nodes:
             lab.start(name)
         lab.wait(TIMEOUT)
-        agent = _Agent(lab, until(lambda: lab.status("spine1").leader, "a leader", pause=1))
+        agent = _Agent(lab, until(lambda: _leading_spine(lab), "a spine to lead", pause=5))
         time.sleep(min(idle, 30))  # for the last polls to bring their news
         cpu, files = agent.cpu_seconds(), agent.files()
         time.sleep(idle)
@@ -36,6 +36,15 @@ def measure(lab: Lab, neighbours: int, idle: float, churn: float) -> Figures:
             churned["faults"] += _churn(lab, rng, churn / 2)
             churned[f"resident_mb_{moment}"] = agent.resident_mb()
         return {"idle_agent": at_rest, "churn": churned}
+
+
+def _leading_spine(lab: Lab) -> str | None:
+    """The third voter is a leaf. It may win an election, and has only two neighbours."""
+    leader = lab.status("spine1").leader
+    if leader and not lab.nodes[leader].top_spine:
+        lab.systemctl(leader, "restart", AGENT)
+        return None
+    return leader
 
 
 def _churn(lab: Lab, rng: Random, seconds: float) -> int:
