@@ -170,7 +170,7 @@ def test_a_failed_switch_is_swapped_with_an_ssh_key(lab):
     old = loopback(lab, "leaf1")
     order(lab, "spine1", "admit", "leaf2")
     lab.start("leaf2", "spare")
-    eventually(lambda: waiting(lab), ["leaf2"])
+    eventually(lambda: "spine1:Ethernet4" in fabricctl(lab, "spine1", "adopt").stdout)
     assert adopt(lab, "Ethernet4").returncode == 0  # it has missed a rotation
     lab.wait(TIMEOUT)
     lab.stop("leaf1")

@@ -165,9 +165,9 @@ def test_a_withdrawn_route_and_a_refused_one_are_named(lab):
 
 
 def test_a_session_that_is_down_is_named(lab):
-    configure(lab, "pod1", "router bgp", "bgp shutdown")
+    lab.systemctl("pod1", "stop", "frr")
     eventually(lambda: traced(lab, "pod2", "10.244.1.1"), on_both_leaves("session-down", "Ethernet8"))
-    configure(lab, "pod1", "router bgp", "no bgp shutdown")
+    lab.systemctl("pod1", "start", "frr")
 
 
 def test_a_drained_switch_is_named(lab):

@@ -133,7 +133,7 @@ def test_an_upgrade_from_0_1_loses_no_ping_and_changes_no_address(tmp_path, rele
         assert status["level"] == 2 and {each["sonic_version"] for each in status["switches"]} == {"fabric-lab"}
         kept, old = json.loads(output(lab, "spine2", "fabricctl", "backup")), json.loads(old_backup)
         assert (kept["settings"], kept["leases"]) == (
-            old["settings"] | {"metrics_listen": None, "bgp_manager": "keep", "bfd": False},
+            old["settings"] | {"metrics_listen": None, "bgp_manager": "keep", "bfd": False, "auto_drain": False},
             [lease | {"bgp_manager": None} for lease in old["leases"]],
         )
         assert fabricctl(lab, "leaf1", "switch", "spine2")["drained"]

@@ -13,6 +13,9 @@ from .systemd import Parts
 
 DAEMONS = Path("/usr/lib/frr")
 SOCKETS = Path("/run/frr")
+# A chip changes a route in one step. Without this, zebra deletes an IPv6 route and adds it again, and the kernel,
+# which forwards here, drops what comes in between.
+_REPLACING = ("--v6-rr-semantics",)
 
 
 async def start_frr(
@@ -30,7 +33,7 @@ async def start_frr(
         await parts.program(
             "frr",
             *(str(daemons / daemon), "--vty_port=0", "--log=stdout", "--log-level=info"),
-            *(zebra if daemon == "zebra" else ()),
+            *((*zebra, *_REPLACING * (daemons == DAEMONS)) if daemon == "zebra" else ()),
             stop=signal.SIGKILL if daemon == "bgpd" else signal.SIGTERM,
         )
         await parts.until((SOCKETS / f"{daemon}.vty").exists)
