@@ -169,6 +169,8 @@ def test_pods_reach_each_other_with_both_borders_down_and_while_a_drained_leaf_r
         for n in (1, 2):
             lab.systemctl(f"router{n}", "stop", "frr")
         eventually(lambda: any(code == "no-working-edge" for code, _, _ in findings(lab)))
+        # BGP is still trying other ways to the outside. This test is of a drain that comes after that.
+        eventually(lambda: not any({"0.0.0.0/0", "::/0"} & lab.kernel(name).routes.keys() for name in SPINES))
         for leaf in LEAVES:
             order(lab, leaf, "drain", "--wait", "--force")
             lab.reboot(leaf)

@@ -198,6 +198,7 @@ def test_a_route_that_the_asic_lacks_is_named(lab):
 
 
 def test_a_hop_that_does_not_answer_is_unknown(lab):
+    eventually(lambda: ways(lab, "leaf1", "leaf2"), {"Ethernet0", "Ethernet4"})  # an earlier test has drained
     lab.systemctl("spine2", "stop", AGENT)
     expected = [("leaf1", "forwards"), ("spine1", "forwards"), ("spine2", "unknown"), ("leaf2", "delivers")]
     assert [(hop["switch"], hop["outcome"]) for hop in trace(lab, "leaf1", "leaf2")["ways"][0]["hops"]] == expected
