@@ -9,7 +9,6 @@ from ..config.keys import fingerprint
 from ..core.api.adoption import LARGEST_PACKAGE, Adopt, Login, Newcomer, Staged, StagePackage
 from ..core.api.requests import Replace, Report
 from ..core.model.errors import BadInput, Pending, Refused
-from ..core.model.text import parse_mac
 from ..runtime.installer import Facts, Host, Setup
 from . import lock
 from .context import Context
@@ -114,8 +113,9 @@ def _replacing(request: Adopt, mac: str, context: Context) -> Replace | None:
     if not request.replace:
         return None
     ledger, old = context.ledger, request.replace
-    is_gone = any(old == stone.name or parse_mac(old) == stone.chassis_id for stone in ledger.removed.values())
-    return None if is_gone and mac in ledger.leases else Replace(old, mac, request.force, by=request.by)
+    return (
+        None if ledger.removed_named(old) and mac in ledger.leases else Replace(old, mac, request.force, by=request.by)
+    )
 
 
 def _require_digest(digest: str) -> None:

@@ -9,7 +9,7 @@ from ..core.api.requests import Decommission, Erase, PassErase, Remove, Report, 
 from ..core.model.errors import Pending, Refused
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import SwitchRecord, SwitchState, Tombstone
-from ..core.model.text import parse_mac, some
+from ..core.model.text import some
 from . import long_operation
 from .context import Context
 from .forwarding import ELECTION, perform
@@ -63,9 +63,7 @@ def decommission(request: Decommission, context: Context) -> Task[Change]:
 
 def _find(name: str, context: Context) -> SwitchRecord | Tombstone:
     """A replacement may have the name of the switch that it replaced."""
-    stones = [
-        stone for stone in context.ledger.removed.values() if name == stone.name or parse_mac(name) == stone.chassis_id
-    ]
+    stones = context.ledger.removed_named(name)
     found = {stone.chassis_id for stone in stones} | {
         key for key, each in context.views().records.items() if name == each.name
     }

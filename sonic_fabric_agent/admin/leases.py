@@ -36,7 +36,7 @@ def _leased(name: str, context: Context) -> tuple[SwitchRecord, Lease]:
 
 def _tombstone(name: str, context: Context) -> Tombstone:
     removed = context.ledger.removed.values()
-    found = [stone for stone in removed if name == stone.name or parse_mac(name) == stone.chassis_id]
+    found = context.ledger.removed_named(name)
     if len(found) != 1:
         known = some([f"{stone.name} ({stone.chassis_id})" for stone in found or removed]) or "none"
         raise (BadInput if found else Refused)(f"Name one removed switch. There are: {known}.")

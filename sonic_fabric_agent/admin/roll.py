@@ -78,11 +78,12 @@ def held(request: GetRoll, context: Context) -> HeldRoll:
 
 
 def store(context: Context, roll: Roll | None) -> None:
+    if roll != context.roll_file.roll:  # most calls of a client change nothing, and need no cycle
+        context.agent.wake()
     try:
         context.roll_file.save(roll)
     except OSError as error:
         raise Refused(f"The roll cannot be stored on {context.view.record.name}: {error.strerror}.") from None
-    context.agent.wake()
 
 
 def _unfinished(context: Context, *, even_if_running: bool = False) -> Task[Found]:

@@ -69,7 +69,8 @@ def adopt(target: Target, /, switch: str, port: str, everything: bool, old: str,
         request = Adopt(switch, port, take_over=options["take_over"], replace=old, force=options["force"])
         if everything:
             return _adopt_all(adoption, wanted, request)
-        newcomer = _pick(waiting(client), wanted.switches(), client.fabric().local, request)
+        found, fabric = waiting(client), client.fabric()
+        newcomer = _pick(found, fabric.switches, fabric.local, request)
         request = wanted.request(request, newcomer) if newcomer else request
         wanted.require_flags_used()
         return adoption.one(request)

@@ -36,6 +36,7 @@ from .records import Lease, Retired, Tombstone
 from .settings import Settings
 from .site import NO_SITE, Place, PortEdit, Site, Turn
 from .storage import Codec
+from .text import parse_mac
 
 # Entries give way to a snapshot once they outweigh both this and the last one, so each byte is rewritten about once.
 SNAPSHOT_AFTER = 64 << 10
@@ -80,6 +81,10 @@ class Ledger:
     @property
     def endorsements(self) -> Endorsements:
         return self.values(ENDORSEMENTS).get("") or Endorsements()
+
+    def removed_named(self, name: str) -> list[Tombstone]:
+        """By hostname or chassis id."""
+        return [stone for stone in self.removed.values() if name == stone.name or parse_mac(name) == stone.chassis_id]
 
     def place(self, chassis_id: str) -> Place:
         return self.values(PLACE).get(chassis_id) or Place(chassis_id)
