@@ -365,8 +365,8 @@ def export(folder: Path, package: Path | None, key_file: Path | None, **choices:
 @click.option("--runs", type=click.IntRange(1, 1000), default=3, metavar="N", show_default=True)
 @click.option(
     "--only",
-    type=click.Choice(["cold-start", "fabric", "dhcp", "silent-link", "lossy-link", "idle-agent"]),
-    help="'fabric' is all but the last four.",
+    type=click.Choice(["cold-start", "fabric", "dhcp", "bgp-restart", "silent-link", "lossy-link", "idle-agent"]),
+    help="'fabric' is the cold start and the running fabric.",
 )
 @bgp_option
 @click.option("--neighbours", type=click.IntRange(2, 256), default=64, show_default=True, help="Of the idle agent.")

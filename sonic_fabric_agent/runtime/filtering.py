@@ -20,7 +20,7 @@ SAVED_INTERVAL = 30.0
 
 class Filtering:
     def __init__(self, platform: Platform, cache: DbCache) -> None:
-        self.keeper = FilterKeeper(platform.bgp, platform.submit)
+        self.keeper = FilterKeeper(platform.bgp, platform.kernel, platform.submit)
         self.is_active = False  # whether the last cycle kept them. If not, nobody would take the news
         self.saved_unfiltered: Reason | None = None
         self._platform = platform

@@ -1,12 +1,14 @@
 """The kernel of the switch: its addresses, routes and neighbours, and its firewall."""
 
 import json
+import socket
 from ipaddress import ip_address, ip_network
 from typing import Any, NamedTuple, Protocol
 
 from .host import run_on_host
 
 TIMEOUT = 20
+_ROUTER_SOLICITATION = bytes([133]) + bytes(7)  # the kernel fills in the checksum
 
 Addresses = frozenset[tuple[str, str]]  # each an interface, and an address with its length
 
@@ -30,6 +32,9 @@ class Kernel(Protocol):
     def flush_neighbours(self, port: str) -> None: ...
 
     def add_neighbour(self, port: str, address: str, mac: str) -> None: ...
+
+    def solicit_routers(self, port: str) -> None:
+        """Asks whoever is on that link for a router advertisement."""
 
     def ip6tables(self, *arguments: str) -> str: ...
 
@@ -57,6 +62,12 @@ class HostKernel:
 
     def add_neighbour(self, port: str, address: str, mac: str) -> None:
         run_on_host("ip", "neighbour", "replace", address, "lladdr", mac, "dev", port, timeout=TIMEOUT)
+
+    def solicit_routers(self, port: str) -> None:
+        with socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_ICMPV6) as raw:
+            raw.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_MULTICAST_HOPS, 255)  # as neighbour discovery requires
+            raw.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_MULTICAST_LOOP, 0)
+            raw.sendto(_ROUTER_SOLICITATION, ("ff02::2", 0, 0, socket.if_nametoindex(port)))
 
     def ip6tables(self, *arguments: str) -> str:
         return run_on_host("ip6tables", "--wait", *arguments, timeout=TIMEOUT)

@@ -62,7 +62,7 @@ def test_every_measure_is_reported_and_the_baseline_has_no_agent(monkeypatch):
     small = "--spines", "2", "--leaves", "2", "--neighbours", "2", "--runs", "1", "--watch", "1", "--churn", "1"
     report = json.loads(bench(*small, "-o", "json"))
     assert agents == [True, False]
-    for measure in (report["cold_start"], report["leaf_join"], report["silent_link"]):
+    for measure in (report["cold_start"], report["leaf_join"], report["silent_link"], report["bgp_restart"]):
         assert measure["ratio"] == pytest.approx(measure["seconds"] / measure["baseline_seconds"], abs=0.01)
     phases = {name: value for name, value in report["phases"].items() if name != "spread"}
     assert list(phases) == ["boot", "lldp", "handshake", "founding", "lease", "bgp_restart", "routes"]
@@ -70,4 +70,5 @@ def test_every_measure_is_reported_and_the_baseline_has_no_agent(monkeypatch):
     assert min(report[name]["seconds"] for name in ("status", "row_repair", "flush_repair", "failover")) > 0
     assert min(report["cpu_packets"]["per_second"], report["idle_agent"]["resident_mb"]) > 0
     assert min(report["lossy_link"][f"seconds_at_{loss}_percent"] for loss in (10, 2)) > 0
+    assert report["bgp_restart"]["unnumbered_seconds"] > 0
     assert min(report["churn"][name] for name in ("faults", "resident_mb_halfway", "resident_mb_after")) > 0

@@ -10,8 +10,15 @@ from ...cabling.limits import MAX_LAB_NODES, check_size
 from ...cli.output import show, table
 from ..lab import Lab
 from ..progress import Ticker
-from . import dhcp, footprint, growth, lossy_link, silent_link
+from . import bgp_restart, dhcp, footprint, growth, lossy_link, silent_link
 from .fabric import Figures, Run
+
+SMALL_LABS = {
+    "dhcp": (dhcp.measure, "a server that asks for its address"),
+    "bgp-restart": (bgp_restart.measure, "the sessions of servers after a restart of BGP"),
+    "silent-link": (silent_link.measure, "a link that drops everything, without BFD and with it"),
+    "lossy-link": (lossy_link.measure, "a link that loses 10% of its packets, and one that loses 2%"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Bench:
 
     def in_namespaces(self, lab: Lab) -> dict[str, Any]:
         ticker, report = Ticker(), dict[str, Any](cores=os.cpu_count())
-        if self.only not in ("idle-agent", "dhcp", "silent-link", "lossy-link"):
+        if self.only in (None, "cold-start", "fabric"):
             runs = []
             for run in range(self.runs):
                 ticker.say(f"run {run + 1} of {self.runs}: {self.spines} spines, {self.leaves} leaves")
@@ -40,15 +47,10 @@ class Bench:
                 runs.append(Run(lab, self.spines, self.leaves, self.timing, watch, self.bgp).measure())
             report |= {"spines": self.spines, "leaves": self.leaves, "timing": self.timing, "runs": self.runs}
             report |= summarise(runs)
-        if self.only in (None, "dhcp"):
-            ticker.say("a server that asks for its address")
-            report |= summarise([dhcp.measure(lab, self.timing) for _ in range(self.runs)])
-        if self.only in (None, "silent-link"):
-            ticker.say("a link that drops everything, without BFD and with it")
-            report |= summarise([silent_link.measure(lab, self.timing) for _ in range(self.runs)])
-        if self.only in (None, "lossy-link"):
-            ticker.say("a link that loses 10% of its packets, and one that loses 2%")
-            report |= summarise([lossy_link.measure(lab, self.timing) for _ in range(self.runs)])
+        for name, (measure, what) in SMALL_LABS.items():
+            if self.only in (None, name):
+                ticker.say(what)
+                report |= summarise([measure(lab, self.timing) for _ in range(self.runs)])
         if self.only in (None, "idle-agent"):
             ticker.say(f"one agent with {self.neighbours} neighbours")
             report |= footprint.measure(lab, self.neighbours, self.watch, self.churn)

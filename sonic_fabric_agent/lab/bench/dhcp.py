@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from ...cabling.model import Cable, End, Node, Topology, leaf_spine
 from ...core.model.errors import Refused
 from ..lab import AGENT, Lab
-from .fabric import Figures, built
+from .fabric import Figures, built, run
 from .stopwatch import TIMEOUT
 
 LEAF, SERVER = "leaf1", "server1"
@@ -36,8 +36,7 @@ def measure(lab: Lab, timing: str) -> Figures:
         lab.start(*lab.nodes)
         lab.systemctl(SERVER, "stop", "lldpd")
         lab.wait(TIMEOUT)
-        if (done := lab.run(LEAF, "fabricctl", "apply", "-", "--yes", input=SITE)).returncode:
-            raise Refused(f"The site could not be applied: {done.stderr.strip()}")
+        run(lab, LEAF, "fabricctl", "apply", "-", "--yes", input=SITE)
         seconds, silent = _until_lease(lab, DECLARED), _until_lease(lab, SILENT)
         lab.systemctl(LEAF, "stop", AGENT)
         with _dnsmasq(lab):

@@ -33,6 +33,12 @@ def built(lab: Lab, topology: Topology, timing: str) -> Iterator[None]:
         time.sleep(1 + len(topology.nodes) / 10)  # Linux frees namespaces in the background, at the next run's cost
 
 
+def run(lab: Lab, node: str, *command: str, input: str = "") -> str:
+    if (done := lab.run(node, *command, input=input)).returncode:
+        raise Refused(f"`{' '.join(command)}` failed on {node}: {(done.stderr or done.stdout).strip()}")
+    return done.stdout
+
+
 @dataclass
 class Run:
     lab: Lab
@@ -73,7 +79,7 @@ class Run:
 
     def _running_fabric(self) -> Figures:
         figures: Figures = {
-            "status": {"seconds": timeit(lambda: self._run(self._leaves[0], "fabricctl", "status"), number=1)},
+            "status": {"seconds": timeit(lambda: run(self.lab, self._leaves[0], "fabricctl", "status"), number=1)},
             "row_repair": {"seconds": self._repair(flush=False)},
             "flush_repair": {"seconds": self._repair(flush=True)},
             "needless_elections": {"idle": self._elections(busy=False), "busy": self._elections(busy=True)},
@@ -155,14 +161,10 @@ class Run:
         return time.monotonic() - began
 
     def _save(self, switch: str) -> bytes:
-        self._run(switch, "config", "save", "-y")
+        run(self.lab, switch, "config", "save", "-y")
         return self.lab.folder.saved_config(switch).read_bytes()
 
     def _mask_agent(self, switch: str) -> None:
         folder = self.lab.folder.disk(switch) / MASKED.relative_to("/")
         folder.mkdir()
         (folder / AGENT).touch()
-
-    def _run(self, switch: str, *command: str) -> None:
-        if (done := self.lab.run(switch, *command)).returncode:
-            raise Refused(f"`{' '.join(command)}` failed on {switch}: {done.stderr.strip() or done.stdout.strip()}")

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...cabling.model import End, leaf_spine, with_manager
-from ...core.model.errors import Refused
 from ...core.model.types import Manager
 from ..lab import Lab
-from .fabric import Figures, built
+from .fabric import Figures, built, run
 from .stopwatch import TIMEOUT, until
 
 UPLINK = End("leaf1", "Ethernet0")
@@ -20,8 +19,8 @@ def measure(lab: Lab, timing: str) -> Figures:
         lab.start(*lab.nodes)
         lab.wait(TIMEOUT)
         baseline = outage(lab)
-        _run(lab, "leaf1", "fabricctl", "settings", "set", "bfd=true", "--yes")
-        until(lambda: _run(lab, "leaf1", "vtysh", "-c", "show bfd peers brief").count(" up") == 4, "BFD", pause=0.5)
+        run(lab, "leaf1", "fabricctl", "settings", "set", "bfd=true", "--yes")
+        until(lambda: run(lab, "leaf1", "vtysh", "-c", "show bfd peers brief").count(" up") == 4, "BFD", pause=0.5)
         time.sleep(2)  # BFD starts at one packet a second
         return {"silent_link": {"seconds": outage(lab), "baseline_seconds": baseline}}
 
@@ -45,18 +44,12 @@ def silenced(lab: Lab, end: End) -> Iterator[None]:
     """The cable at this end drops everything, and keeps its carrier."""
     (cable,) = (cable for cable in lab.cables() if end in cable.ends)
     for each in cable.ends:
-        _run(lab, each.node, "nft", "-f", "-", input=_DROP.format(port=each.port))
+        run(lab, each.node, "nft", "-f", "-", input=_DROP.format(port=each.port))
     yield
     for each in cable.ends:
-        _run(lab, each.node, "nft", "delete", "table", "netdev", "silent")
+        run(lab, each.node, "nft", "delete", "table", "netdev", "silent")
 
 
 def _have_moved(lab: Lab, watched: list[tuple[End, str]]) -> bool:
     routes = {node: lab.kernel(node).routes for node in {end.node for end, _ in watched}}
     return all((ports := routes[end.node].get(prefix)) and end.port not in ports for end, prefix in watched)
-
-
-def _run(lab: Lab, node: str, *command: str, input: str = "") -> str:
-    if (done := lab.run(node, *command, input=input)).returncode:
-        raise Refused(f"{command[0]} failed on {node}: {(done.stderr or done.stdout).strip()}")
-    return done.stdout

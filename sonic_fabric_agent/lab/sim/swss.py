@@ -104,6 +104,9 @@ class SimSwss:
     def add_neighbour(self, port: str, address: str, mac: str) -> None:
         self._switch.database.put(Db.APPL, "NEIGH_TABLE", f"{port}:{address}", {"neigh": mac})
 
+    def solicit_routers(self, port: str) -> None:
+        """Simulated sessions wait for no advertisement."""
+
     def ip6tables(self, *arguments: str) -> str:
         return _edit(self.chain, *arguments)
 

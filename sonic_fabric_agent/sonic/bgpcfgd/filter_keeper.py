@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from math import inf
@@ -10,6 +11,7 @@ from ...core.model.intent import BgpSession, Router
 from .. import frr_config
 from ..frr import BgpService
 from ..jobs import Job, Submit
+from ..kernel import Kernel
 from .filters import can_be_set_up, changes_for
 
 log = logging.getLogger(__name__)
@@ -34,11 +36,12 @@ class _Look:
 class FilterKeeper:
     """With no session to filter, it looks just once, for what an earlier run of the agent has left."""
 
-    def __init__(self, service: BgpService, submit: Submit) -> None:
+    def __init__(self, service: BgpService, kernel: Kernel, submit: Submit) -> None:
         self.is_pending = False  # FRR has yet to be seen with what is wanted
         self.error: str | None = None
         self.job = Job[_Look](submit)
         self._service = service
+        self._kernel = kernel
         self._wanted = _Wanted()
         self._hasty_until = self._lift_until = -inf
 
@@ -82,4 +85,9 @@ class FilterKeeper:
         if changes := list(changes_for(router, present, running, lift=lift, tidy=is_whole)):
             log.info("Giving FRR %d statements for the filters of servers and edges", len(changes))
             self._service.configure(list(frr_config.commands(changes)))
-        return _Look(wanted, is_whole, any(" remote-as " in statement.line for statement in changes))
+        opened = {statement.line.split()[1] for statement in changes if " remote-as " in statement.line}
+        # FRR learns an unnumbered peer's address from its next router advertisement, which may be 10 s away.
+        for port in sorted(opened & {each.port for each in present if each.is_unnumbered}):
+            with suppress(OSError):  # the port is down
+                self._kernel.solicit_routers(port)
+        return _Look(wanted, is_whole, bool(opened))
