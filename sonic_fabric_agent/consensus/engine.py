@@ -18,9 +18,9 @@ from .entries import ADD_VOTER, PAYLOAD, voter_change
 from .log import Log
 from .messages import Message
 
-HEARTBEAT = 0.5
-ELECTION_TIMEOUT = (1.75, 2.75)
-STEP_DOWN_AFTER = 3.0
+HEARTBEAT = 0.8  # two must fit in the 1.75 s after which release 0.1 campaigns
+ELECTION_TIMEOUT = (2.5, 3.25)
+STEP_DOWN_AFTER = 3.5
 # Term after term means that votes take longer than the timeouts, as on a starved processor. So those are stretched.
 STRETCH = {3: 2, 4: 4}  # by the number of new terms within STORM seconds
 STORM = 60.0

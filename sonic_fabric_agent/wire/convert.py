@@ -75,6 +75,7 @@ def message_class(cls: type) -> type[Message]:
     return found
 
 
+@cache
 def snake_case(cls: type) -> str:
     """The name of a class's field in a oneof."""
     return re.sub("(?<!^)(?=[A-Z])", "_", cls.__name__).lower()

@@ -8,19 +8,20 @@ from random import Random
 from ..folder import AGENT_LOG
 from ..lab import AGENT, Lab
 from ..sim.shapes import two_tiers
-from .fabric import Figures, built
+from .fabric import Figures, built, run
 from .stopwatch import TIMEOUT, until
 
 CHURN_GAP = 4.0
 
 
 def measure(lab: Lab, neighbours: int, idle: float, churn: float) -> Figures:
-    """With SONiC's timing, since its polls are what wakes an idle agent."""
+    """With probes and DHCP, and with SONiC's timing, since its polls are what wakes an idle agent."""
     topology = two_tiers(2, neighbours)
     with built(lab, topology, "sonic"):
         for name in topology.nodes:
             lab.start(name)
         lab.wait(TIMEOUT)
+        run(lab, "spine1", "fabricctl", "apply", "-", "--yes", input="version: 1\ndhcp: {}\n")
         agent = _Agent(lab, until(lambda: _leading_spine(lab), "a spine to lead", pause=5))
         time.sleep(min(idle, 30))  # for the last polls to bring their news
         cpu, files = agent.cpu_seconds(), agent.files()
