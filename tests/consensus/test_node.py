@@ -6,7 +6,7 @@ from collections import deque
 
 import pytest
 
-from sonic_fabric_agent.consensus.engine import ELECTION_TIMEOUT, HEARTBEAT, STORM
+from sonic_fabric_agent.consensus.engine import ELECTION_TIMEOUT, HEARTBEAT, STEP_DOWN_AFTER, STORM
 from sonic_fabric_agent.consensus.node import RaftNode
 from sonic_fabric_agent.core.allocator.raft import MAX_PAYLOAD
 from sonic_fabric_agent.core.model.records import RaftStatus
@@ -68,7 +68,7 @@ def test_an_idle_group_keeps_its_leader_and_writes_nothing():
 def test_a_tick_at_next_tick_does_what_was_due():
     cluster = Cluster.formed()
     assert cluster["a"].next_tick == pytest.approx(HEARTBEAT, abs=0.001)
-    assert 1.5 <= cluster["b"].next_tick <= 2.501
+    assert ELECTION_TIMEOUT[0] - HEARTBEAT <= cluster["b"].next_tick <= ELECTION_TIMEOUT[1]
     for name in "ab":
         due = cluster[name].next_tick
         assert cluster[name].tick(due - 0.001) == ([], [])
@@ -87,7 +87,7 @@ def test_a_new_leader_is_not_idle_until_its_term_has_a_commit():
 
 def test_a_leader_that_hears_no_majority_steps_down():
     cluster = Cluster.formed()
-    cluster.run(2.9, among="a")
+    cluster.run(STEP_DOWN_AFTER - 0.1, among="a")
     assert cluster.leading() == "a"
     cluster.run(0.2, among="a")
     assert cluster.leading() == ""
@@ -109,7 +109,7 @@ def test_votes_that_outlast_the_timeouts_still_elect_a_leader_and_calm_restores_
 
     cluster.run(2 * STORM)
     leader = cluster.leading()
-    cluster.run(3.1, among=leader)
+    cluster.run(STEP_DOWN_AFTER + 0.1, among=leader)
     assert (len(leader), cluster.leading()) == (1, "")
 
 
