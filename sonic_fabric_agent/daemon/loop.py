@@ -41,6 +41,7 @@ from ..wire.convert import encode
 from .access import Caller, as_admin, as_reader, from_server_port
 from .admin_server import operator_services
 from .operator_port import OperatorPort
+from .start_order import StartOrder
 from .systemd import Systemd
 
 if TYPE_CHECKING:
@@ -48,8 +49,6 @@ if TYPE_CHECKING:
     from .metrics_server import MetricsServer
 
 log = logging.getLogger(__name__)
-
-RESTORE_TIMEOUT = 10.0  # the longest that BGP's start waits for CONFIG_DB to become readable
 
 
 class Daemon:
@@ -114,7 +113,7 @@ class Daemon:
         log.info("Stopped. CONFIG_DB stays as it is.")
 
     async def _work(self) -> None:
-        deadline = time.monotonic() + RESTORE_TIMEOUT
+        start_order = StartOrder(self._runtime, self._systemd, time.monotonic())
         while not self._stopping:
             self._woken.clear()
             began = time.monotonic()
@@ -126,9 +125,7 @@ class Daemon:
             if self._runtime.last_cycle == began or self._operators.is_due(began):
                 await self._serve_operators(began)
             self._systemd.alive()
-            # The step that first reads CONFIG_DB also restores the rows, if they can be restored.
-            if self._runtime.cache.config or time.monotonic() >= deadline:
-                self._systemd.ready("Running")
+            start_order.follow(time.monotonic())
             await self._serve_metrics()
             timer = self._loop.call_later(max(0.0, due - time.monotonic()), self._woken.set)
             if self._woken.is_set():

@@ -16,6 +16,13 @@ class Systemd:
         self._status: str | None = None
         self._next_sign = -inf
 
+    @property
+    def is_starting(self) -> bool:
+        return bool(self._address) and self._status is None
+
+    def needs_time(self, seconds: float, status: str) -> None:
+        self._send(f"EXTEND_TIMEOUT_USEC={int(seconds * 1e6)}\nSTATUS={status}")
+
     def ready(self, status: str) -> None:
         """Lets BGP start. `systemctl status` shows the text."""
         if status != self._status and self._send(f"READY=1\nSTATUS={' '.join(status.split())}"):

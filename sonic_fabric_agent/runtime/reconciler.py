@@ -35,6 +35,7 @@ class Reconciler:
         self.last_check: str | None = None
         self.repairs = 0
         self.is_waiting = False  # for SONiC's daemons, with writes left to make
+        self.bgp_is_queued = False  # its start waits for the agent, so it has read no ASN yet
         self.disk_error: Reason | None = None
         self._platform = platform
         self._file = file
@@ -94,7 +95,8 @@ class Reconciler:
             self._saved, self._cache.reloaded, self._is_restoring = {}, False, False
         lease, supervisor = cycle.local_state.lease, self.supervision.supervisors[self._manager(cycle)]
         desired, is_new = desired_state(cycle), cycle.manager is not cycle.observed.bgp_manager
-        supervisor.written(plan.writes, new_asn=(had and had.asn) != (lease and lease.asn), new_manager=is_new)
+        new_asn = (had and had.asn) != (lease and lease.asn) and not self.bgp_is_queued
+        supervisor.written(plan.writes, new_asn=new_asn, new_manager=is_new)
         self.supervision.filtering.check_saved(desired, cycle.now)
         if desired.router is None and not paused and self.state.ownership.former:
             self.supervision.filtering.keep(cycle, plan, desired)

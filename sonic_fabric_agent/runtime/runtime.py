@@ -26,10 +26,11 @@ from ..core.model.messages import Packet, PeerMessage
 from ..core.model.observation import Observation
 from ..core.model.parsers import read_listen_address
 from ..core.model.reasons import ReasonCode
-from ..core.model.records import PeerType, Reason
+from ..core.model.records import PeerType, Reason, SwitchState
 from ..core.model.site import Role
 from ..core.model.types import Manager
 from ..sonic.cache import DbCache
+from ..sonic.presets import routes_nothing
 from ..sonic.reconcile import BGP_MANAGERS
 from ..sonic.status_rows import StatusRows
 from ..wire.convert import Protobuf, decode
@@ -98,6 +99,18 @@ class Runtime:
     def metrics_listen(self) -> tuple[str, int] | None:
         everywhere = self._ledger.settings.metrics_listen if self._ledger else None
         return self.files.settings.metrics_listen or (_listen_address(everywhere) if everywhere else None)
+
+    @property
+    def awaits_first_lease(self) -> bool:
+        """Whether a BGP that started now would do no good, and soon be restarted."""
+        cycle = self.agent.view.cycle if self.agent else None
+        if (
+            not (self.agent and cycle and cycle.has_key and self.cache.config)
+            or self.reconciler.state.local_state.lease
+        ):
+            return False
+        is_joining = self.agent.record.state is SwitchState.WAITING
+        return is_joining and BGP_MANAGERS[cycle.manager].reads_asn_at_start and routes_nothing(self.cache.config)
 
     def opened(self, session: int, port: str, now: float) -> None:
         if self.agent:

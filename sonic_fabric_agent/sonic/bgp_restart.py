@@ -107,10 +107,10 @@ class BgpSupervisor:
         except OSError as error:
             # Each question is a `docker exec`, so they grow rarer for as long as BGP stays down.
             self._down_since = min(self._down_since, now)
-            pause = min(max(0.5, (now - self._down_since) / 4), RECHECK / 4)
+            pause = min(max(2.0, (now - self._down_since) / 4), RECHECK / 4)
             self.trouble, self.next_check, self._wrong_since = f"is not running ({error})", now + pause, inf
             return
-        self._down_since = inf
+        is_starting, self._down_since = self.is_down, inf
         if self._recheck:  # the answer, or the restart, is older than the rows
             self.next_check = now
         elif running is None:  # a restart or a repair has ended; the sessions will show how well
@@ -123,7 +123,7 @@ class BgpSupervisor:
                 self._job = self._submit(partial(self._configure, commands))
         else:
             self.trouble, self.next_check = "still runs with another ASN, loopback or manager", now + 1
-            may_pass = "\nrouter bgp " not in running or self._is_right(router, running)
+            may_pass = is_starting or "\nrouter bgp " not in running or self._is_right(router, running)
             self._wrong_since = min(self._wrong_since, now) if may_pass else -inf
             self._must_restart |= now >= max(self._next_restart, self._wrong_since + HOLD_DOWN)
 

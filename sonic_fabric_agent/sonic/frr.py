@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 from ..core.api.requests import SessionCount
@@ -55,6 +56,14 @@ class SystemdBgp:
     def restart(self) -> None:
         run_on_host("systemctl", "reset-failed", "bgp", timeout=20)  # the unit allows three starts in 20 minutes
         run_on_host("systemctl", "restart", "bgp", timeout=300)
+
+
+def is_start_queued() -> bool:
+    """Whether systemd has yet to start the bgp service, and means to."""
+    with suppress(OSError):
+        shown = run_on_host("systemctl", "show", "--property=ActiveState,Job", "bgp", timeout=5).split()
+        return "ActiveState=inactive" in shown and "Job=" not in shown
+    return False
 
 
 def _vtysh(*commands: str, timeout: float = 20) -> str:

@@ -38,6 +38,13 @@ def sample_rows(config: Tables) -> dict[RowId, str | None]:
     return found
 
 
+def routes_nothing(config: Tables) -> bool:
+    """Whether the bgp service would have nothing to do but call sample peers."""
+    peers = config["BGP_NEIGHBOR"].items()
+    has_own_asn = config["DEVICE_METADATA"].get("localhost", {}).get("bgp_asn", SAMPLE_ASN) != SAMPLE_ASN
+    return not (has_own_asn or config["STATIC_ROUTE"]) and all(_is_sample_peer(key, row) for key, row in peers)
+
+
 def l2_rows(config: Tables) -> dict[RowId, str]:
     """The l2 preset's VLAN memberships, if it is whole. It looks just like a deliberate setup, so it needs consent."""
     preset = {f"Vlan1000|{port}": {"tagging_mode": "untagged"} for port in config["PORT"]}

@@ -12,7 +12,7 @@ from copy import copy
 from enum import EnumType
 from functools import cache, partial
 from types import NoneType, UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 from weakref import WeakValueDictionary
 
 from google.protobuf.message import DecodeError, Message
@@ -108,7 +108,7 @@ def _to_message(value: Any) -> Message:
     for name, options, _ in choices(cls):
         item = getattr(value, name)
         if item is not None and not (name in implied and item == implied[name]):
-            fields[snake_case(type(item)) if len(options) > 1 else name] = _to_field(item)
+            fields[snake_case(cast(type, type(item))) if len(options) > 1 else name] = _to_field(item)
     message = message_class(cls)(**fields)
     if isinstance(value, Extensible) and value.unknown:
         message.MergeFromString(value.unknown)

@@ -70,5 +70,6 @@ def test_every_measure_is_reported_and_the_baseline_has_no_agent(monkeypatch):
     assert min(report[name]["seconds"] for name in ("status", "row_repair", "flush_repair", "failover")) > 0
     assert min(report["cpu_packets"]["per_second"], report["idle_agent"]["resident_mb"]) > 0
     assert min(report["lossy_link"][f"seconds_at_{loss}_percent"] for loss in (10, 2)) > 0
+    assert report["member_reboot"]["bgp_starts"] == 1
     assert report["bgp_restart"]["unnumbered_seconds"] > 0
     assert min(report["churn"][name] for name in ("faults", "resident_mb_halfway", "resident_mb_after")) > 0

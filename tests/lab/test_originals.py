@@ -35,7 +35,7 @@ def test_two_spines_and_four_leaves_answer_on_every_path(sonic):
         assert up.returncode == 0, up.stderr
         ping = fabric_lab(lab, "ping")
         assert (ping.returncode, ping.stdout.splitlines()[-1]) == (0, "All 188 pings were answered.")
-        assert {bgp_starts(lab, switch) for switch in lab.nodes} == {2}
+        assert {bgp_starts(lab, switch) for switch in lab.nodes} == {1}
         sound_inside(lab)
 
         processes = lab.path("leaf1", "/proc").glob("[0-9]*/cmdline")

@@ -7,7 +7,19 @@ import pytest
 from sonic_fabric_agent.cabling.model import leaf_spine
 from sonic_fabric_agent.lab.factory import factory_config
 
-from .helpers import APPL_DB, addresses, eventually, loopback, new_lab, order, output, rows, settled, sound_inside
+from .helpers import (
+    APPL_DB,
+    addresses,
+    bgp_starts,
+    eventually,
+    loopback,
+    new_lab,
+    order,
+    output,
+    rows,
+    settled,
+    sound_inside,
+)
 
 pytestmark = pytest.mark.lab
 
@@ -70,4 +82,21 @@ def test_a_configured_switch_is_added_and_keeps_its_numbers_and_its_own_port(son
             "198.51.100.1/24"
         ]
         assert "64999" in {peer["asn"] for peer in rows(lab, "spine1", "BGP_NEIGHBOR|*").values()}
+        sound_inside(lab)
+
+
+def test_bgp_waits_for_a_first_lease_and_is_restarted_if_it_was_running_before_the_agent(sonic):
+    topology, cable = leaf_spine(1, 2), ("spine1:Ethernet0", "leaf1:Ethernet0")
+    with new_lab() as lab:
+        lab.create(topology, sonic=sonic)
+        lab.unplug(*cable)
+        key = lab.agent_folder("leaf2") / "fabric.key"
+        key.rename(aside := key.with_name("aside"))
+        lab.start(*lab.nodes)
+        assert [bgp_starts(lab, leaf) for leaf in ("leaf1", "leaf2")] == [0, 1]
+
+        lab.plug(*cable)
+        aside.rename(key)
+        settled(lab)
+        assert [bgp_starts(lab, leaf) for leaf in ("leaf1", "leaf2")] == [1, 2]
         sound_inside(lab)

@@ -83,9 +83,9 @@ def test_addresses_and_asns_follow_the_arithmetic(lab):
         )
 
 
-def test_the_factory_rows_are_gone_after_one_bgp_restart(fabric):
+def test_the_factory_rows_are_gone_before_bgp_starts(fabric):
     _, first_rows, starts = fabric
-    assert set(starts.values()) == {2}
+    assert set(starts.values()) == {1}
     assert not [key for keys in first_rows.values() for key in keys if "|10." in key]
 
 
@@ -106,7 +106,7 @@ def test_a_rebooted_switch_restores_itself_with_nobody_to_ask(lab):
     lab.reboot("leaf1")
     eventually(lambda: rows(lab, "leaf1"), before)
     eventually(
-        lambda: bgp_starts(lab, "leaf1") == 2 and lab.systemctl("leaf1", "show", "bgp")["ActiveState"] == "active"
+        lambda: bgp_starts(lab, "leaf1") == 1 and lab.systemctl("leaf1", "show", "bgp")["ActiveState"] == "active"
     )
     eventually(lambda: len(established(lab, "leaf1")), 4)
     eventually(lambda: ping_all(lab).clean)

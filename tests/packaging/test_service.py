@@ -16,7 +16,7 @@ from sonic_fabric_agent.daemon.systemd import Systemd
 from sonic_fabric_agent.sonic import host
 
 AGENT = "from sonic_fabric_agent.daemon.main import main; main()"
-IMPATIENT = "from sonic_fabric_agent.daemon import loop; loop.RESTORE_TIMEOUT = 0\n"
+IMPATIENT = "from sonic_fabric_agent.daemon import start_order; start_order.RESTORE_TIMEOUT = 0\n"
 FAILS_ONCE = """
 from sonic_fabric_agent.runtime.runtime import Runtime
 step = Runtime.step

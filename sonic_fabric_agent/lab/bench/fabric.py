@@ -83,7 +83,7 @@ class Run:
             "row_repair": {"seconds": self._repair(flush=False)},
             "flush_repair": {"seconds": self._repair(flush=True)},
             "needless_elections": {"idle": self._elections(busy=False), "busy": self._elections(busy=True)},
-            "leaf_join": self._join(),
+            **self._join(),
         }
         return figures | ({"failover": {"seconds": self._failover()}} if self.spine_count > 1 else {})
 
@@ -93,11 +93,16 @@ class Run:
             seconds = power_on(self.lab, self._switches, self._leaves)
         return seconds, meter.peak
 
-    def _join(self) -> dict[str, float]:
-        """The same leaf boots twice: from the factory, and then with its rows saved and no agent."""
+    def _join(self) -> Figures:
+        """The same leaf boots thrice: new, as a member with factory rows, and with its rows saved and no agent."""
         lab, joiner, leaves = self.lab, self._joiner, [*self._leaves, self._joiner]
         seconds = power_on(lab, [joiner], leaves)
         lab.wait(TIMEOUT)
+        lab.stop(joiner)
+        time.sleep(WITHDRAWAL)
+        again = power_on(lab, [joiner], leaves)
+        lab.wait(TIMEOUT)
+        starts = lab.systemctl(joiner, "show", "bgp")["Starts"]
         self._save(joiner)
         self._mask_agent(joiner)
         lab.stop(joiner)
@@ -109,7 +114,10 @@ class Run:
             baseline = power_on(lab, [joiner], leaves)
             lab.stop(joiner)
         until(lambda: lab.status(self._leaves[0]).switches_ready == len(self._switches), "the agents", pause=1)
-        return {"seconds": seconds, "baseline_seconds": baseline}
+        return {
+            "leaf_join": {"seconds": seconds, "baseline_seconds": baseline},
+            "member_reboot": {"seconds": again, "baseline_seconds": baseline, "bgp_starts": starts},
+        }
 
     def _repair(self, flush: bool) -> float:
         """A flush is followed by the ports and the identity alone, and neither sends an event."""

@@ -52,15 +52,16 @@ class Switch:
         redis = Unit("database", self._database, limited=False)
         self._swss = Unit("swss", self._start_swss, requires=redis)
         self._caclmgrd = Unit("caclmgrd", daemons.caclmgrd, requires=redis, limited=False)
+        # It requires nothing, so it has to cope with whatever happens to the others.
+        agent = Unit("sonic-fabric-agent", self._agent, limited=False, wanted=is_installed(Path("/")))
         self.systemd = Systemd(
             redis,
+            agent,
             self._caclmgrd,
             self._swss,
-            Unit("bgp", daemons.bgp, requires=self._swss),
+            Unit("bgp", daemons.bgp, requires=self._swss, after=agent),
             Unit("lldp", self._lldp, requires=self._swss),
             Unit("ssh", start_sshd, limited=False),
-            # It requires nothing, so it has to cope with whatever happens to the others.
-            Unit("sonic-fabric-agent", self._agent, limited=False, wanted=is_installed(Path("/"))),
         )
         self.handlers: list[Handler] = [self.systemd.systemctl, self.save, self.reload, self.breakout, set_bgp_status]
 
@@ -118,4 +119,4 @@ class Switch:
         await self._daemons.lldp_syncd(parts)
 
     async def _agent(self, parts: Parts) -> None:
-        await parts.program("sonic-fabric-agent", f"{COMMANDS}/sonic-fabric-agent")
+        await parts.notifying_program("sonic-fabric-agent", f"{COMMANDS}/sonic-fabric-agent")

@@ -4,10 +4,12 @@ import asyncio
 import logging
 import os
 import signal
+import socket
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +24,13 @@ MASKED = Path("/host/masked-units")  # a file here, named after a unit, takes th
 class Parts:
     """The programs and stand-ins of one run of a unit. As in a SONiC container, the end of one ends them all."""
 
-    def __init__(self, on_failure: Callable[[], None]) -> None:
+    def __init__(self, on_failure: Callable[[], None], on_ready: Callable[[], None]) -> None:
         self.failure: str | None = None
+        self.is_starting = False  # a program has yet to say that it is ready
+        self.needs_time = False  # and has said that this may take long
         self.processes: list[tuple[asyncio.subprocess.Process, signal.Signals]] = []
         self._tasks: list[asyncio.Task[Any]] = []
-        self._on_failure = on_failure
+        self._on_failure, self._on_ready = on_failure, on_ready
 
     async def program(self, name: str, *command: str, stop: signal.Signals = signal.SIGTERM) -> None:
         with open(f"/var/log/{name}.log", "ab") as log:
@@ -35,6 +39,25 @@ class Parts:
             )
         self.processes.append((process, stop))
         self.stand_in(name, process.wait())
+
+    async def notifying_program(self, name: str, *command: str) -> None:
+        """As in a unit of `Type=notify`."""
+        listener, path = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK), f"/run/{name}.notify"
+        Path(path).unlink(missing_ok=True)
+        listener.bind(path)
+        self.is_starting = True
+        self.stand_in("notifications", self._listen(listener))
+        await self.program(name, "env", f"NOTIFY_SOCKET={path}", *command)
+
+    async def _listen(self, listener: socket.socket) -> None:
+        loop = asyncio.get_running_loop()
+        with listener, suppress(TimeoutError):
+            async with asyncio.timeout(START_TIMEOUT):
+                while b"READY=1" not in (message := await loop.sock_recv(listener, 4096)):
+                    self.needs_time |= b"EXTEND_TIMEOUT_USEC=" in message
+        self.is_starting = self.needs_time = False
+        self._on_ready()
+        await asyncio.Future()
 
     def stand_in(self, name: str, work: Coroutine[Any, Any, Any]) -> None:
         task = asyncio.create_task(work, name=name)
@@ -82,6 +105,7 @@ class Unit:
     name: str
     start: Callable[[Parts], Awaitable[None]]
     requires: "Unit | None" = None  # stops and starts with that one
+    after: "Unit | None" = None  # does not start while that one is starting
     limited: bool = True
     state: str = "inactive"
     wanted: bool = True
@@ -96,6 +120,11 @@ class Unit:
         running = self.wanted and self.parts is not None and not self.parts.failure
         return running and (self.requires is None or self.requires.sound)
 
+    @property
+    def queued_behind(self) -> Parts | None:
+        ahead = self.after.parts if self.after and self.wanted and not self.parts else None
+        return ahead if ahead and ahead.is_starting and not ahead.failure else None
+
 
 class Systemd:
     def __init__(self, *units: Unit) -> None:
@@ -108,7 +137,12 @@ class Systemd:
         async with self._busy:
             await self._settle()
         for unit in enabled:
-            self._require_running(unit)
+            while (ahead := unit.queued_behind) and not ahead.needs_time:
+                await asyncio.sleep(0.02)
+        async with self._busy:
+            await self._settle()
+            for unit in (unit for unit in enabled if not unit.queued_behind):
+                self._require_running(unit)
 
     @asynccontextmanager
     async def stopped(self, *units: Unit) -> AsyncIterator[None]:
@@ -131,11 +165,13 @@ class Systemd:
             raise Refused(f"Unit {name} not found. This node has: {', '.join(self._units)}.")
         match verb:
             case "start" | "stop" | "restart":
+                while verb != "stop" and unit.queued_behind:
+                    await asyncio.sleep(0.1)
                 async with self._busy:
                     for wanted in {"start": [True], "stop": [False], "restart": [False, True]}[verb]:
                         unit.wanted = wanted
                         await self._settle()
-                    if verb != "stop":
+                    if verb != "stop" and not unit.queued_behind:
                         self._require_running(unit)
             case "reset-failed":
                 unit.recent_starts.clear()
@@ -148,7 +184,7 @@ class Systemd:
                 raise BadInput(f"The lab's systemctl has no '{verb}'.")
         state = "activating" if unit.state == "active" and not unit.sound else unit.state
         pid = unit.parts.processes[-1][0].pid if unit.parts and unit.parts.processes else 0
-        counts = {"Starts": unit.starts, "NRestarts": unit.restarts}
+        counts = {"Starts": unit.starts, "NRestarts": unit.restarts, "Job": 1 if unit.queued_behind else ""}
         return {"ActiveState": state, "MainPID": pid, **counts, "InvocationID": f"{BOOT_ID}{unit.starts:08x}"}
 
     async def _settle(self) -> None:
@@ -157,7 +193,8 @@ class Systemd:
                 unit.restarts += unit.wanted and unit.parts.failure is not None
                 await self._stop(unit)
         for unit in self._units.values():
-            if unit.wanted and not unit.parts and (unit.requires is None or unit.requires.sound):
+            is_due = unit.wanted and not (unit.parts or unit.queued_behind)
+            if is_due and (unit.requires is None or unit.requires.sound):
                 await self._start(unit)
 
     async def _start(self, unit: Unit) -> None:
@@ -169,13 +206,13 @@ class Systemd:
             return
         unit.recent_starts.append(now)
         unit.starts += 1
-        unit.state, unit.parts = "activating", Parts(self._repair_soon)
+        unit.state, unit.parts = "activating", Parts(self._settle_soon, partial(self._settle_soon, 0))
         try:
             await asyncio.wait_for(unit.start(unit.parts), START_TIMEOUT)
         except Exception as error:
             await self._stop(unit)
             self._fail(unit, str(error) or repr(error))
-            self._repair_soon()
+            self._settle_soon()
         else:
             unit.state = "active"
             logging.info("Started %s", unit.name)
@@ -196,9 +233,9 @@ class Systemd:
             why = unit.why_failed if unit.state == "failed" else "a unit that it requires is not running"
             raise Refused(f"Job for {unit.name}.service failed: {why}.")
 
-    def _repair_soon(self) -> None:
+    def _settle_soon(self, delay: float = RESTART_DELAY) -> None:
         async def repair() -> None:
-            await asyncio.sleep(RESTART_DELAY)
+            await asyncio.sleep(delay)
             async with self._busy:
                 await self._settle()
 
