@@ -134,7 +134,7 @@ def _confirm(context: Context, concerned: list[str], at_once: Forecast, in_the_e
     if rolling := [
         r.name for r in in_the_end.changed() if in_the_end.after[r.chassis_id].lease != leases[r.chassis_id]
     ]:
-        pending.append(f"The change rolls through {some(rolling)}, one at a time; `fabricctl status` shows how far.")
+        pending.append(f"The change rolls through {some(rolling)} in turn; `fabricctl status` shows how far.")
     return pending
 
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from ..config.parsers import plain_key
 from ..config.schema import FABRIC_KEYS
-from ..core.allocator.rollout import ROLL_GAP, converts, to_roll
+from ..core.allocator.domains import ROLL_GAP, widest_step
+from ..core.allocator.rollout import converts, to_roll
 from ..core.api.requests import ChangeSettings
 from ..core.decision.forecast import settings_moves
 from ..core.model.checks import check_settings
@@ -52,8 +53,10 @@ def settings_lines(context: Context, after: Ledger) -> list[str]:
     if new.auto_drain != old.auto_drain:
         lines += _auto_drain_lines(members, new.auto_drain)
     if rolling := [record for record, _ in to_roll(after, members)]:
-        lines.append(f"BGP sessions are reset on one switch at a time, {ROLL_GAP:g} s or more apart.")
-        if racks := {rack.name for record in rolling for rack in cut_off_without(record, members, all_cables=True)}:
+        width = widest_step(len(members))
+        many = "one switch" if width == 1 else f"up to {width} switches of different failure domains"
+        lines.append(f"BGP sessions are reset on {many} at a time, {ROLL_GAP:g} s or more apart.")
+        if racks := {rack.name for record in rolling for rack in cut_off_without([record], members, all_cables=True)}:
             lines.append(f"These racks have a single path, and lose it for a moment: {some(sorted(racks))}.")
     return lines
 

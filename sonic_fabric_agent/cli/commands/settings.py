@@ -35,7 +35,7 @@ def settings(context: click.Context, output: str) -> None:
 def set_settings(target: Target, pairs: tuple[str, ...], force: bool, yes: bool, dry_run: bool) -> None:
     """Change settings, as in: set bgp_keepalive=1 bgp_holdtime=3.
 
-    `fabricctl settings` lists them. Whatever resets BGP sessions rolls through the switches one at a time.
+    `fabricctl settings` lists them. Whatever resets BGP sessions rolls through the switches in turn.
     """
     if not all("=" in pair for pair in pairs):
         raise BadInput("Write each setting as NAME=VALUE, such as ipv6=false. `fabricctl settings` lists the names.")

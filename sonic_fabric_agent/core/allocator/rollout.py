@@ -1,6 +1,6 @@
 """The leases that the leader owes: to new switches, and for changed settings, pins or spine flags.
 
-Whatever resets BGP sessions is part of a lease, and the leader changes such leases one at a time in a calm fabric.
+Whatever resets BGP sessions is part of a lease, and `domains.py` says in which order such leases change.
 """
 
 from collections.abc import Iterable
@@ -12,17 +12,13 @@ from ..model.checks import conflict, pinned
 from ..model.ledger import Ledger
 from ..model.levels import supports_frrcfgd
 from ..model.prefixes import prefix_length
-from ..model.records import Lease, PortState, SwitchRecord, SwitchState
+from ..model.records import Lease, SwitchRecord
 from ..model.settings import Settings
 from ..model.site_rules import pin_of
 from ..model.types import Manager, updated
 from ..topology.graph import Graph
-from ..topology.redundancy import cut_off_without
 from .pools import Allocator, LeaseRequest
 from .reservations import Records, in_use, reserved
-from .turns import at_best, cable_at, losses
-
-ROLL_GAP = 20.0  # SONiC reports sessions every 15 s, so any sooner "ready" may be old news
 
 
 def in_line(lease: Lease, settings: Settings, top_spine: bool) -> Lease:
@@ -102,45 +98,6 @@ def to_roll(ledger: Ledger, members: list[SwitchRecord]) -> list[tuple[SwitchRec
     return [(record, new) for record, old, new in wanted if new is not old]
 
 
-def next_roll(ledger: Ledger, members: list[SwitchRecord]) -> list[Lease]:
-    """The leases to change now: none while the fabric is unsettled, and at most one that resets a session."""
-    unsettled = (SwitchState.WAITING, SwitchState.DEGRADED)
-    for record in members:
-        if (lease := ledger.leases.get(record.chassis_id)) and (record.lease != lease or record.state in unsettled):
-            return []
-    pending = to_roll(ledger, members)
-    harmless = [lease for record, lease in pending if not _resets_sessions(record, lease)]
-    safe = (each for each in pending if not (converts(*each) and _strands_somebody(each[0], members)))
-    return harmless or next(([lease] for record, lease in safe if _may_go(record, members, ledger.level)), [])
-
-
 def converts(record: SwitchRecord, lease: Lease) -> bool:
     is_possible = lease.bgp_manager is not Manager.FRRCFGD or supports_frrcfgd(record.sonic_version)
     return is_possible and lease.bgp_manager not in (None, record.bgp_manager)
-
-
-def _strands_somebody(record: SwitchRecord, members: list[SwitchRecord]) -> bool:
-    """Whether a server or the outside has a second switch, but depends on this one just now."""
-    cables = [cable_at(record, port) for port in record.ports if port.link and not port.link.to_switch]
-    records = {member.chassis_id: member for member in members}
-    return bool(cables and losses(records, ends := frozenset().union(*cables)) - losses(at_best(records), ends))
-
-
-def _resets_sessions(record: SwitchRecord, lease: Lease) -> bool:
-    # A link's timers are its upper end's, so that no switch has all its uplinks reset at once.
-    owns_session = any(p.link and p.link.peer_asn and p.link.upper == record.chassis_id for p in record.ports)
-    old = record.lease
-    if old is None or old.numbers != lease.numbers or converts(record, lease):
-        return True
-    return owns_session and (old.bgp_keepalive, old.bgp_holdtime) != (lease.bgp_keepalive, lease.bgp_holdtime)
-
-
-def _may_go(record: SwitchRecord, members: list[SwitchRecord], level: int) -> bool:
-    # A neighbour whose agent is stopped, paused or too old would not follow, and its working link would stay down.
-    following = {other.chassis_id for other in members if other.configuration.managed and other.level >= level}
-    for port in record.ports:
-        link = port.link if port.state is PortState.UP else None
-        if link and link.to_switch and not (port.live and following >= {record.chassis_id, link.peer.chassis_id}):
-            return False
-    # A rack that is cabled to this switch alone has to bear it. One whose other paths are down does not.
-    return len(cut_off_without(record, members)) <= len(cut_off_without(record, members, all_cables=True))

@@ -15,10 +15,11 @@ from ..model.records import Lease, RaftStatus, SwitchRecord, SwitchState
 from ..model.site import Turns
 from ..model.storage import Codec
 from ..topology.graph import Graph
+from .domains import ROLL_GAP, Rollout
 from .membership import Move, find_leader, next_move
 from .raft import Raft, chassis_of
 from .reservations import has_let_go
-from .rollout import ROLL_GAP, grants, ipv6_changes, next_roll, to_roll
+from .rollout import grants, ipv6_changes, to_roll
 from .site_edits import site_edits
 from .turns import next_turns, still_dark
 
@@ -48,6 +49,7 @@ class Voter:
         self._planned: object = None
         self._replan_at = inf
         self._next_roll = -inf
+        self._rollout = Rollout()
 
     @property
     def raft_status(self) -> RaftStatus | None:
@@ -98,6 +100,7 @@ class Voter:
         if not (raft.status and raft.status.leader):
             self.unserved, self._away_since, self._planned, self._replan_at = (), {}, None, inf
             self._next_roll = now + ROLL_GAP  # the last leader may have just taken a step
+            self._rollout = Rollout()
         elif self.may_propose and self._lead(ledger, graph, raft.status, now):
             self._exchange(ledger, graph, now)
         self.next_tick = min(raft.next_tick, self._replan_at if self.may_propose else inf)
@@ -226,6 +229,6 @@ class Voter:
             if to_roll(ledger, members):
                 self._replan_at = min(self._replan_at, self._next_roll)
             return []
-        if leases := next_roll(ledger, members):
+        if leases := self._rollout.next_step(ledger, members):
             self._next_roll = now + ROLL_GAP
         return leases

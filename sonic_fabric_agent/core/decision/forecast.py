@@ -61,7 +61,7 @@ class Forecast:
         switch = self.before[str(self.interrupts)]
         during = {**self.before, switch.chassis_id: replace(switch, drained=True)}
         bearing = {
-            rack.chassis_id for rack in (switch, *cut_off_without(switch, self.before.values(), all_cables=True))
+            rack.chassis_id for rack in (switch, *cut_off_without([switch], self.before.values(), all_cables=True))
         }
         return {
             each

@@ -139,7 +139,7 @@ class ReasonCode(Enum):
     SETTINGS_DIFFER = "The [fabric] table of agent.toml differs from the fabric's settings, which rule: {names}."
     DRAINED = "This switch is drained; `fabricctl undrain` lets it carry traffic again."
     NOT_MANAGED = "The agent is paused, and repairs nothing; `fabricctl resume` ends that."
-    ROLLING = "This switch waits its turn for changed BGP settings, which goes on while the fabric is calm."
+    ROLLING = "This switch waits its turn for changed BGP settings, which comes once it and its neighbours are well."
     SITE_DIFFERS = "agent.toml differs from the site, and wins on this switch: {names}."
     GLOBS_DISAGREE = "The site's globs {one} and {other} disagree on {field} of {port}, so neither holds."
     PIN_BLOCKED = "The site pins this switch to numbers that it cannot have yet: {why}."

@@ -1,4 +1,4 @@
-"""Which racks depend on one switch."""
+"""Which racks depend on some switches."""
 
 from collections.abc import Callable, Iterable, Mapping, Set
 
@@ -6,20 +6,21 @@ from ..model.records import PeerType, PortRecord, PortState, SwitchRecord
 
 
 def cut_off_without(
-    switch: SwitchRecord, records: Iterable[SwitchRecord], *, all_cables: bool = False
+    switches: Iterable[SwitchRecord], records: Iterable[SwitchRecord], *, all_cables: bool = False
 ) -> list[SwitchRecord]:
     """The racks that would lose their last path to the others. With `all_cables`, as if none were down."""
     carriers = {record.chassis_id: record for record in records if all_cables or not record.drained}
-    if switch.chassis_id not in carriers:
-        return []
+    gone = {switch.chassis_id for switch in switches} & carriers.keys()
 
     def usable(port: PortRecord) -> bool:
         return all_cables or port.state is PortState.UP
 
     cables = {chassis_id: _neighbours(record, usable) & carriers.keys() for chassis_id, record in carriers.items()}
-    racks = {chassis_id for chassis_id in island_of(switch.chassis_id, cables) if is_rack(carriers[chassis_id])}
-    racks.discard(switch.chassis_id)
-    cables = {one: others - {switch.chassis_id} for one, others in cables.items()}
+    joined: set[str] = set()
+    for chassis_id in gone:
+        joined |= set() if chassis_id in joined else island_of(chassis_id, cables)
+    racks = {chassis_id for chassis_id in joined - gone if is_rack(carriers[chassis_id])}
+    cables = {one: others - gone for one, others in cables.items()}
     islands: list[set[str]] = []
     for rack in sorted(racks):
         if cables[rack] and not any(rack in island for island in islands):
