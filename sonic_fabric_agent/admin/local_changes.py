@@ -132,7 +132,7 @@ def _record_with(context: Context, config: LocalConfig, *amendments: Amendment) 
     )
     return replace(
         me,
-        ports=port_records(cycle, result),
+        listed=port_records(cycle, result),
         reason=reason,
         drained=config.drained or (me.drained and EndDrain() not in amendments),
     )
@@ -157,4 +157,4 @@ def _as_written(context: Context, record: SwitchRecord) -> SwitchRecord:
         link = port.link or Link(port.name, Peer(PeerType.SWITCH, far.name, far.chassis_id, theirs.name))
         return replace(port, link=link, state=PortState.UP, sessions=theirs.sessions)
 
-    return replace(record, ports=tuple(map(as_written, record.ports)), drained=cycle.observed.drained)
+    return replace(record.with_ports(map(as_written, record.ports)), drained=cycle.observed.drained)

@@ -29,7 +29,7 @@ def newcomers(request: GetNewcomers, context: Context) -> Task[Newcomers]:
 
 
 def _has_unanswered_port(record: SwitchRecord) -> bool:
-    return any(port.says(*_UNANSWERED) for port in record.ports)
+    return any(port.says(*_UNANSWERED) for port in record.listed)
 
 
 def newcomer_on(port: PortContext, context: Context) -> Task[Newcomer]:

@@ -145,7 +145,7 @@ class ViewBuilder:
                 (problems if note.code == ReasonCode.STRAY_ROWS.code else warnings).append(_finding(record, None, note))
             if self._lacks_ipv6(record):
                 problems.append(_finding(record, None, ReasonCode.NO_IPV6()))
-            for port in record.ports:
+            for port in record.listed:
                 if port.reason and self._speaks_for_cable(record, port):
                     (warnings if _harmless(port, port.reason) else problems).append(_finding(record, port, port.reason))
         if self._ledger and (unfinished := self._ledger.values(LONG_OPERATION).get("")):
@@ -167,7 +167,7 @@ class ViewBuilder:
         far = self.records.get(str(peer.chassis_id)) if peer else None
         if port.says(ReasonCode.BGP_DOWN.code) and any(each and each.says(*_WITHOUT_BGP) for each in (record, far)):
             return False  # that switch's own reason is the cause
-        far_port = far.port.get(str(peer.port)) if far and peer and far.state is not SwitchState.UNREACHABLE else None
+        far_port = far.port_named(peer.port) if far and peer and far.state is not SwitchState.UNREACHABLE else None
         back = far_port and (far_port.unlinked_peer or (far_port.link.peer if far_port.link else None))
         if not (
             far

@@ -19,11 +19,11 @@ from .log import Log
 from .messages import Message
 
 HEARTBEAT = 0.8  # two must fit in the 1.75 s after which release 0.1 campaigns
-ELECTION_TIMEOUT = (2.5, 3.25)
-STEP_DOWN_AFTER = 3.5
+ELECTION_TIMEOUT = (2.5, 3.5)
+STEP_DOWN_AFTER = 3.75
 # Term after term means that votes take longer than the timeouts, as on a starved processor. So those are stretched.
 STRETCH = {3: 2, 4: 4}  # by the number of new terms within STORM seconds
-STORM = 60.0
+STORM = 90.0
 _JUST_AFTER = 1e-6  # the library acts once a deadline has passed, not when it is reached
 
 # Rule 2: the library's snapshots can lose committed entries in three ways. `Log.rebase` takes their place.

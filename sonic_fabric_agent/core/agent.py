@@ -20,6 +20,7 @@ from .decision.policies import outward
 from .decision.status import port_records, switch_state
 from .decision.view import AgentView
 from .gossip.neighbour import Neighbour
+from .gossip.packing import PACKING_LEVEL, Packer
 from .gossip.protocol import Gossip
 from .gossip.relay import Relay
 from .model.config import LocalConfig
@@ -58,6 +59,7 @@ class Agent:
         self._rng = rng
         self._boot = rng.getrandbits(63)
         self._gossip = Gossip(state.chassis_id, state.entries, codec)
+        self._packer = Packer(codec)
         self._relay = Relay(self._boot, self._gossip)
         self._voter = Voter(raft, codec, self._gossip, self._relay, release.level)
         self._record = SwitchRecord(
@@ -198,7 +200,8 @@ class Agent:
         self._record = self._record_after(cycle, result)
         self._was_ready |= self._record.state is SwitchState.READY
         if cycle.owns_identity:
-            gossip.publish(self._record)
+            may_pack = gossip.ledger is not None and gossip.ledger.level >= PACKING_LEVEL
+            gossip.publish(self._packer.packed(self._record) if may_pack else self._record)
         gossip.flush(self._boot, self._graph, cycle.now)
         for session, (_, deadline) in list(self._ungreeted.items()):
             if cycle.passed(deadline):
@@ -282,7 +285,7 @@ class Agent:
         )
         return replace(
             self._record,
-            ports=ports,
+            listed=ports,
             layer=cycle.layer,
             state=state,
             reason=reason,

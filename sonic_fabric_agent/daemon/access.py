@@ -7,7 +7,8 @@ from typing import Any
 from ..core.decision.view import AgentView
 from ..core.model.addressing import far_address
 from ..core.model.operators import Access
-from ..core.model.records import PeerType
+from ..core.model.prefixes import is_prefix, overlap
+from ..core.model.records import Lease, PeerType
 from ..core.model.types import slot_of
 
 
@@ -37,6 +38,11 @@ def from_server_port(view: AgentView, address: str, interface: str | None) -> bo
     return any(
         address in map(far_address, port.link.addresses)
         for record in view.table.records.values()
-        for port in record.ports
+        for port in (record.ports if _is_leased(address, record.lease) else record.listed)
         if port.link and port.link.peer.type is not PeerType.SWITCH
     )
+
+
+def _is_leased(address: str, lease: Lease | None) -> bool:
+    subnets = (lease.subnet_v4, lease.subnet_v6) if lease and is_prefix(address) else ()
+    return any(overlap(address, subnet) for subnet in subnets if subnet)

@@ -374,13 +374,14 @@ def export(folder: Path, package: Path | None, key_file: Path | None, **choices:
 @seconds_option("--churn", 0, 30, "Seconds of flaps and restarts round the idle agent.")
 @click.option("--simulate", is_flag=True, help="Measure growth in the simulator instead, without root.")
 @click.option("--switches", type=SIMULATED, multiple=True, help="With --simulate. Default: 100, 300, 1000.")
+@click.option("--servers", type=click.IntRange(0, 128), default=48, show_default=True, help="On each simulated leaf.")
 @output_option
-def bench(lab: Lab, simulate: bool, switches: tuple[int, ...], output: str, **choices: Any) -> None:
+def bench(lab: Lab, simulate: bool, switches: tuple[int, ...], servers: int, output: str, **choices: Any) -> None:
     """Time the fabric against a preconfigured one, and measure what an agent costs."""
     from .bench import command
 
     if simulate:
-        report = command.in_simulator(switches or (100, 300, 1000))
+        report = command.in_simulator(switches or (100, 300, 1000), servers)
     elif switches:
         raise click.UsageError("--switches goes with --simulate.")
     else:

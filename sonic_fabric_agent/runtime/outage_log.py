@@ -18,7 +18,8 @@ class OutageLog:
         if view.table.hash == self._table_hash or not (view.cycle and view.cycle.synced):
             return
         self._table_hash, me = view.table.hash, view.record
-        others = (record for record in view.cycle.others() if record.level > 1)  # release 0.1 would say nothing
+        reachable = (record for boot, record in view.table.by_boot.items() if boot in view.graph)
+        others = (record for record in reachable if record.level > 1)  # release 0.1 would say nothing
         if any((not other.top_spine, other.chassis_id) < (not me.top_spine, me.chassis_id) for other in others):
             self._outages = []
             return

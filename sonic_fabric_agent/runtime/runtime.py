@@ -48,6 +48,7 @@ log = logging.getLogger(__name__)
 
 CYCLE_GAP = 0.02  # events that come closer together share a cycle
 TASK_POLL = 0.05
+REPACK_INTERVAL = 60.0  # until then, what one command has unpacked serves the next
 LAST_WORD = 1.0  # for the answer of a switch that has erased its key to leave, before its streams close
 
 _listen_address = cache(read_listen_address)
@@ -90,7 +91,7 @@ class Runtime:
         self._swss = SwssWatch(platform)
         self._sessions: set[int] = set()
         self._watches_swss = False
-        self._next_reload = -inf
+        self._next_reload = self._next_repack = -inf
         self._ledger: Ledger | None = None
         if stored:
             self._begin(stored, new=False)
@@ -232,6 +233,9 @@ class Runtime:
             if self.agent:
                 self._outages.watch(self.agent.view)
                 self._watch_links(self.agent, now)
+        if self.agent and now >= self._next_repack and not self.is_busy:
+            self._next_repack = now + REPACK_INTERVAL
+            self.agent.view.table.repack()
         if self.cache.due(now):
             changed |= self.cache.refresh(now)
             if self.agent and not changed and not self.cache.observed.busy:

@@ -107,7 +107,7 @@ class BgpSupervisor:
         except OSError as error:
             # Each question is a `docker exec`, so they grow rarer for as long as BGP stays down.
             self._down_since = min(self._down_since, now)
-            pause = min(max(2.0, (now - self._down_since) / 4), RECHECK / 4)
+            pause = min(max(1.0, (now - self._down_since) / 4), RECHECK / 4)
             self.trouble, self.next_check, self._wrong_since = f"is not running ({error})", now + pause, inf
             return
         is_starting, self._down_since = self.is_down, inf

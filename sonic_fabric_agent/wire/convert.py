@@ -7,10 +7,12 @@ An unknown value of an enum raises TooNew instead, unless an Extensible around i
 import dataclasses
 import logging
 import re
+import sys
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from enum import EnumType
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 from weakref import WeakValueDictionary
@@ -22,6 +24,7 @@ from ..core.model.entries import LedgerEntry
 from ..core.model.errors import TooNew
 from ..core.model.levels import LEVEL, Extensible, own_fields
 from ..core.model.records import Lease, Link, PortRecord, SwitchRecord
+from ..core.model.storage import Packed
 from ..core.model.text import printable
 from . import admin_pb2, model_pb2, peer_pb2, state_pb2
 
@@ -31,6 +34,7 @@ T = TypeVar("T")
 Convert = Callable[[Any], Any]
 
 MAX_TEXT = 1000
+MAX_UNPACKED = 1 << 20
 _SCALARS = str, int, bytes
 # These are passed on exactly as they came. Other messages hold them as bytes, so that a bad one costs only itself.
 _RELAYED = (SwitchRecord, LedgerEntry)
@@ -61,11 +65,25 @@ def decode_whole(cls: type[T], data: bytes) -> T:
     return decode(cls, data)
 
 
+def pack(value: T) -> Packed[T]:
+    return Packed(zlib.compress(encode(value)), partial(_unpack, type(value)))
+
+
+def _unpack(cls: type[T], data: bytes) -> T:
+    """It is read long after it has come, when nobody could refuse it. So one that cannot be read is empty."""
+    try:
+        return decode(cls, zlib.decompressobj().decompress(data, MAX_UNPACKED))
+    except (ValueError, zlib.error) as error:
+        log.warning("Passing over a %s that cannot be read: %s", cls.__name__, error)
+        return cls()
+
+
 class Protobuf:
     """The core's Codec."""
 
     encode = staticmethod(encode)
     decode = staticmethod(decode)
+    pack = staticmethod(pack)
 
 
 @cache
@@ -120,6 +138,8 @@ def _to_field(item: Any) -> Any:
         return item
     if isinstance(item, tuple):
         return [_to_field(part) for part in item]
+    if isinstance(item, Packed):
+        return item.data
     if not hasattr(item, "__dataclass_fields__"):  # a mapping, for which isinstance is slow
         return item
     return encode(item) if isinstance(item, _RELAYED) else _to_message(item)
@@ -158,15 +178,25 @@ def _reader(hint: Any) -> Convert:
     if origin is tuple:
         read = _reader(arguments[0])
         return lambda items: tuple(map(read, items))
+    if origin is Packed:
+        return partial(Packed, read=partial(_unpack, arguments[0]))
     if origin is Mapping:
         return lambda fields: {printable(name): printable(text, MAX_TEXT) for name, text in sorted(fields.items())}
     if hint is str:
-        return lambda text: printable(text, MAX_TEXT)
+        return lambda text: sys.intern(printable(text, MAX_TEXT))  # names and chassis ids recur in many records
     if isinstance(hint, EnumType):
         return partial(_read_enum, hint)
     if hint in _SHARED:
         return lambda message: _shared(hint, message.SerializeToString(), message)
-    return (lambda value: value) if hint in (int, bool, bytes) else _message_reader(hint)
+    if hint is int:
+        return _one_copy
+    return (lambda value: value) if hint in (bool, bytes) else _message_reader(hint)
+
+
+@lru_cache(maxsize=1024)
+def _one_copy(number: int) -> int:
+    """Speeds, MTUs and the spines' boot ids recur in many records."""
+    return number
 
 
 def _read_enum(cls: Any, text: str) -> Any:
@@ -190,7 +220,7 @@ def _checked(check: Callable[[Any], bool]) -> Convert:
     def read(value: Any) -> Any:
         if not check(value):
             raise ValueError(f"malformed value {printable(str(value), 60)!r}")
-        return value
+        return sys.intern(value) if isinstance(value, str) else value
 
     return read
 

@@ -253,7 +253,7 @@ class PortRecord(_message.Message):
     def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., link: _Optional[_Union[Link, _Mapping]] = ..., live: _Optional[bool] = ..., unlinked_peer: _Optional[_Union[Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., sessions: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., mac: _Optional[str] = ..., wants_turn: _Optional[bool] = ..., refused: _Optional[int] = ..., follows_bfd: _Optional[bool] = ..., probing: _Optional[str] = ..., loss: _Optional[int] = ..., edge_name: _Optional[str] = ...) -> None: ...
 
 class SwitchRecord(_message.Message):
-    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "ports", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained", "level", "agent_version", "sonic_version", "default_routes", "in_use", "hash_seed", "site_read", "site_revision", "known_as", "edits", "own_rules", "own_top_spine", "bgp_manager", "can_bfd", "scope")
+    __slots__ = ("chassis_id", "boot", "version", "name", "top_spine", "once_top_spine", "top_spine_count", "neighbours", "listed", "layer", "state", "reason", "warnings", "configuration", "fabric_id", "group", "adjacent_fabrics", "subnet_length", "lease", "voter_id", "journal_size", "raft_status", "unserved", "round", "endorses", "drained", "level", "agent_version", "sonic_version", "default_routes", "in_use", "hash_seed", "site_read", "site_revision", "known_as", "edits", "own_rules", "own_top_spine", "bgp_manager", "can_bfd", "scope", "quiet")
     CHASSIS_ID_FIELD_NUMBER: _ClassVar[int]
     BOOT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -262,7 +262,7 @@ class SwitchRecord(_message.Message):
     ONCE_TOP_SPINE_FIELD_NUMBER: _ClassVar[int]
     TOP_SPINE_COUNT_FIELD_NUMBER: _ClassVar[int]
     NEIGHBOURS_FIELD_NUMBER: _ClassVar[int]
-    PORTS_FIELD_NUMBER: _ClassVar[int]
+    LISTED_FIELD_NUMBER: _ClassVar[int]
     LAYER_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
@@ -295,6 +295,7 @@ class SwitchRecord(_message.Message):
     BGP_MANAGER_FIELD_NUMBER: _ClassVar[int]
     CAN_BFD_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
+    QUIET_FIELD_NUMBER: _ClassVar[int]
     chassis_id: str
     boot: int
     version: int
@@ -303,7 +304,7 @@ class SwitchRecord(_message.Message):
     once_top_spine: bool
     top_spine_count: int
     neighbours: _containers.RepeatedScalarFieldContainer[int]
-    ports: _containers.RepeatedCompositeFieldContainer[PortRecord]
+    listed: _containers.RepeatedCompositeFieldContainer[PortRecord]
     layer: int
     state: str
     reason: Reason
@@ -336,7 +337,26 @@ class SwitchRecord(_message.Message):
     bgp_manager: str
     can_bfd: bool
     scope: Scope
-    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., adjacent_fabrics: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., raft_status: _Optional[_Union[RaftStatus, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ..., drained: _Optional[bool] = ..., level: _Optional[int] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ..., default_routes: _Optional[_Iterable[str]] = ..., in_use: _Optional[_Iterable[str]] = ..., hash_seed: _Optional[int] = ..., site_read: _Optional[int] = ..., site_revision: _Optional[int] = ..., known_as: _Optional[str] = ..., edits: _Optional[_Iterable[_Union[PortEdit, _Mapping]]] = ..., own_rules: _Optional[_Iterable[_Union[PortRule, _Mapping]]] = ..., own_top_spine: _Optional[bool] = ..., bgp_manager: _Optional[str] = ..., can_bfd: _Optional[bool] = ..., scope: _Optional[_Union[Scope, _Mapping]] = ...) -> None: ...
+    quiet: QuietPorts
+    def __init__(self, chassis_id: _Optional[str] = ..., boot: _Optional[int] = ..., version: _Optional[int] = ..., name: _Optional[str] = ..., top_spine: _Optional[bool] = ..., once_top_spine: _Optional[bool] = ..., top_spine_count: _Optional[int] = ..., neighbours: _Optional[_Iterable[int]] = ..., listed: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ..., layer: _Optional[int] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[Reason, _Mapping]] = ..., warnings: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., configuration: _Optional[_Union[Configuration, _Mapping]] = ..., fabric_id: _Optional[str] = ..., group: _Optional[str] = ..., adjacent_fabrics: _Optional[_Iterable[str]] = ..., subnet_length: _Optional[int] = ..., lease: _Optional[_Union[Lease, _Mapping]] = ..., voter_id: _Optional[str] = ..., journal_size: _Optional[int] = ..., raft_status: _Optional[_Union[RaftStatus, _Mapping]] = ..., unserved: _Optional[_Iterable[str]] = ..., round: _Optional[int] = ..., endorses: _Optional[_Union[Ballot, _Mapping]] = ..., drained: _Optional[bool] = ..., level: _Optional[int] = ..., agent_version: _Optional[str] = ..., sonic_version: _Optional[str] = ..., default_routes: _Optional[_Iterable[str]] = ..., in_use: _Optional[_Iterable[str]] = ..., hash_seed: _Optional[int] = ..., site_read: _Optional[int] = ..., site_revision: _Optional[int] = ..., known_as: _Optional[str] = ..., edits: _Optional[_Iterable[_Union[PortEdit, _Mapping]]] = ..., own_rules: _Optional[_Iterable[_Union[PortRule, _Mapping]]] = ..., own_top_spine: _Optional[bool] = ..., bgp_manager: _Optional[str] = ..., can_bfd: _Optional[bool] = ..., scope: _Optional[_Union[Scope, _Mapping]] = ..., quiet: _Optional[_Union[QuietPorts, _Mapping]] = ...) -> None: ...
+
+class QuietPorts(_message.Message):
+    __slots__ = ("packed", "has_servers", "has_sessions", "server_digests")
+    PACKED_FIELD_NUMBER: _ClassVar[int]
+    HAS_SERVERS_FIELD_NUMBER: _ClassVar[int]
+    HAS_SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    SERVER_DIGESTS_FIELD_NUMBER: _ClassVar[int]
+    packed: bytes
+    has_servers: bool
+    has_sessions: bool
+    server_digests: bytes
+    def __init__(self, packed: _Optional[bytes] = ..., has_servers: _Optional[bool] = ..., has_sessions: _Optional[bool] = ..., server_digests: _Optional[bytes] = ...) -> None: ...
+
+class PortList(_message.Message):
+    __slots__ = ("ports",)
+    PORTS_FIELD_NUMBER: _ClassVar[int]
+    ports: _containers.RepeatedCompositeFieldContainer[PortRecord]
+    def __init__(self, ports: _Optional[_Iterable[_Union[PortRecord, _Mapping]]] = ...) -> None: ...
 
 class Site(_message.Message):
     __slots__ = ("revision", "dhcp", "server_groups", "switches")

@@ -98,7 +98,7 @@ def test_votes_that_outlast_the_timeouts_still_elect_a_leader_and_calm_restores_
     cluster = Cluster.formed(seed=seed)
     cluster.run(4, among="a")
     under_way = deque([[]] * 20)  # two seconds each way
-    for _ in range(600):
+    for _ in range(10 * int(STORM)):
         for name in "abc":
             if cluster[name].idle_leader and not cluster.history:
                 cluster[name].propose(b"x")

@@ -45,8 +45,8 @@ def test_a_flap_brings_no_record_more_than_three_times(monkeypatch, shape, pace,
 
 
 def test_the_simulated_benchmark_prints_a_table():
-    rows = [line.split() for line in bench("--simulate", "--switches", "20").splitlines()]
-    assert ["29", "switches", "links", "100"] in rows
+    rows = [line.split() for line in bench("--simulate", "--switches", "20", "--servers", "2").splitlines()]
+    assert ["29", "switches", "links", "100"] in rows and ["29", "switches", "servers", "42"] in rows
 
 
 @pytest.mark.lab

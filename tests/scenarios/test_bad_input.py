@@ -102,7 +102,7 @@ def test_a_malformed_message_costs_that_stream_only(world):
         lambda good: encode(replace(good, lease=replace(good.lease, subnet_v4="10.0.0.300/23"))),
         lambda good: encode(replace(good, chassis_id="nobody")),
         lambda good: encode(replace(good, version=2**63)),
-        lambda good: encode(replace(good, ports=good.ports * 300)),
+        lambda good: encode(replace(good, listed=good.ports * 300)),
         lambda good: encode(replace(good, state="\x00!")),
         lambda good: encode(good).replace(b"leaf1", b"lea\xff1"),
         lambda good: encode(good)[:-1],

@@ -40,7 +40,7 @@ def test_a_switch_restores_itself_with_every_other_off(world, leaf, harm):
     for name in ("spine1", "spine2"):
         world.switches[name].power_off()
     harm(leaf)
-    world.clock.run(5)
+    world.clock.run(7)
     assert f.rows(world, "leaf1") == before
     assert leaf.bgp.asn == before["bgp_asn"]
     assert (f.record(world, "leaf1").layer, f.record(world, "leaf1").state) == (1, "ready")

@@ -18,11 +18,12 @@ from sonic_fabric_agent.core.model.errors import TooNew
 from sonic_fabric_agent.core.model.messages import PeerMessage, Update
 from sonic_fabric_agent.core.model.records import Lease, Peer, PortRecord, SwitchRecord
 from sonic_fabric_agent.core.model.settings import Settings
+from sonic_fabric_agent.core.model.storage import Packed
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.runtime.state_file import State
 from sonic_fabric_agent.transport import calls
 from sonic_fabric_agent.wire import admin, admin_pb2, peer_pb2, raft_pb2, state_pb2
-from sonic_fabric_agent.wire.convert import choices, decode, decode_whole, encode, message_class, snake_case
+from sonic_fabric_agent.wire.convert import choices, decode, decode_whole, encode, message_class, pack, snake_case
 from tests.scenarios import fabrics as f
 
 
@@ -67,6 +68,8 @@ def filled(hint, variant=0):
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
         return 7 if arguments[0] is int else next(filter(arguments[1], TEXTS))
+    if origin is Packed:
+        return pack(filled(arguments[0]))
     if origin in (tuple, Mapping):
         return (filled(arguments[0]),) if origin is tuple else {"name": "value"}
     if isinstance(hint, EnumType):
@@ -190,12 +193,12 @@ def test_newer_and_corrupt_are_different_errors():
 
 def test_what_is_known_of_a_newer_record_is_read_and_the_rest_kept():
     known, newer = PortRecord("Ethernet0", 4, "up"), PortRecord("Ethernet4", 4, "probing")
-    sent = SwitchRecord("02:00:00:00:00:00", 1, 5, "a", neighbours=(2,), ports=(known, newer), state="rebooting")
+    sent = SwitchRecord("02:00:00:00:00:00", 1, 5, "a", neighbours=(2,), listed=(known, newer), state="rebooting")
     record = decode(SwitchRecord, encode(sent))
     assert (record.partial, record.version, record.neighbours, record.ports) == (True, 5, (2,), (known,))
     assert encode(record) == encode(sent)
     changed = message_class(SwitchRecord).FromString(encode(dataclasses.replace(record, name="b")))
-    assert (changed.name, changed.state, [port.state for port in changed.ports]) == (
+    assert (changed.name, changed.state, [port.state for port in changed.listed]) == (
         "b",
         "rebooting",
         ["up", "probing"],
@@ -203,7 +206,7 @@ def test_what_is_known_of_a_newer_record_is_read_and_the_rest_kept():
 
 
 def test_a_later_level_may_use_values_that_this_one_would_call_corrupt():
-    sent = SwitchRecord("02:00:00:00:00:00", 1, 5, "a", ports=(PortRecord("PortChannel1", 4, "up"),))
+    sent = SwitchRecord("02:00:00:00:00:00", 1, 5, "a", listed=(PortRecord("PortChannel1", 4, "up"),))
     with pytest.raises(ValueError, match="malformed"):
         decode(SwitchRecord, encode(sent))
     assert decode(SwitchRecord, encode(dataclasses.replace(sent, level=3))).partial

@@ -28,7 +28,7 @@ class Rollout:
 
     def __init__(self) -> None:
         self._width = 1
-        self._touched: set[str] = set()  # the domains of the last step
+        self._touched: set[object] = set()  # the domains of the last step
 
     def next_step(self, ledger: Ledger, members: list[SwitchRecord]) -> list[Lease]:
         if not (pending := to_roll(ledger, members)):
@@ -48,7 +48,7 @@ class Rollout:
 
 
 def _safe_step(moves: list[_Move], members: list[SwitchRecord], width: int) -> list[_Move]:
-    step, taken = list[_Move](), set[str]()
+    step, taken = list[_Move](), set[object]()
     for record, lease in moves:
         if len(step) < width and taken.isdisjoint(domain := _domain(record)):
             step.append((record, lease))
@@ -61,8 +61,8 @@ def _safe_step(moves: list[_Move], members: list[SwitchRecord], width: int) -> l
     return next(([move] for move in moves if _may_go_alone(move, members)), [])
 
 
-def _domain(record: SwitchRecord) -> set[str]:
-    return {record.chassis_id, *(_lower_end(record, port.link) for port in record.ports if port.link)}
+def _domain(record: SwitchRecord) -> set[object]:
+    return {record.chassis_id, *record.servers, *(_lower_end(record, port.link) for port in record.listed if port.link)}
 
 
 def _lower_end(record: SwitchRecord, link: Link) -> str:
@@ -71,11 +71,11 @@ def _lower_end(record: SwitchRecord, link: Link) -> str:
     return link.peer.chassis_id if link.upper == record.chassis_id and link.peer.chassis_id else record.chassis_id
 
 
-def _trouble_at(record: SwitchRecord, ledger: Ledger) -> Iterator[str]:
+def _trouble_at(record: SwitchRecord, ledger: Ledger) -> Iterator[object]:
     if (lease := ledger.leases.get(record.chassis_id)) is None:
         return
     if record.lease == lease and record.says(ReasonCode.SESSIONS_DOWN.code):  # its other links work
-        failing = (port.link for port in record.ports if port.link and port.says(ReasonCode.BGP_DOWN.code))
+        failing = (port.link for port in record.listed if port.link and port.says(ReasonCode.BGP_DOWN.code))
         yield from (_lower_end(record, link) for link in failing)
     elif record.lease != lease or record.state in (SwitchState.WAITING, SwitchState.DEGRADED):
         yield from _domain(record)
@@ -83,7 +83,8 @@ def _trouble_at(record: SwitchRecord, ledger: Ledger) -> Iterator[str]:
 
 def _resets_sessions(record: SwitchRecord, lease: Lease) -> bool:
     # A link's timers are its upper end's, so that no switch has all its uplinks reset at once.
-    owns_session = any(p.link and p.link.peer_asn and p.link.upper == record.chassis_id for p in record.ports)
+    owns_session = any(p.link and p.link.peer_asn and p.link.upper == record.chassis_id for p in record.listed)
+    owns_session |= bool(record.quiet and record.quiet.has_sessions)
     old = record.lease
     if old is None or old.numbers != lease.numbers or converts(record, lease):
         return True
@@ -92,7 +93,7 @@ def _resets_sessions(record: SwitchRecord, lease: Lease) -> bool:
 
 def _is_followed(record: SwitchRecord, following: set[str]) -> bool:
     """A neighbour whose agent is stopped, paused or too old would not follow, and its working link would stay down."""
-    links = ((port, port.link) for port in record.ports if port.link and port.state is PortState.UP)
+    links = ((port, port.link) for port in record.listed if port.link and port.state is PortState.UP)
     return all(
         port.live and following >= {record.chassis_id, link.peer.chassis_id} for port, link in links if link.to_switch
     )

@@ -27,7 +27,7 @@ def has_let_go(chassis_id: str, ledger: Ledger, records: Records) -> bool:
     record = records.get(chassis_id)
     if record is None or record.lease is None or record.lease != ledger.leases.get(chassis_id):
         return False
-    far_ends = (records.get(str(port.link.peer.chassis_id)) for port in record.ports if port.link and port.live)
+    far_ends = (records.get(str(port.link.peer.chassis_id)) for port in record.listed if port.link and port.live)
     return all(map(is_applied, filter(None, (record, *far_ends))))
 
 

@@ -25,7 +25,7 @@ def still_dark(ledger: Ledger, records: Records) -> list[tuple[SwitchRecord, Por
 
 def next_turns(ledger: Ledger, records: Records) -> tuple[Turn, ...]:
     """Cables of one switch, as many as leave everybody a path."""
-    wanting = [record for record in records.values() if any(port.wants_turn for port in record.ports)]
+    wanting = [record for record in records.values() if any(port.wants_turn for port in record.listed)]
     present = [record for record in records.values() if record.state is not SwitchState.UNREACHABLE]
     if not wanting or still_dark(ledger, records):
         return ()
@@ -46,7 +46,7 @@ def with_dark(records: Records, ends: Iterable[Turn]) -> dict[str, SwitchRecord]
     for end in ends:
         if record := changed.get(end.chassis_id):
             ports = (replace(p, state=PortState.DOWN) if p.name == end.port else p for p in record.ports)
-            changed[end.chassis_id] = replace(record, ports=tuple(ports))
+            changed[end.chassis_id] = record.with_ports(ports)
     return changed
 
 
@@ -80,7 +80,7 @@ def at_best(records: Records) -> Records:
 
 def _at_best(record: SwitchRecord) -> SwitchRecord:
     ports = (replace(p, state=PortState.UP, sessions=1, drained=False) if p.link else p for p in record.ports)
-    return replace(record, ports=tuple(ports), drained=False, state=SwitchState.READY, reason=None)
+    return replace(record.with_ports(ports), drained=False, state=SwitchState.READY, reason=None)
 
 
 def _works(port: PortRecord) -> bool:

@@ -208,7 +208,7 @@ class Voter:
         return [chassis_id for chassis_id in present if has_let_go(chassis_id, ledger, self._gossip.table.records)]
 
     def _turn(self, ledger: Ledger, members: list[SwitchRecord], now: float) -> list[Edit]:
-        if not (ledger.values(TURNS) or any(port.wants_turn for record in members for port in record.ports)):
+        if not (ledger.values(TURNS) or any(port.wants_turn for record in members for port in record.listed)):
             return []
         if now < self._next_roll:
             self._replan_at = min(self._replan_at, self._next_roll)

@@ -181,7 +181,7 @@ def _next_to_move(cycle: Cycle, port: PortContext, far: SwitchRecord) -> bool:
     if any(o.far and o.link and o.link.generation > 1 and cycle.missing_sessions(o.link) for o in cycle.ports):
         return False
     line = []
-    for theirs in far.ports:
+    for theirs in far.listed:
         if theirs.live and theirs.link and theirs.reason:
             if theirs.reason.code == ReasonCode.BGP_DOWN.code and theirs.link.generation > 1:
                 return False

@@ -26,7 +26,7 @@ _BY_ORDER = ReasonCode.LINK_DRAINED.code, ReasonCode.SESSION_SHUT.code, ReasonCo
 class _History:
     far_boot: int | None = None  # when it last had a carrier
     is_down: bool = False
-    flaps: list[float] = field(default_factory=list)
+    flaps: list[tuple[float, int]] = field(default_factory=list)  # each time, and the far boot that was known then
     last_bad: float = -inf
     last_drained: float = -inf
     hold: float = FIRST_HOLD
@@ -86,9 +86,11 @@ class AutoDrains:
             history.far_boot = None
         elif not is_down:
             # A neighbour that has rebooted meanwhile is no fault of the cable's.
-            history.flaps += [now] if history.is_down and far and far.boot == history.far_boot else []
+            history.flaps += [(now, far.boot)] if history.is_down and far and far.boot == history.far_boot else []
             history.far_boot = far.boot if far else None
-        history.is_down, history.flaps = is_down, [each for each in history.flaps if now < each + FLAP_WINDOW]
+        # The carrier may be back before the news of that reboot has come.
+        flaps = (each for each in history.flaps if far is None or each[1] == far.boot)
+        history.is_down, history.flaps = is_down, [each for each in flaps if now < each[0] + FLAP_WINDOW]
         quality = view.cycle.observed.links.get(port.name) if view.cycle else None
         is_silent = quality and quality.is_silent and port.link and port.link.was_probed
         if is_down or is_silent or _probed_fault(view, port):
@@ -146,6 +148,6 @@ def _are_needed(records: Records, me: SwitchRecord, drained: list[PortRecord]) -
     for end in (end for port in drained for end in cable_at(me, port) if end.chassis_id in records):
         record = restored[end.chassis_id]
         ports = (replace(p, drained=False, sessions=1) if p.name == end.port else p for p in record.ports)
-        restored[end.chassis_id] = replace(record, ports=tuple(ports))
+        restored[end.chassis_id] = record.with_ports(ports)
     with_them = Service(restored)
     return bool(Service(records, was=with_them).lost_since(with_them))

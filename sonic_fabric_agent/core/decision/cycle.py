@@ -45,7 +45,7 @@ class PortContext:
 
     @property
     def far_port(self) -> PortRecord | None:
-        return self.far.port.get(str(self.link.peer.port)) if self.far and self.link else None
+        return self.far.port_named(self.link.peer.port) if self.far and self.link else None
 
 
 @dataclass
@@ -148,7 +148,7 @@ class Cycle:
     def last_heard(self, link: Link) -> PortRecord | None:
         """The far end of a link, even while its agent is away."""
         far = self.table.records.get(str(link.peer.chassis_id)) if link.to_switch else None
-        return far.port.get(str(link.peer.port)) if far else None
+        return far.port_named(link.peer.port) if far else None
 
     def others(self) -> list[SwitchRecord]:
         return [record for boot, record in self.table.by_boot.items() if boot in self.graph and boot != self.boot]

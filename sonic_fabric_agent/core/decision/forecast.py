@@ -128,7 +128,7 @@ def _with_sessions_back(records: Records) -> Records:
         is_due = port.state is PortState.WAITING and port.live and port.link and port.link.addresses
         return replace(port, state=PortState.UP, sessions=1) if is_due else port
 
-    return {key: updated(record, ports=tuple(map(back, record.ports))) for key, record in records.items()}
+    return {key: record.with_ports(map(back, record.ports)) for key, record in records.items()}
 
 
 def caught_up(records: Records, ledger: Ledger | None) -> Records:
@@ -140,7 +140,7 @@ def caught_up(records: Records, ledger: Ledger | None) -> Records:
         if (record.site_read or 0) >= ledger.site.revision:
             return record
         rules = rules_of(record, ledger)
-        return replace(record, ports=tuple(_under(rules.get(p.name, PortRule(p.name)), p) for p in record.ports))
+        return record.with_ports(_under(rules.get(p.name, PortRule(p.name)), p) for p in record.ports)
 
     return {key: following(declared(record), ledger) for key, record in records.items()}
 
@@ -170,7 +170,7 @@ def redeclared(record: SwitchRecord, before: Ledger | None, after: Ledger) -> Sw
         return record
     accepted = [each for rule in new.values() if rule.role is Role.EDGE for each in accepted_from(rule)]
     defaults = tuple(route for route in record.default_routes if any(each.holds(route) for each in accepted))
-    return replace(record, ports=tuple(map(follow, record.ports)), default_routes=defaults)
+    return replace(record.with_ports(map(follow, record.ports)), default_routes=defaults)
 
 
 def _under(rule: PortRule, port: PortRecord) -> PortRecord:
@@ -212,8 +212,7 @@ def following(record: SwitchRecord, ledger: Ledger) -> SwitchRecord:
         # A server or a router does not follow by itself.
         return replace(port, link=new, sessions=0, state=port.state if new.is_routed else PortState.HELD)
 
-    ports = tuple(map(follow, record.ports))
-    return updated(record, lease=lease, ports=ports, scope=record.scope and scope_of(ledger))
+    return updated(record.with_ports(map(follow, record.ports)), lease=lease, scope=record.scope and scope_of(ledger))
 
 
 def ledger_lines(before: Ledger, after: Ledger, names: Mapping[str, str]) -> Iterator[str]:

@@ -188,7 +188,7 @@ def _moved_away(cycle: Cycle, port: PortContext, link: Link) -> bool:
     if any(other.far and other.link and other.link.far_end == link.far_end for other in cycle.ports):
         return True
     far = cycle.reachable(link.peer.chassis_id)
-    far_port = far.port.get(str(link.peer.port)) if far else None
+    far_port = far.port_named(link.peer.port) if far else None
     if not (far_port and far_port.link and far_port.link.far_end != (cycle.local_state.chassis_id, link.port)):
         return False
     named_server = (

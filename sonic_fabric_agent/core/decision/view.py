@@ -39,7 +39,9 @@ class AgentView:
             if (stone := self.ledger.removed.get(chassis_id)) and chassis_id not in records:
                 last = self.table.records.get(chassis_id) or SwitchRecord(chassis_id, 0, 0, stone.name)
                 held = replace(last, state=SwitchState.HELD, reason=ReasonCode.REMOVED())
-                records[chassis_id] = replace(held, ports=(), lease=None, layer=None, warnings=(), drained=False)
+                records[chassis_id] = replace(
+                    held, listed=(), quiet=None, lease=None, layer=None, warnings=(), drained=False
+                )
         for chassis_id, lease in self.ledger.leases.items():
             if chassis_id not in records:
                 last = self.table.records.get(chassis_id) or SwitchRecord(chassis_id, 0, 0, lease.name)
@@ -48,6 +50,6 @@ class AgentView:
 
     @staticmethod
     def _barred_neighbours(records: list[SwitchRecord]) -> set[str]:
-        ports = (port for record in records for port in record.ports)
+        ports = (port for record in records for port in record.listed)
         held = (port.unlinked_peer for port in ports if port.says(ReasonCode.REMOVED_END.code))
         return {str(peer.chassis_id) for peer in held if peer}

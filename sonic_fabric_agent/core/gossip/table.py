@@ -23,7 +23,7 @@ class Table:
     def put(self, record: SwitchRecord) -> bool:
         """Keep a record if it is news. Versions need no clock; the boot id only breaks ties."""
         old = self.records.get(record.chassis_id)
-        if len(record.ports) > MAX_PORTS:
+        if len(record.listed) > MAX_PORTS:
             return False
         if old is None and len(self.records) >= MAX_SWITCHES:
             return False
@@ -47,6 +47,10 @@ class Table:
         for record in [record for record in self.records.values() if not wanted(record)]:
             self._drop(record)
             self._graph = None
+
+    def repack(self) -> None:
+        for record in self.records.values():
+            record.repack()
 
     def graph(self, me: SwitchRecord) -> Graph:
         """The graph around `me`, which need not be in the table. It is kept until a record changes its shape."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from .entries import LedgerPosition
 from .ledger import Ledger
@@ -65,12 +66,16 @@ class Policy:
         return None if self.is_edge or len(set(as_path)) <= 1 else "is not its own"
 
 
+_scopes = WeakKeyDictionary[Ledger, tuple[LedgerPosition, Scope]]()
+
+
 def scope_of(ledger: Ledger) -> Scope:
-    return _scope_at(ledger.position, ledger)
+    if ledger not in _scopes or _scopes[ledger][0] != ledger.position:
+        _scopes[ledger] = ledger.position, _scope(ledger)
+    return _scopes[ledger][1]
 
 
-@lru_cache(maxsize=4)
-def _scope_at(position: LedgerPosition, ledger: Ledger) -> Scope:
+def _scope(ledger: Ledger) -> Scope:
     pools = tuple(dict.fromkeys(ledger.settings.pools))
     outside = {prefix for lease in ledger.taken() for prefix in _outside(pools, lease)}
     return Scope((*pools, *sorted(outside)), ledger.settings.server_asn is not None)

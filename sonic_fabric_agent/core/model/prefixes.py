@@ -16,10 +16,11 @@ def host(address: str) -> str:
 @lru_cache(maxsize=65536)
 def span(prefix: str) -> tuple[int, int]:
     """The first and last address of a prefix, or of a single address."""
-    network = IPNetwork(prefix)
+    network = IPNetwork(prefix, version=6 if ":" in prefix else 4)  # or netaddr would try IPv4 first, and raise
     return network.first, network.last
 
 
+@lru_cache(maxsize=65536)
 def is_prefix(text: str) -> bool:
     """Whether `span` can read it. Keys in SONiC's tables may be any text."""
     try:

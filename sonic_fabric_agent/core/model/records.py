@@ -1,14 +1,30 @@
 """What a fabric is made of. These are stored and gossiped, so `proto/model.proto` mirrors them field by field."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from zlib import crc32
 
 from .levels import Extensible, since
 from .probes import FAULTS, Probing
 from .site import PortEdit, PortRule
 from .site_rules import Subject
-from .types import AddressV4, AddressV6, Asn, ChassisId, Counter, Layer, Manager, PortName, Prefix, PrefixV4, PrefixV6
+from .storage import Packed
+from .types import (
+    AddressV4,
+    AddressV6,
+    Asn,
+    ChassisId,
+    Counter,
+    Layer,
+    Manager,
+    PortName,
+    Prefix,
+    PrefixV4,
+    PrefixV6,
+    slot_of,
+)
 
 
 class SwitchState(StrEnum):
@@ -209,6 +225,40 @@ class PortRecord:
         """Whether its reason is one of these."""
         return self.reason is not None and self.reason.code in codes
 
+    @property
+    def is_quiet(self) -> bool:
+        """Whether it is unused, or has a server that is well. Neither `status` nor the graph needs such a port."""
+        if self.reason or self.unlinked_peer or self.wants_turn or self.drained:
+            return False
+        if (link := self.link) is None:
+            return self.state is PortState.IDLE
+        is_up = self.state is PortState.UP and bool(self.sessions or not link.had_session)
+        return is_up and link.peer.type is PeerType.SERVER and link.is_routed
+
+
+DIGEST_BYTES = 4
+
+
+def server_digests(ports: Iterable[PortRecord]) -> set[bytes]:
+    """Short forms of their servers' chassis ids. Two servers may share one."""
+    peers = (port.link.peer for port in ports if port.link and port.link.peer.type is PeerType.SERVER)
+    return {crc32(peer.chassis_id.encode()).to_bytes(DIGEST_BYTES) for peer in peers if peer.chassis_id}
+
+
+@dataclass(frozen=True, slots=True)
+class PortList:
+    ports: tuple[PortRecord, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class QuietPorts:
+    """A switch's quiet ports, with what others must know of them without unpacking."""
+
+    packed: Packed[PortList]
+    has_servers: bool
+    has_sessions: bool
+    server_digests: bytes
+
 
 @dataclass(frozen=True)
 class SwitchRecord(Extensible):
@@ -222,7 +272,7 @@ class SwitchRecord(Extensible):
     once_top_spine: bool = False
     top_spine_count: int = 2
     neighbours: tuple[int, ...] = ()  # the boots it has streams to
-    ports: tuple[PortRecord, ...] = ()
+    listed: tuple[PortRecord, ...] = ()  # its ports, but for those in `quiet`
     layer: Layer | None = None
     state: SwitchState = SwitchState.WAITING
     reason: Reason | None = None
@@ -255,6 +305,7 @@ class SwitchRecord(Extensible):
     bgp_manager: Manager | None = None  # the one that it runs. Release 0.1 does not say
     can_bfd: bool = False
     scope: Scope | None = None  # that of its filters, if it has any
+    quiet: QuietPorts | None = None
 
     @property
     def subject(self) -> Subject:
@@ -265,8 +316,39 @@ class SwitchRecord(Extensible):
         return self.reason is not None and self.reason.code in codes
 
     @cached_property
+    def ports(self) -> tuple[PortRecord, ...]:
+        """All of them. This unpacks, so whatever looks at every switch all the time takes `listed`."""
+        if self.quiet is None:
+            return self.listed
+        return tuple(
+            sorted((*self.listed, *self.quiet.packed.unpack().ports), key=lambda port: slot_of(port.name) or 0)
+        )
+
+    @cached_property
     def port(self) -> dict[str, PortRecord]:
         return {port.name: port for port in self.ports}
+
+    def port_named(self, name: str | None) -> PortRecord | None:
+        """Unpacks only for one that is not listed."""
+        return self._listed_port.get(name) or self.port.get(str(name))
+
+    @cached_property
+    def _listed_port(self) -> dict[str | None, PortRecord]:
+        return {port.name: port for port in self.listed}
+
+    def repack(self) -> None:
+        for unpacked in ("ports", "port", "_listed_port") if self.quiet else ():
+            vars(self).pop(unpacked, None)
+
+    def with_ports(self, ports: Iterable[PortRecord]) -> "SwitchRecord":
+        return self if (listed := tuple(ports)) == self.ports else replace(self, listed=listed, quiet=None)
+
+    @property
+    def servers(self) -> set[bytes]:
+        """By their digests."""
+        digests = self.quiet.server_digests if self.quiet else b""
+        packed = {digests[at : at + DIGEST_BYTES] for at in range(0, len(digests), DIGEST_BYTES)}
+        return packed | server_digests(self.listed)
 
     @cached_property
     def hears(self) -> frozenset[int]:
@@ -275,13 +357,13 @@ class SwitchRecord(Extensible):
     @cached_property
     def uplinks(self) -> dict[str, int]:
         """The switches one layer up that it has addressed links to, live or not, with their last known layers."""
-        links = (port.link for port in self.ports if port.link)
+        links = (port.link for port in self.listed if port.link)
         return {str(link.peer.chassis_id): link.uplink_layer for link in links if link.uplink_layer is not None}
 
     @cached_property
     def shuns(self) -> frozenset[str | None]:
         """The switches that it has a bad link to."""
-        return frozenset(port.link.peer.chassis_id for port in self.ports if port.link and port.probing in FAULTS)
+        return frozenset(port.link.peer.chassis_id for port in self.listed if port.link and port.probing in FAULTS)
 
     @cached_property
     def shape(self) -> tuple[object, ...]:

@@ -29,8 +29,8 @@ def _upside_down(records: Records) -> Iterator[tuple[SwitchRecord, Link]]:
 
 
 def _live_links(record: SwitchRecord, records: Records) -> Iterator[tuple[Link, SwitchRecord]]:
-    for port in record.ports:
+    for port in record.listed:
         if port.link and port.link.to_switch and (far := records.get(str(port.link.peer.chassis_id))):
-            ends = port, far.port.get(str(port.link.peer.port))
+            ends = port, far.port_named(port.link.peer.port)
             if all(end and end.link and end.live and end.state is not PortState.DOWN for end in ends):
                 yield port.link, far

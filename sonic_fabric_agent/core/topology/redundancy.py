@@ -30,12 +30,14 @@ def cut_off_without(
 
 
 def _neighbours(record: SwitchRecord, usable: Callable[[PortRecord], bool]) -> set[str]:
-    links = (port.link for port in record.ports if port.link and port.link.addresses and usable(port))
+    links = (port.link for port in record.listed if port.link and port.link.addresses and usable(port))
     return {str(link.peer.chassis_id) for link in links if link.peer.type is PeerType.SWITCH}
 
 
 def is_rack(record: SwitchRecord) -> bool:
-    below = [port.link for port in record.ports if port.link and port.link.upper == record.chassis_id]
+    if record.quiet and record.quiet.has_servers:
+        return True
+    below = [port.link for port in record.listed if port.link and port.link.upper == record.chassis_id]
     return any(link.peer.type is not PeerType.SWITCH for link in below) or (not below and record.layer != 0)
 
 

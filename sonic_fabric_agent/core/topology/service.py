@@ -4,7 +4,7 @@ A *rack* is a switch with servers or an edge, or one with no switch below it. It
 greatest number of other racks without crossing a drained switch or link.
 """
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -68,22 +68,16 @@ class Service:
         """
         self._records, self._cautious = records, cautious
         self._carriers = {key: record for key, record in records.items() if _carries(record)}
-        self._racks = {key for key, record in self._carriers.items() if record.ports and is_rack(record)}
+        self._racks = {
+            key for key, record in self._carriers.items() if (record.listed or record.quiet) and is_rack(record)
+        }
         self._mainland: Set[str] = self._find_mainland(was._mainland & self._carriers.keys() if was else set())
-        self._servers: dict[object, list[_Attachment]] = {}
-        self._edges: list[_Attachment] = []
-        for record in records.values():
-            for port in record.ports:
-                if (link := port.link) and link.peer.type is PeerType.EDGE:
-                    self._edges.append((record, port, link))
-                elif link and link.peer.type is PeerType.SERVER and link.is_routed:
-                    key = link.peer.chassis_id or (record.chassis_id, port.name)
-                    self._servers.setdefault(key, []).append((record, port, link))
+        self._edges = [*_attachments(((each, each.listed) for each in records.values()), PeerType.EDGE)]
 
     def clients(self) -> set[Client]:
         """Those that are served."""
         served = {Client(Kind.RACK, key, self._records[key].name) for key in self._racks & self._mainland}
-        for key, attachments in self._servers.items():
+        for key, attachments in _servers(self._records.values()).items():
             if _speaks_bgp(attachments):
                 ways = [each for each in attachments if self._serves(*each, by_bgp=True)]
                 served |= {_client(Kind.SERVER, key, ways)} if ways else set()
@@ -118,7 +112,7 @@ class Service:
         for key in sorted(self._racks - self._mainland, key=lambda key: natural(self._records[key].name)):
             if (rack := self._records[key]).state is not SwitchState.WAITING:
                 yield Outage(rack, None, ReasonCode.RACK_CUT_OFF(name=rack.name))
-        for attachments in self._servers.values():
+        for attachments in _servers(self._near_trouble()).values():
             yield from self._server_outage(attachments)
         if self._edges and not (ways := self._working_edges()):
             name = some([f"{record.name}:{port.name}" for record, port, _ in self._edges])
@@ -127,6 +121,17 @@ class Service:
             had = {route: record for record, _, link in self._edges for route in link.had_defaults}
             for route in sorted(had.keys() - self._default_routes(ways)):
                 yield Outage(had[route], None, ReasonCode.DEFAULT_ROUTE_GONE(name=route))
+
+    def _near_trouble(self) -> list[SwitchRecord]:
+        """The switches whose servers may get no traffic, and those that share a server with one. Others stay packed."""
+
+        def is_sure(record: SwitchRecord) -> bool:
+            has_listed = any(port.link and port.link.peer.type is PeerType.SERVER for port in record.listed)
+            return record.chassis_id in self._mainland and not has_listed
+
+        unsure = {key: record.servers for key, record in self._records.items() if not is_sure(record)}
+        servers = set[bytes]().union(*unsure.values())
+        return [each for key, each in self._records.items() if key in unsure or (servers and servers & each.servers)]
 
     def _server_outage(self, attachments: list[_Attachment]) -> Iterator[Outage]:
         by_bgp = _speaks_bgp(attachments)
@@ -173,7 +178,7 @@ class Service:
         return max(islands, key=lambda found: (served <= found, len(found & self._racks), len(found)), default=set())
 
     def _working_links(self, record: SwitchRecord) -> Iterator[tuple[str, str]]:
-        for port in record.ports:
+        for port in record.listed:
             if (other := far_end(self._carriers, record, port)) is None:
                 continue
             far, far_port = other
@@ -191,10 +196,23 @@ def far_end(
 ) -> tuple[SwitchRecord, PortRecord] | None:
     link = port.link
     far = records.get(str(link.peer.chassis_id)) if link and link.to_switch else None
-    if link is None or far is None or (far_port := far.port.get(str(link.peer.port))) is None:
+    if link is None or far is None or (far_port := far.port_named(link.peer.port)) is None:
         return None
     # Another switch may have taken the cable of one that is gone.
     return None if far_port.link and far_port.link.far_end != (record.chassis_id, port.name) else (far, far_port)
+
+
+def _attachments(ports: Iterable[tuple[SwitchRecord, Iterable[PortRecord]]], kind: PeerType) -> Iterator[_Attachment]:
+    for record, own in ports:
+        yield from ((record, port, port.link) for port in own if port.link and port.link.peer.type is kind)
+
+
+def _servers(records: Iterable[SwitchRecord]) -> dict[object, list[_Attachment]]:
+    servers: dict[object, list[_Attachment]] = {}
+    for record, port, link in _attachments(((each, each.ports) for each in records), PeerType.SERVER):
+        if link.is_routed:
+            servers.setdefault(link.peer.chassis_id or (record.chassis_id, port.name), []).append((record, port, link))
+    return servers
 
 
 def _carries(record: SwitchRecord) -> bool:

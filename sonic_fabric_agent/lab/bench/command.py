@@ -57,12 +57,12 @@ class Bench:
         return report
 
 
-def in_simulator(sizes: Sequence[int]) -> dict[str, Any]:
+def in_simulator(sizes: Sequence[int], servers: int) -> dict[str, Any]:
     """The smallest first, since the peak of memory is the whole process's."""
     ticker, fabrics = Ticker(), []
     for size in sorted(sizes):
         ticker.say(f"three tiers of {size} switches or more")
-        fabrics.append(growth.measure(size))
+        fabrics.append(growth.measure(size, servers))
     return {"fabrics": fabrics}
 
 

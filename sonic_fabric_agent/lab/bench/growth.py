@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
@@ -42,45 +44,49 @@ class Meter:
         step, receive = runtime.step, runtime.received
 
         def timed_step(now: float) -> float:
-            began = time.process_time()
-            due = step(now)
-            self.seconds += time.process_time() - began
-            return due
+            with self._timed():
+                return step(now)
 
         def timed_receive(session: int, message: PeerMessage, now: float) -> None:
-            data, began = encode(message), time.process_time()
-            receive(session, data, now)
-            self.seconds += time.process_time() - began
-            self.received += len(data)
+            self.received += len(data := encode(message))
+            with self._timed():
+                receive(session, data, now)
 
         vars(runtime).update(step=timed_step, received=timed_receive)
 
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        gc.disable()  # a collection would search every switch's memory, and be charged to this one
+        began = time.process_time()
+        try:
+            yield
+        finally:
+            self.seconds += time.process_time() - began
+            gc.enable()
+
 
 @quiet_agents()
-def measure(switches: int, seed: int = 0) -> dict[str, float]:
+def measure(switches: int, servers: int, seed: int = 0) -> dict[str, float]:
     """A cold start of three tiers with at least this many switches, and then flaps of single links."""
     pods = max(1, -(-(switches - TOPS) // (POD_SPINES + POD_LEAVES)))
-    gc.disable()  # one collection would search every switch's memory, and be charged to one of them
-    try:
-        began = time.monotonic()
-        world, meter = World(three_tiers(TOPS, pods, POD_SPINES, POD_LEAVES), seed), Meter()
-        watched = world.switches[WATCHED]
-        meter.attach(watched)
-        world.power_on(spread=1.0)
-        _settle(world)
-        figures = {
-            "switches": len(world.switches),
-            "links": len(world.cables()),
-            "seconds": time.monotonic() - began,
-            "simulated_seconds": world.clock.now,
-            "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
-            "switch_cpu_seconds": meter.seconds,
-            "switch_received_mb": meter.received / 2**20,
-            "switch_memory_mb": _size_of(watched.runtime) / 2**20,
-        }
-        return figures | {"status_seconds": _time_status(world), "flap_deliveries": flaps(world)}
-    finally:
-        gc.enable()
+    began = time.monotonic()
+    world, meter = World(three_tiers(TOPS, pods, POD_SPINES, POD_LEAVES, servers=servers), seed), Meter()
+    watched = world.switches[WATCHED]
+    meter.attach(watched)
+    world.power_on(spread=1.0)
+    _settle(world)
+    figures = {
+        "switches": len(world.switches),
+        "servers": len(world.nodes) - len(world.switches),
+        "links": sum(all(end.node in world.switches for end in cable) for cable in world.cables()),
+        "seconds": time.monotonic() - began,
+        "simulated_seconds": world.clock.now,
+        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        "switch_cpu_seconds": meter.seconds,
+        "switch_received_mb": meter.received / 2**20,
+        "switch_memory_mb": _size_of(watched.runtime) / 2**20,
+    }
+    return figures | {"status_seconds": _time_status(world), "flap_deliveries": flaps(world)}
 
 
 def flaps(world: World) -> int:

@@ -33,14 +33,15 @@ def two_tiers(spines: int, leaves: int, spare_ports: int = 2) -> Topology:
     return cabled(((top, f"leaf{i + 1}") for top in tops for i in range(leaves)), tops, spare_ports)
 
 
-def three_tiers(tops: int, pods: int, spines: int, leaves: int, spare_ports: int = 2) -> Topology:
-    """Each pod has `spines` and `leaves`, fully meshed, and each of its spines is cabled to every top spine."""
+def three_tiers(tops: int, pods: int, spines: int, leaves: int, spare_ports: int = 2, servers: int = 0) -> Topology:
+    """A pod has `spines` and `leaves`, fully meshed. A spine is cabled to every top, and a leaf has `servers`."""
     names = [f"top{i + 1}" for i in range(tops)]
     cables = []
     for pod in range(pods):
         for spine in (f"spine{pod * spines + i + 1}" for i in range(spines)):
             cables += [(top, spine) for top in names]
             cables += [(spine, f"leaf{pod * leaves + i + 1}") for i in range(leaves)]
+    cables += [(f"leaf{i // servers + 1}", f"server{i + 1}") for i in range(pods * leaves * servers)]
     return cabled(cables, names, spare_ports)
 
 
