@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,10 @@ def test_the_rows(world, name):
     if os.environ.get("GOLDEN") == "write":
         file.write_text(text)
     assert text == file.read_text()
+
+
+def test_the_manual_shows_the_same_leaf():
+    blocks = re.findall(r"```text\n(.*?)```", (GOLDEN.parents[2] / "docs/rows.md").read_text(), re.DOTALL)
+    lines = map(str.split, "".join(blocks).splitlines())
+    shown = {key: dict(field.split("=") for field in fields) for key, *fields in lines}
+    assert shown == json.loads((GOLDEN / "bgpcfgd-leaf1.json").read_text())
