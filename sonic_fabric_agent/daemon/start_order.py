@@ -11,6 +11,7 @@ log = logging.getLogger(__name__)
 
 RESTORE_TIMEOUT = 10.0  # the longest that BGP's start waits for CONFIG_DB to become readable
 LEASE_TIMEOUT = 180.0  # and for a first lease. A switch's ports and LLDP take a minute or two
+AFTER_LLDP = 30.0  # once LLDP runs, a lease comes sooner than this, or may never come
 
 
 class StartOrder:
@@ -27,9 +28,11 @@ class StartOrder:
         if self._has_let_go or (not (runtime.last_cycle > -inf and runtime.cache.config) and now < self._restored_by):
             return
         if self._leased_by == inf and runtime.awaits_first_lease and self._systemd.is_starting and is_start_queued():
-            log.info("BGP has only sample peers, so its start waits for a lease, for up to %d s", LEASE_TIMEOUT)
+            log.info("BGP has only sample peers, so its start waits for a lease")
             self._leased_by, runtime.reconciler.bgp_is_queued = now + LEASE_TIMEOUT, True
             self._systemd.needs_time(LEASE_TIMEOUT + RESTORE_TIMEOUT, "BGP waits for this switch's first lease")
+        if self._leased_by < inf and runtime.cache.observed.lldp_chassis_id:
+            self._leased_by = min(self._leased_by, now + AFTER_LLDP)
         if now < self._leased_by < inf and (runtime.awaits_first_lease or runtime.reconciler.is_waiting):
             return
         if runtime.agent:

@@ -22,7 +22,8 @@ def status(lab, switch):
 
 def has_no_lease(lab, switch):
     asn = rows(lab, switch)["DEVICE_METADATA|localhost"]["bgp_asn"]
-    return (asn, addresses(lab, switch, "Loopback0"), established(lab, switch)) == ("65100", ["10.1.0.1/32"], set())
+    sessions = established(lab, switch) if lab.systemctl(switch, "show", "bgp")["ActiveState"] == "active" else set()
+    return (asn, addresses(lab, switch, "Loopback0"), sessions) == ("65100", ["10.1.0.1/32"], set())
 
 
 def test_a_wrong_key_or_none_gets_no_lease_until_the_key_is_installed():

@@ -80,7 +80,9 @@ def test_a_group_may_have_bfd_too(lab):
     lab.systemctl("pod3", "restart", "frr")
     apply(lab, SITE.replace("unnumbered: true", "unnumbered: true, bfd: true"))
     eventually(lambda: bfd_sessions(lab, "pod3"), ["eth2"])
-    apply(lab, SITE)
+    lab.path("spine1", "/host/site.yaml").write_text(SITE)
+    # That resets its session with leaf2, so it is refused until the one with leaf1 is back too.
+    eventually(lambda: lab.run("spine1", "fabricctl", "apply", "/host/site.yaml", "--yes").returncode, 0)
     configure(lab, "pod3", "router bgp", "no neighbor LEAVES bfd")
     eventually(lambda: missing(lab), [])
 

@@ -51,6 +51,10 @@ def paths(lab, node, prefix):
     return [path["aspath"]["string"] for path in shown.get("paths", ())]
 
 
+def default_paths(lab, node):
+    return [path for prefix in DEFAULTS for path in paths(lab, node, prefix)]
+
+
 def from_rogue(lab):
     """The prefixes that a spine has from it. FRR 8.4 may fail to withdraw a few of the flood."""
     tables = (output(lab, spine, "vtysh", "-c", f"show bgp ipv{v} json") for spine in SPINES for v in (4, 6))
@@ -85,6 +89,29 @@ def never_routed(lab, prefixes):
 def test_a_switch_with_frrcfgd_joins_with_no_restart(lab):
     assert [bgp_starts(lab, name) for name in ("spine2", "leaf2")] == [1, 1]
     eventually(lambda: findings(lab), {})
+
+
+def test_pods_reach_each_other_with_both_borders_down_and_while_a_drained_leaf_reboots(lab):
+    """Under bgpcfgd, FRR 8.4 may go on announcing a route that it loses twice in quick succession, and `--wait` then
+    rightly waits. So no route is withdrawn before this test, and leaf1 loses its default route only once."""
+    with no_ping_lost(lab, outside=False):
+        lab.systemctl("router2", "stop", "frr")
+        eventually(lambda: not any("64497" in path for name in (*SPINES, *LEAVES) for path in default_paths(lab, name)))
+        lab.systemctl("router1", "stop", "frr")
+        eventually(lambda: any(code == "no-working-edge" for code, _, _ in findings(lab)))
+        eventually(lambda: not any({"0.0.0.0/0", "::/0"} & lab.kernel(name).routes.keys() for name in SPINES))
+        for leaf in LEAVES:
+            order(lab, leaf, "drain", "--wait", "--force")
+            lab.reboot(leaf)
+            # Two uplinks and four servers, in each of two families.
+            summary = partial(lab.run, leaf, "vtysh", "-c", "show bgp summary json")
+            eventually(lambda summary=summary: summary().stdout.count('"Established"'), 12)
+            order(lab, leaf, "undrain")
+            eventually(
+                lambda: [each for each in missing(lab) if each[0] in SPINES and each[1] in DEFAULTS] == missing(lab)
+            )
+    for n in (1, 2):
+        lab.systemctl(f"router{n}", "start", "frr")
 
 
 def test_four_mistakes_of_a_server_cost_nobody_a_ping_and_status_names_it(lab):
@@ -162,27 +189,6 @@ def test_an_edge_cannot_announce_the_sites_ranges_and_hears_no_other_edge(lab):
         assert all(paths(lab, f"router{n}", prefix) for prefix in (*BLOCKS, *ROGUE, f"{loopback(lab, 'spine1')}/32"))
     for n in (1, 2):
         lab.systemctl(f"router{n}", "restart", "frr")
-
-
-def test_pods_reach_each_other_with_both_borders_down_and_while_a_drained_leaf_reboots(lab):
-    with no_ping_lost(lab, outside=False):
-        for n in (1, 2):
-            lab.systemctl(f"router{n}", "stop", "frr")
-        eventually(lambda: any(code == "no-working-edge" for code, _, _ in findings(lab)))
-        # BGP is still trying other ways to the outside. This test is of a drain that comes after that.
-        eventually(lambda: not any({"0.0.0.0/0", "::/0"} & lab.kernel(name).routes.keys() for name in SPINES))
-        for leaf in LEAVES:
-            order(lab, leaf, "drain", "--wait", "--force")
-            lab.reboot(leaf)
-            # Two uplinks and four servers, in each of two families.
-            summary = partial(lab.run, leaf, "vtysh", "-c", "show bgp summary json")
-            eventually(lambda summary=summary: summary().stdout.count('"Established"'), 12)
-            order(lab, leaf, "undrain")
-            eventually(
-                lambda: [each for each in missing(lab) if each[0] in SPINES and each[1] in DEFAULTS] == missing(lab)
-            )
-    for n in (1, 2):
-        lab.systemctl(f"router{n}", "start", "frr")
 
 
 def test_a_session_that_is_shut_by_hand_stays_so_and_is_reported(lab):

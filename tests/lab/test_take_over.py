@@ -100,3 +100,14 @@ def test_bgp_waits_for_a_first_lease_and_is_restarted_if_it_was_running_before_t
         settled(lab)
         assert [bgp_starts(lab, leaf) for leaf in ("leaf1", "leaf2")] == [1, 2]
         sound_inside(lab)
+
+
+def test_bgp_does_not_wait_for_ever_for_a_lease_and_not_at_all_if_it_has_work():
+    topology = leaf_spine(1, 2)
+    with new_lab() as lab:
+        lab.create(topology)
+        config = factory_config(topology.nodes["leaf2"]) | {"STATIC_ROUTE": {"192.0.2.0/24": {"nexthop": "10.0.0.1"}}}
+        lab.folder.saved_config("leaf2").write_text(json.dumps(config))
+        lab.start("leaf1", "leaf2")
+        assert [bgp_starts(lab, leaf) for leaf in ("leaf1", "leaf2")] == [0, 1]
+        eventually(lambda: bgp_starts(lab, "leaf1"), 1)
