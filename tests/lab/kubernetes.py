@@ -48,7 +48,7 @@ switches:
           - {address: 192.0.2.9/29, peer: 192.0.2.14, asn: 64497}
           - {address: "2001:db8:1::1/64", peer: "2001:db8:1::6", asn: 64497}
 """
-HOSTS = (*PODS, "rogue")
+HOSTS, ROUTERS = (*PODS, "rogue"), ("router1", "router2")
 
 
 def frr_configs():
@@ -108,14 +108,15 @@ def apply(lab, site):
 
 
 def missing(lab):
-    """Whatever does not go by both leaves yet."""
+    """Whatever does not go by both leaves yet, and the pods that a border has no way back to."""
     routes = {name: lab.kernel(name).routes for name in SPINES}
     for pod in PODS:  # BIRD's routes are not of the kernel's protocol bgp
         shown = {prefix: output(lab, pod, "ip", family, "route", "show", "default") for family, prefix in FAMILIES}
         routes[pod] = {prefix: set(re.findall(r"dev (eth\d)", text)) for prefix, text in shown.items()}
     down = [(spine, prefix) for spine in SPINES for prefix in (*BLOCKS, "0.0.0.0/0", "::/0")]
     up = [(pod, prefix) for pod in PODS for prefix in ("0.0.0.0/0", "::/0")]
-    return [(name, prefix) for name, prefix in (*down, *up) if len(routes[name].get(prefix, ())) != 2]
+    back = [(name, prefix) for name in ROUTERS for prefix in {*BLOCKS} - lab.kernel(name).routes.keys()]
+    return [(name, prefix) for name, prefix in (*down, *up) if len(routes[name].get(prefix, ())) != 2] + back
 
 
 def configure(lab, node, *lines):

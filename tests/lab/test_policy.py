@@ -15,6 +15,7 @@ from .helpers import bgp_peers, bgp_starts, eventually, loopback, order, output,
 from .kubernetes import (
     BLOCKS,
     LEAVES,
+    ROUTERS,
     SPINES,
     announce,
     configure,
@@ -107,9 +108,7 @@ def test_pods_reach_each_other_with_both_borders_down_and_while_a_drained_leaf_r
             summary = partial(lab.run, leaf, "vtysh", "-c", "show bgp summary json")
             eventually(lambda summary=summary: summary().stdout.count('"Established"'), 12)
             order(lab, leaf, "undrain")
-            eventually(
-                lambda: [each for each in missing(lab) if each[0] in SPINES and each[1] in DEFAULTS] == missing(lab)
-            )
+            eventually(lambda: all(name in ROUTERS or (name in SPINES and to in DEFAULTS) for name, to in missing(lab)))
     for n in (1, 2):
         lab.systemctl(f"router{n}", "start", "frr")
 

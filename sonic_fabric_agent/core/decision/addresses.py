@@ -5,6 +5,7 @@ upper end hands the link over with a higher generation. Both keep the greater cl
 """
 
 from dataclasses import replace
+from functools import cache, partial
 
 from ..model.addressing import AS_TRANS, bgp_peers, link_addresses
 from ..model.checks import edge_conflict
@@ -16,7 +17,7 @@ from ..model.site import PortRule, ServerGroup
 from ..model.types import Manager, updated
 from .conversion import can_bfd
 from .cycle import Cycle, PortContext
-from .predecessor import holds_back
+from .predecessor import holds_back, predecessors_of
 
 FLIP_HOLD_DOWN = 3.0  # layers must stand this long before a working link is renumbered
 
@@ -27,6 +28,7 @@ def port_addresses(cycle: Cycle) -> str:
         for port in cycle.ports:
             port.link = stored.get(port.name)
         return "The links stay as they are until the agent is upgraded."
+    predecessors = cache(partial(predecessors_of, cycle))
     for port in cycle.ports:
         if port.link is None or not cycle.owns_identity:
             continue
@@ -37,7 +39,11 @@ def port_addresses(cycle: Cycle) -> str:
             if port.far:
                 cycle.flag(port, ReasonCode.REMOVED_END, held=True)
             continue
-        if port.link.peer.type is PeerType.SERVER and not port.link.is_routed and holds_back(cycle, port):
+        if (
+            port.link.peer.type is PeerType.SERVER
+            and not port.link.is_routed
+            and holds_back(cycle, port, predecessors())
+        ):
             continue
         if port.link.to_switch and port.far:
             port.link = _settle_direction(cycle, port, port.link, port.far)

@@ -7,11 +7,10 @@ from ..model.site_rules import entries_of, rules_in_force
 from .cycle import Cycle, PortContext
 
 
-def holds_back(cycle: Cycle, port: PortContext) -> bool:
+def holds_back(cycle: Cycle, port: PortContext, predecessors: list[SwitchRecord]) -> bool:
     """Whether the dead switch let no server in on this port. If so, neither does this one, and the port says why."""
-    if cycle.ledger is None or any(rule.role for e in cycle.site.switches if not e.is_glob for rule in e.ports):
-        return False
-    for old in _predecessors(cycle):
+    for old in predecessors:
+        assert cycle.ledger
         rules = rules_in_force(entries_of(cycle.ledger.site, old.subject), old.edits, old.own_rules, (port.name,))
         if (role := rules[port.name].role if rules else None) in (Role.EXCLUDED, Role.EDGE, Role.FABRIC):
             cycle.flag(port, ReasonCode.AWAITING_REPLACE, held=True, old=old.name, port=port.name, role=role)
@@ -19,10 +18,11 @@ def holds_back(cycle: Cycle, port: PortContext) -> bool:
     return False
 
 
-def _predecessors(cycle: Cycle) -> list[SwitchRecord]:
+def predecessors_of(cycle: Cycle) -> list[SwitchRecord]:
     """The leased switches that are gone, and were last cabled to the very ports that this one is."""
-    assert cycle.ledger
+    if cycle.ledger is None or any(rule.role for e in cycle.site.switches if not e.is_glob for rule in e.ports):
+        return []
     streams = (neighbour.hello for port in cycle.ports for neighbour in port.streams)
     far_ends = {(hello.chassis_id, hello.port) for hello in streams}
     gone = (cycle.table.records.get(key) for key in cycle.ledger.leases.keys() - cycle.graph.boot_of.keys())
-    return [old for old in gone if old and any(port.link and port.link.far_end in far_ends for port in old.ports)]
+    return [old for old in gone if old and any(port.link and port.link.far_end in far_ends for port in old.listed)]

@@ -36,7 +36,7 @@ class Table:
 
     def set(self, record: SwitchRecord) -> None:
         old = self.records.get(record.chassis_id)
-        if self._graph and (old is None or old.shape != record.shape):
+        if self._graph and (old is None or not self._graph[1].outlasts(old, record)):
             self._graph = None
         if old:
             self._drop(old)
@@ -54,8 +54,8 @@ class Table:
 
     def graph(self, me: SwitchRecord) -> Graph:
         """The graph around `me`, which need not be in the table. It is kept until a record changes its shape."""
-        if self._graph is None or self._graph[0] != me.shape:
-            self._graph = me.shape, Graph(me.boot, self.by_boot | {me.boot: me})
+        if self._graph is None or self._graph[0] != (me.shape, me.uplinks):
+            self._graph = (me.shape, me.uplinks), Graph(me.boot, self.by_boot | {me.boot: me})
         return self._graph[1]
 
     def _drop(self, record: SwitchRecord) -> None:

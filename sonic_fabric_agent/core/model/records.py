@@ -367,5 +367,5 @@ class SwitchRecord(Extensible):
 
     @cached_property
     def shape(self) -> tuple[object, ...]:
-        """The part that routes and layers depend on."""
-        return self.boot, self.top_spine, self.once_top_spine, self.hears, self.uplinks, self.shuns
+        """The part that routes and layers depend on, beside its uplinks."""
+        return self.boot, self.top_spine, self.once_top_spine, self.hears, self.shuns

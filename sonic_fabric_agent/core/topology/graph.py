@@ -32,6 +32,14 @@ class Graph:
     def __contains__(self, boot: int) -> bool:
         return boot in self._streams
 
+    def outlasts(self, old: SwitchRecord, new: SwitchRecord) -> bool:
+        """Whether it is the same with either record. An uplink that has a stream adds nothing to it."""
+        if old.shape != new.shape:
+            return False
+        if old.uplinks == new.uplinks or new.boot not in self:
+            return True
+        return all(self.boot_of.get(upper) in self._streams[new.boot] for upper in (*old.uplinks, *new.uplinks))
+
     def path(self, target: int) -> tuple[int, ...]:
         """A shortest path from this switch to `target`, with both ends; empty if there is none. It avoids bad links."""
         return (self._sound and _path(*self._sound, target)) or _path(self._streams, self._rings, target)
