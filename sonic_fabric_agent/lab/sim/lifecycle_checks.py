@@ -66,7 +66,11 @@ class Lifecycle:
 
         def sleep(seconds: float) -> None:
             world.clock.run(seconds)
-            up = {name for name, each in world.switches.items() if each.powered and not each.is_shifted}
+            # For a moment after its boot, a drained switch has not written its drain or anything else.
+            undrained = (
+                each for each in world.switches.values() if each.runtime and not each.runtime.files.settings.drained
+            )
+            up = {each.name for each in undrained if not each.is_shifted}
             if lost := cut_off(world, {*filter(is_leaf, up), "server1"}):
                 raise Broken(8, f"the roll has cut off {lost[0]}")
 
