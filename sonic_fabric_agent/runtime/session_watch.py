@@ -21,7 +21,7 @@ class SessionWatch:
         self._service = platform.bgp
         self._sessions: Sequence[BgpSession] = ()
         self._missing: frozenset[str] = frozenset()
-        self._since, self._first_by = -inf, inf
+        self._since, self._first_by, self._took = -inf, inf, 0.0
         self._is_only_source = self._is_needed = False
 
     def await_first(self, now: float) -> bool:
@@ -61,10 +61,11 @@ class SessionWatch:
                 self.reports = ended.result()
             except OSError:  # a BGP that is down has a reason of its own
                 self.reports = {}
-            self._first_by = -inf
+            self._first_by, self._took = -inf, now - self.job.began
             self.job.by(now + self._pause(now))
         return self.reports != before
 
     def _pause(self, now: float) -> float:
-        """Each question is a `docker exec`, so they grow rarer for as long as nothing changes."""
-        return min(max(HASTY, (now - self._since) / 4), RESTING) if self._is_only_source else FOR_CAUSES
+        """Each question is a `docker exec`, so they grow rarer while nothing changes, and on a busy processor."""
+        pause = min(max(HASTY, (now - self._since) / 4, 4 * self._took), RESTING)
+        return pause if self._is_only_source else FOR_CAUSES

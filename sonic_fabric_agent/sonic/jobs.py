@@ -17,7 +17,7 @@ class Job(Generic[T]):
     """A call that is made again and again, but never twice at once."""
 
     def __init__(self, submit: Submit) -> None:
-        self.due = -inf
+        self.due = self.began = -inf
         self._submit = submit
         self._running: Future[T] | None = None
 
@@ -28,7 +28,7 @@ class Job(Generic[T]):
     def poll(self, now: float, work: Callable[[], T]) -> "Future[T] | None":
         """Starts it if it is due, and returns it once it has ended. It is not due again until the caller says so."""
         if self._running is None and now >= self.due:
-            self.due, self._running = inf, self._submit(work)
+            self.due, self.began, self._running = inf, now, self._submit(work)
         if not self.has_news:
             return None
         ended, self._running = self._running, None
