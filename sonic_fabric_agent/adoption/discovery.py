@@ -26,12 +26,12 @@ def _answering(port: str) -> set[str]:
     with suppress(OSError), socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_ICMPV6) as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, port.encode())
         probe.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_MULTICAST_LOOP, 0)
-        probe.sendto(_ECHO_REQUEST, ("ff02::1", 0, 0, socket.if_nametoindex(port)))
+        probe.sendto(_ECHO_REQUEST, ("ff02::1", 0, 0, index := socket.if_nametoindex(port)))
         deadline = time.monotonic() + WAIT
         while (left := deadline - time.monotonic()) > 0:
             probe.settimeout(left)
-            packet, (address, *_) = probe.recvfrom(64)
-            if packet.startswith(_ECHO_REPLY):
+            packet, (address, _, _, came_by) = probe.recvfrom(64)
+            if packet.startswith(_ECHO_REPLY) and came_by == index:  # until it was bound, the socket heard every port
                 found.add(address.partition("%")[0])
     return found
 

@@ -106,6 +106,18 @@ def test_each_failure_is_named_and_a_rerun_finishes(lab):
     assert not [*lab.folder.disk("leaf1").glob("host/*/*.deb")]
 
 
+def test_ports_that_are_asked_at_once_hear_only_their_own_far_ends(lab):
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+from sonic_fabric_agent.adoption import discovery
+discovery.WAIT, ports = 0.01, ["Ethernet0", "Ethernet4"] * 400
+heard = zip(ports, ThreadPoolExecutor(8).map(discovery._answering, ports))
+print(*sorted({f"{port}={discovery._mac_in(each)}" for port, addresses in heard for each in addresses}))
+"""
+    expected = [f"Ethernet0={lab.nodes['leaf1'].mac}", f"Ethernet4={lab.nodes['leaf2'].mac}"]
+    assert output(lab, "spine1", sys.executable, "-c", code).split() == expected
+
+
 def test_one_command_adopts_the_rest(lab):
     lab.path("spine1", "/host/site.yaml").write_text(SITE)
     eventually(lambda: waiting(lab), ["leaf2", "spine2"])
