@@ -91,10 +91,13 @@ class Interfaces(RowProducer):
             elif effects.bgp_is_down and any(write.fields is None for write in own) and port in effects.routed_ports:
                 yield Wait(f"BGP is back to withdraw the routes of {port}", rows, _CLEARING)
             # A router interface that anything refers to cannot be deleted, and then gives no later address a route to
-            # the CPU. Linux keeps IPv6 neighbours when their subnet goes.
+            # the CPU.
             elif is_going and (len(own) > 1 or port in {*effects.stale_addresses(), *effects.stale_routes.values()}):
                 yield Wait(f"the old addresses of {port} have left the ASIC", {("INTERFACE", port)}, _CLEARING)
-            elif (is_going or is_new) and port in effects.stale_neighbours:
+            # FLUSHDB sends no event, so intfmgrd keeps the addresses, and their neighbours are still in use.
+            elif is_new and port in effects.stale_neighbours & effects.stale_addresses():
+                yield Wait(f"intfmgrd has had time to take the addresses of {port}", rows, 1, is_grace=True)
+            elif (is_going or is_new) and port in effects.stale_neighbours:  # Linux keeps those of IPv6
                 yield Wait(f"the old neighbours of {port} have left the ASIC", rows, _CLEARING, flush=port)
 
     def address_in(self, row: RowId, config: Tables) -> str | None:

@@ -132,6 +132,21 @@ def test_a_router_interface_goes_last_and_after_its_neighbours(world, leaf):
     f.settle(world)
 
 
+@pytest.mark.parametrize("is_seen_by_intfmgrd", [False, True])
+def test_neighbours_are_flushed_only_if_their_lost_addresses_have_left_the_kernel(world, leaf, is_seen_by_intfmgrd):
+    before, neighbours = f.rows(world, "leaf1"), leaf.database.tables[Db.APPL]["NEIGH_TABLE"]
+    neighbours |= {f"Ethernet0:{peer}": {"family": "IPv6"} for peer in leaf.peers_on("Ethernet0") if ":" in peer}
+    flushed, leaf.swss.flush_neighbours = [], lambda port: flushed.append(port)  # so that they stay, as busy ones do
+    leaf.database.config["INTERFACE"].clear()
+    if is_seen_by_intfmgrd:
+        leaf.swss.follow_soon()
+    leaf.swss.follow_soon = lambda: None  # the simulated one compares whole tables, where intfmgrd follows events
+    f.put(world, "leaf1", "ACL_TABLE|ANY", {"type": "L3"})  # any event makes the agent look
+    world.clock.run(2)
+    assert flushed == ["Ethernet0"] * is_seen_by_intfmgrd
+    assert (f.rows(world, "leaf1").keys() >= before.keys()) != is_seen_by_intfmgrd
+
+
 def test_no_address_is_deleted_while_bgp_is_away_and_cannot_withdraw_its_route(world, leaf):
     leaf.bgp.stop()
     world.clock.run(7)
