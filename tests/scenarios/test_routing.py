@@ -200,10 +200,22 @@ def test_a_conversion_waits_while_a_server_depends_on_the_switch():
     assert [name for name, switch in world.switches.items() if not switch.bgp.frrcfgd] == ["leaf1"]
 
 
-@pytest.mark.parametrize("end", [("leaf1", "Ethernet4"), ("spine2", "Ethernet0")])
-def test_a_conversion_does_not_wait_for_a_drained_link(end):
+@pytest.mark.parametrize(
+    "command",
+    [
+        requests.Drain("leaf1", port="Ethernet4"),
+        requests.Drain("spine2", port="Ethernet0"),
+        requests.Unconfigure("spine2"),
+        requests.ExcludePort("spine2", "Ethernet0"),
+        requests.ExcludePort("leaf1", "Ethernet4"),
+        requests.ShutPort("spine2", "Ethernet0"),
+        requests.Remove("spine2"),
+    ],
+    ids=repr,
+)
+def test_a_conversion_does_not_wait_for_a_link_that_is_out_of_service(command):
     world = site(frrcfgd=(*SPINES, "leaf2"))
-    world.ask(end[0], requests.Drain(end[0], port=end[1]))
+    world.ask("leaf1", command)
     change(world, bgp_manager="frrcfgd")
     while not world.switches["leaf1"].is_shifted:
         world.clock.run(0.5)

@@ -72,7 +72,7 @@ def _wanted_manager(cycle: Cycle) -> Manager:
 def _is_back(cycle: Cycle) -> bool:
     """Whether its uplinks work again. One that does not must not keep the others drained for good."""
     ports = (port for port in cycle.ports if port.observed.up and port.far_port and not port.far_port.drained)
-    links = (port.link for port in ports if port.link)
+    links = (port.link for port in ports if port.link and not (port.held or port.is_held_there))
     drained = cycle.drained_ports
     is_whole = not any(cycle.missing_sessions(link) for link in links if link.port not in drained)
     return cycle.lasted("returning", SLOWEST_RETURN) or (is_whole and cycle.lasted("sessions are back", SETTLING))

@@ -17,7 +17,7 @@ from ..model.local_state import Amendment, LocalState, Suppose
 from ..model.observation import Observation, Port
 from ..model.probes import Probing
 from ..model.reasons import ReasonCode, Waiting
-from ..model.records import Link, Peer, PortRecord, Reason, SwitchRecord, describe
+from ..model.records import Link, Peer, PortRecord, PortState, Reason, SwitchRecord, SwitchState, describe
 from ..model.site import NO_SITE, PortRule, Role, Site
 from ..model.site_rules import is_top_spine
 from ..model.types import Manager, updated
@@ -46,6 +46,15 @@ class PortContext:
     @property
     def far_port(self) -> PortRecord | None:
         return self.far.port_named(self.link.peer.port) if self.far and self.link else None
+
+    @property
+    def is_held_there(self) -> bool:
+        if self.far and self.far.state is SwitchState.HELD:
+            return True
+        if (far_port := self.far_port) and far_port.state is PortState.HELD:
+            # Two ends must not hold each other for good.
+            return far_port.reason is not None and not far_port.says(ReasonCode.FAR_END_HELD.code)
+        return far_port is not None and far_port.state is PortState.EXCLUDED
 
 
 @dataclass

@@ -110,26 +110,13 @@ def _port_state(
             return PortState.WAITING, result.obstacle
         incomplete = port.observed.lldp_incomplete and _lldp_quiet(cycle, port)
         return PortState.UP, port.reason or (cycle.why(port, ReasonCode.LLDP_INCOMPLETE) if incomplete else None)
-    if port.far and _held_there(port):
+    if port.is_held_there:
         return PortState.HELD, cycle.why(port, ReasonCode.FAR_END_HELD)
     if missing and link and (port.far or not link.to_switch):
         report = cycle.observed.sessions.get(missing[0])
         why = f". FRR says: {report.why}" if report and report.why else ""
         return PortState.WAITING, cycle.why(port, ReasonCode.BGP_DOWN, address=missing[0], why=why)
     return PortState.WAITING, port.reason or cycle.why(port, ReasonCode.NOT_ADDRESSED)
-
-
-def _held_there(port: PortContext) -> bool:
-    far_port = port.far_port
-    if (port.far and port.far.state is SwitchState.HELD) or (far_port and far_port.state is PortState.EXCLUDED):
-        return True
-    # Two ends must not hold each other for good.
-    return bool(
-        far_port
-        and far_port.state is PortState.HELD
-        and far_port.reason
-        and far_port.reason.code != ReasonCode.FAR_END_HELD.code
-    )
 
 
 def switch_state(

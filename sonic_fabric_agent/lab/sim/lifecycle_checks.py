@@ -25,6 +25,7 @@ from .traffic import cut_off, is_leaf
 
 COMMANDS = AddOperator, RemoveOperator, BeginRoll, AbortRoll, requests.Decommission, Adopt
 TRIES = 4
+ERASING = 45  # a stranded route holds the last row back for 20 s, and a neighbour for as long again
 
 
 class Lifecycle:
@@ -141,7 +142,7 @@ class Lifecycle:
         if not isinstance(attempts[0].outcome, requests.Report):
             self._insist(requests.Decommission(gone.name))
         gone.power_on()
-        world.clock.run(20)
+        world.clock.run(ERASING)
         for name, switch in world.switches.items():
             if switch is not gone and known & set(read_keys(switch.disk.read(KEY_FILE))):
                 raise Broken(5, f"{name} still trusts a key of {gone.name}, which was decommissioned")
