@@ -25,7 +25,6 @@ from .traffic import cut_off, is_leaf
 
 COMMANDS = AddOperator, RemoveOperator, BeginRoll, AbortRoll, requests.Decommission, Adopt
 TRIES = 4
-ERASING = 45  # a stranded route holds the last row back for 20 s, and a neighbour for as long again
 
 
 class Lifecycle:
@@ -142,10 +141,11 @@ class Lifecycle:
         if not isinstance(attempts[0].outcome, requests.Report):
             self._insist(requests.Decommission(gone.name))
         gone.power_on()
-        world.clock.run(ERASING)
+        world.clock.run(20)
         for name, switch in world.switches.items():
             if switch is not gone and known & set(read_keys(switch.disk.read(KEY_FILE))):
                 raise Broken(5, f"{name} still trusts a key of {gone.name}, which was decommissioned")
+        world.clock.run(25)  # a stranded route holds the last row back for 20 s, and a neighbour for as long again
         state = StateFile(gone.disk).load()
         has_rows = any("|100." in key for key in gone.database.config["INTERFACE"])
         is_said = isinstance(report := attempts[0].outcome, requests.Report) and "not erased" not in str(report.lines)
