@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..core.api.requests import AutoDrain
+from ..core.api.between_agents import AutoDrain
 from ..core.decision.auto_drain import obstacle
 from ..core.model.errors import Refused
 from ..core.model.records import describe

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..config.keys import fingerprint
-from ..core.api.requests import Decommission, Erase, PassErase, Remove, Report, RotateKey
+from ..core.api.between_agents import Erase, PassErase
+from ..core.api.requests import Decommission, Remove, Report, RotateKey
 from ..core.model.errors import Pending, Refused
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import SwitchRecord, SwitchState, Tombstone

@@ -4,7 +4,8 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 from functools import partial
 
-from ..core.api.requests import Drain, GetSessionCounts, SessionCounts, ShutPort, Undrain, UnshutPort
+from ..core.api.between_agents import GetSessionCounts, SessionCounts
+from ..core.api.requests import Drain, ShutPort, Undrain, UnshutPort
 from ..core.decision.intent import sessions_of
 from ..core.model.addressing import bgp_peers
 from ..core.model.errors import Pending, Refused

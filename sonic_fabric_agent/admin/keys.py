@@ -12,7 +12,8 @@ from functools import partial
 
 from ..config.keys import KEY_BYTES, fingerprint, format_keys
 from ..config.paths import KEY_FILE
-from ..core.api.requests import Report, RotateKey, SetKeys
+from ..core.api.between_agents import SetKeys
+from ..core.api.requests import Report, RotateKey
 from ..core.model.errors import BadInput, Pending, Refused
 from ..core.model.records import SwitchRecord
 from ..core.model.text import some

@@ -5,7 +5,7 @@ has one, so of two that try at once, at least one sees the other; the higher cha
 say how much news there is to wait for. A switch that cannot be reached is not asked, but no guard counts on it either.
 """
 
-from ..core.api.requests import Claim, GetClaim
+from ..core.api.between_agents import Claim, GetClaim
 from ..core.model.errors import Refused
 from ..core.model.records import SwitchRecord
 from .context import Context

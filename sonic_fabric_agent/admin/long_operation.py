@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ..core.api.requests import SetLongOperation
+from ..core.api.between_agents import SetLongOperation
 from ..core.model.errors import Refused
 from ..core.model.objects import LONG_OPERATION, delete, put
 from ..core.model.records import LongOperation

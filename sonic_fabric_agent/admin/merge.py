@@ -6,7 +6,8 @@ from dataclasses import replace
 from ..core.allocator.pools import Allocator, LeaseRequest
 from ..core.allocator.reservations import reserved
 from ..core.allocator.site_edits import putting
-from ..core.api.requests import Absorb, Backup, GetBackup, Join, Report
+from ..core.api.between_agents import Absorb
+from ..core.api.requests import Backup, GetBackup, Join, Report
 from ..core.decision.forecast import renumbering
 from ..core.model.entries import LedgerEntry, LedgerObject, Origin
 from ..core.model.errors import BadInput, Pending, Refused

@@ -1,6 +1,6 @@
 """What filtering will take from the servers and edges of a fabric that has had none."""
 
-from ..core.api.requests import GetRefusals, Refusals
+from ..core.api.between_agents import GetRefusals, Refusals
 from ..core.decision.intent import sessions_of
 from ..core.decision.policies import outward, policy_of
 from ..core.model.addressing import bgp_peers

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any
 
-from ..core.api.requests import HandOver
+from ..core.api.between_agents import HandOver
 from ..core.model.config import Edge, LocalConfig
 from ..core.model.local_state import Amendment, EditPort
 from ..core.model.objects import SITE

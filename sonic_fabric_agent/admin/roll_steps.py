@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..core.api.requests import Drain, GetConfiguration, GetSessionCounts, SessionCount, Undrain
+from ..core.api.between_agents import GetConfiguration, GetSessionCounts, SessionCount
+from ..core.api.requests import Drain, Undrain
 from ..core.api.roll import AdvanceRoll, Roll, RollProgress, Stage, Visit
 from ..core.model.errors import Refused
 from ..core.model.reasons import ReasonCode

@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 
+from ..core.api.between_agents import GetConfiguration
 from ..core.api.events import Event
-from ..core.api.requests import Events, GetConfiguration, GetEvents
+from ..core.api.requests import Events, GetEvents
 from ..core.api.views import FabricView, GetFabric, GetStatus, GetSwitch, StatusView, SwitchView
 from ..core.model.errors import Refused
 from ..core.model.records import Configuration

@@ -5,17 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..core.allocator.site_edits import all_declared, marking_taken, own_entry, with_untaken
-from ..core.api.requests import (
-    ApplySite,
-    CheckSite,
-    GetSite,
-    HandOver,
-    Mistake,
-    PreviewSite,
-    SiteCheck,
-    SiteExport,
-    SitePreview,
-)
+from ..core.api.between_agents import HandOver, PreviewSite, SitePreview
+from ..core.api.requests import ApplySite, CheckSite, GetSite, Mistake, SiteCheck, SiteExport
 from ..core.decision.forecast import settings_moves, settled
 from ..core.model.errors import BadInput, Refused
 from ..core.model.ledger import Ledger

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ..core.allocator.turns import cable_at, with_dark
-from ..core.api.requests import SitePreview
+from ..core.api.between_agents import SitePreview
 from ..core.decision.forecast import rules_of, would_be_top_spine
 from ..core.model.ledger import Ledger
 from ..core.model.port_settings import FLAPPING

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from ..config.loader import OperatorFiles
 from ..consensus.node import RaftNode
 from ..core.agent import Agent, Outputs
-from ..core.api.requests import AutoDrain
+from ..core.api.between_agents import AutoDrain
 from ..core.decision.auto_drain import AutoDrains
 from ..core.decision.cycle import Cycle
 from ..core.decision.forecast import ledger_lines

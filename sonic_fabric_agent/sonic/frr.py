@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
-from ..core.api.requests import SessionCount
+from ..core.api.between_agents import SessionCount
 from .host import run_on_host
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from ..core.api.requests import Level1Request, Level1Result, RelayedRequest, RelayedResponse
+from ..core.api.between_agents import Level1Request, Level1Result, RelayedRequest, RelayedResponse
 from ..core.model.errors import BadInput, Failed, Pending, Refused, TooNew
 from .convert import decode, decode_whole, encode
 

@@ -1,7 +1,8 @@
 import pytest
 
 from sonic_fabric_agent.core.api.adoption import Adopt, GetNewcomers
-from sonic_fabric_agent.core.api.requests import Admit, Decommission, Erase, Pause, Remove, Replace, RotateKey
+from sonic_fabric_agent.core.api.between_agents import Erase
+from sonic_fabric_agent.core.api.requests import Admit, Decommission, Pause, Remove, Replace, RotateKey
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sim.installer import LOGIN
 from sonic_fabric_agent.lab.sim.shapes import two_tiers

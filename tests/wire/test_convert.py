@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonic_fabric_agent.admin.operations import OPERATIONS
-from sonic_fabric_agent.core.api.requests import Drain, RelayedRequest, RelayedResponse
+from sonic_fabric_agent.core.api.between_agents import RelayedRequest, RelayedResponse
+from sonic_fabric_agent.core.api.requests import Drain
 from sonic_fabric_agent.core.model.entries import LedgerEntry
 from sonic_fabric_agent.core.model.errors import TooNew
 from sonic_fabric_agent.core.model.messages import PeerMessage, Update

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from ..model.site import Turn
-from .requests import Command, SessionCount
+from .between_agents import SessionCount
+from .requests import Command
 
 AT_ONCE = 16
 SETTLE = 10

@@ -7,7 +7,7 @@ taken back for good.
 
 from dataclasses import replace
 
-from ..api.requests import Unsupported
+from ..api.between_agents import Unsupported
 from ..model.port_settings import FLAPPING, Attempt, Outcome, declared_fields
 from ..model.reasons import ReasonCode
 from ..model.records import Reason

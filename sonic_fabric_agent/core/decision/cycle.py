@@ -6,7 +6,7 @@ from math import inf
 from random import Random
 from typing import Any
 
-from ..api.requests import Unsupported
+from ..api.between_agents import Unsupported
 from ..gossip.neighbour import Neighbour, Standing
 from ..gossip.table import Table
 from ..model.addressing import bgp_peers
