@@ -1,6 +1,5 @@
 """`fabric-lab bench`: which measures to take, and their medians and spread."""
 
-import gc
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -61,7 +60,6 @@ class Bench:
 def in_simulator(sizes: Sequence[int], servers: int) -> dict[str, Any]:
     """The smallest first, since the peak of memory is the whole process's."""
     ticker, fabrics = Ticker(), []
-    gc.set_threshold(100_000)  # or a third of the time goes to searching all switches' memory for garbage
     for size in sorted(sizes):
         ticker.say(f"three tiers of {size} switches or more")
         fabrics.append(growth.measure(size, servers))
