@@ -61,7 +61,7 @@ BRANCH = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Neighbour:
     """The far end of one stream that has said hello."""
 

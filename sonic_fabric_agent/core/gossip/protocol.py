@@ -7,9 +7,11 @@ all tell their new parent what their old one said. Keepalives carry the table's 
 a pull.
 """
 
+from bisect import bisect_right
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from math import inf
 
 from ..model.entries import LedgerEntry, LedgerPosition, foreign
@@ -30,6 +32,8 @@ PACE_PER_SWITCH, SLOWEST_PACE = 0.001, 1.0
 MAX_PULLS = 4  # at once, from new streams; more would fetch the same records many times
 MAX_UPDATE = 4 << 20  # bytes in a message, well within a stream's limit; further pulls fetch the rest
 LEVEL_1_UPDATE = 2000  # release 0.1 cuts an answer at this many records, and still calls it whole
+
+News = dict[Neighbour | None, list[SwitchRecord]]  # by where it came from. None is this switch
 
 
 class Gossip:
@@ -142,9 +146,8 @@ class Gossip:
         towards_root = graph.path(graph.root)[1:2]
         # A switch that is not in the graph yet takes any neighbour as its parent.
         parent = next((n for n in members if n.hello.boot in towards_root or not graph.neighbours), None)
-        news = [(self.table.records[id_], source) for id_, source in self._news.items() if id_ in self.table.records]
-        self._news = {}
-        rising = [(record, source) for record, source in news if not (source and source.above)]
+        news = self._take_news()
+        rising = {source: records for source, records in news.items() if not (source and source.above)}
         mine = self.table.by_boot.get(boot)
         for neighbour in members:
             child = bool(neighbour.heard and neighbour.heard.subscribe)
@@ -158,6 +161,14 @@ class Gossip:
                 self._tell_of_removal(neighbour)
             self._keep_alive(neighbour, neighbour is parent, now)
         self._pull(members, now)
+
+    def _take_news(self) -> News:
+        news: News = defaultdict(list)
+        for chassis_id, source in self._news.items():
+            if record := self.table.records.get(chassis_id):
+                news[source].append(record)
+        self._news = {}
+        return news
 
     def _shares_epoch(self, neighbour: Neighbour) -> bool:
         ours, theirs = self.position, neighbour.position
@@ -200,9 +211,7 @@ class Gossip:
         heard = neighbour.heard
         return bool(heard and heard.table_hash == self.table.hash and neighbour.position == self.position)
 
-    def _update(
-        self, to: Neighbour, news: list[tuple[SwitchRecord, Neighbour | None]], mine: SwitchRecord | None, linked: bool
-    ) -> None:
+    def _update(self, to: Neighbour, news: News, mine: SwitchRecord | None, linked: bool) -> None:
         records: list[SwitchRecord] = []
         resume_at = None
         entries = self._entries_for(to) if to.asks or to.on_tree else ()
@@ -219,7 +228,8 @@ class Gossip:
                 count = self._fitting(records, room)
                 records, resume_at = records[:count], records[count].boot if count < len(records) else None
         elif to.on_tree:
-            records = [record for record, source in news if not source or source.hello.boot != to.hello.boot]
+            for source, batch in news.items():
+                records += batch if not source or source.hello.boot != to.hello.boot else ()
             del records[self._fitting(records, room) :]  # keepalives will show that the rest is missing
         # A new stream is in nobody's graph until its ends have each other's records.
         if mine and to.has_my_version < mine.version and (not linked or to.has_my_version < 0):
@@ -231,8 +241,9 @@ class Gossip:
 
     def _fitting(self, records: list[SwitchRecord], room: int) -> int:
         """How many of the first records fit in `room` bytes. The very first always goes."""
-        sizes = accumulate(len(self._codec.encode(record)) for record in records)
-        return len(records) if len(records) <= 1 else max(1, sum(1 for _ in takewhile(room.__ge__, sizes)))
+        if len(records) <= 1:
+            return len(records)
+        return max(1, bisect_right(list(accumulate(map(len, map(self._codec.encode, records)))), room))
 
     def _entries_for(self, neighbour: Neighbour) -> tuple[LedgerEntry, ...]:
         if self.ledger is None or self.is_forked(neighbour):

@@ -4,13 +4,9 @@ from collections.abc import Callable
 
 from ..model.records import SwitchRecord
 from ..model.types import MAX_PORTS, MAX_SWITCHES
-from ..topology.graph import Graph
+from ..topology.graph import Graph, Streams
 
 _MASK = 2**64 - 1
-
-
-def _digest(record: SwitchRecord) -> int:
-    return record.boot * (2 * record.version + 1)
 
 
 class Table:
@@ -18,16 +14,15 @@ class Table:
         self.records: dict[str, SwitchRecord] = {}
         self.by_boot: dict[int, SwitchRecord] = {}
         self.hash = 0
-        self._graph: tuple[object, Graph] | None = None
+        self._drawn: tuple[SwitchRecord, Graph] | None = None  # the last graph, and the record that it is around
+        self._changed: set[int] = set()  # the switches for which it may no longer hold
 
     def put(self, record: SwitchRecord) -> bool:
         """Keep a record if it is news. Versions need no clock; the boot id only breaks ties."""
         old = self.records.get(record.chassis_id)
-        if len(record.listed) > MAX_PORTS:
+        if old is record or (old and (record.version, record.boot) <= (old.version, old.boot)):
             return False
-        if old is None and len(self.records) >= MAX_SWITCHES:
-            return False
-        if old and (record is old or (record.version, record.boot) <= (old.version, old.boot)):
+        if len(record.listed) > MAX_PORTS or (old is None and len(self.records) >= MAX_SWITCHES):
             return False
         if self.by_boot.get(record.boot, old) is not old:  # another chassis has this boot id
             return False
@@ -36,17 +31,16 @@ class Table:
 
     def set(self, record: SwitchRecord) -> None:
         old = self.records.get(record.chassis_id)
-        if self._graph and (old is None or not self._graph[1].outlasts(old, record)):
-            self._graph = None
-        if old:
+        if old and old.boot != record.boot:
             self._drop(old)
+            old = None
+        self._note(old, record)
         self.records[record.chassis_id] = self.by_boot[record.boot] = record
-        self.hash = (self.hash + _digest(record)) & _MASK
+        self.hash = (self.hash + record.digest - (old.digest if old else 0)) & _MASK
 
     def keep(self, wanted: Callable[[SwitchRecord], bool]) -> None:
         for record in [record for record in self.records.values() if not wanted(record)]:
             self._drop(record)
-            self._graph = None
 
     def repack(self) -> None:
         for record in self.records.values():
@@ -54,10 +48,22 @@ class Table:
 
     def graph(self, me: SwitchRecord) -> Graph:
         """The graph around `me`, which need not be in the table. It is kept until a record changes its shape."""
-        if self._graph is None or self._graph[0] != (me.shape, me.uplinks):
-            self._graph = (me.shape, me.uplinks), Graph(me.boot, self.by_boot | {me.boot: me})
-        return self._graph[1]
+        known = Streams()
+        if self._drawn:
+            was, graph = self._drawn
+            if not self._changed and (was.shape, was.uplinks) == (me.shape, me.uplinks):
+                return graph
+            known = graph.streams_but_for(self._changed | {me.boot} | (was.hears ^ me.hears))
+        self._drawn, self._changed = (me, Graph(me.boot, self.by_boot | {me.boot: me}, known)), set()
+        return self._drawn[1]
+
+    def _note(self, old: SwitchRecord | None, new: SwitchRecord) -> None:
+        """A stream that comes or goes changes the graph at both of its ends."""
+        if self._drawn and not (old and self._drawn[1].outlasts(old, new)):
+            self._changed.add(new.boot)
+            self._changed.update(old.hears ^ new.hears if old else new.hears)
 
     def _drop(self, record: SwitchRecord) -> None:
+        self._note(None, record)
         del self.records[record.chassis_id], self.by_boot[record.boot]
-        self.hash = (self.hash - _digest(record)) & _MASK
+        self.hash = (self.hash - record.digest) & _MASK

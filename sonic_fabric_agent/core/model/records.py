@@ -351,6 +351,11 @@ class SwitchRecord(Extensible):
         return packed | server_digests(self.listed)
 
     @cached_property
+    def digest(self) -> int:
+        """Its part of the hash of a table."""
+        return self.boot * (2 * self.version + 1)
+
+    @cached_property
     def hears(self) -> frozenset[int]:
         return frozenset(self.neighbours)
 

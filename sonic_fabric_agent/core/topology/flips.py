@@ -21,7 +21,7 @@ def _upside_down(records: Records) -> Iterator[tuple[SwitchRecord, Link]]:
     streams = {
         record.boot: frozenset(far.boot for _, far in _live_links(record, reachable)) for record in reachable.values()
     }
-    layers = layers_of(list(reachable.values()), streams)
+    layers = layers_of(list(reachable.values()), {key: record.boot for key, record in reachable.items()}, streams)
     for record in (record for record in reachable.values() if record.boot in layers):
         for link, far in _live_links(record, reachable):
             if link.upper == record.chassis_id and layers.get(far.boot) == layers[record.boot] - 1:

@@ -1,6 +1,6 @@
 """The fabric as one switch sees it: whom it can reach, by which path, and in which layer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 
 from ..model.records import SwitchRecord
 from .layers import layers_of
@@ -12,18 +12,21 @@ Rings = list[set[int]]  # by distance from this switch
 class Graph:
     """Switches go by their boot ids here, so that two claimants of one chassis id stay apart."""
 
-    def __init__(self, me: int, records: Mapping[int, SwitchRecord]) -> None:
+    def __init__(self, me: int, records: Mapping[int, SwitchRecord], known: Streams) -> None:
+        """`known` has the streams that need not be worked out again."""
+
         def mutual(boot: int) -> frozenset[int]:
             heard = records[boot].hears
             both = [other for other in heard if other in records and boot in records[other].hears]
             return heard if len(both) == len(heard) else frozenset(both)
 
-        self._streams, self._rings = _explore(me, mutual)
+        self._streams, self._rings = _explore(me, mutual, known)
         reachable = [records[boot] for boot in self._streams]
         self.boot_of = {record.chassis_id: record.boot for record in reachable}
         self.neighbours = self._streams[me]
-        self.root = min((not record.top_spine, record.chassis_id, record.boot) for record in reachable)[2]
-        self.layers = layers_of(reachable, self._streams)
+        tops = [record for record in reachable if record.top_spine]
+        self.root = min((record.chassis_id, record.boot) for record in tops or reachable)[1]
+        self.layers = layers_of(reachable, self.boot_of, self._streams)
         # TCP stalls on a bad link, for longer than Raft waits. Release 0.1 would not go round one, and gossip's tree
         # needs all to agree.
         goes_round = any(record.shuns for record in reachable) and all(record.level > 1 for record in reachable)
@@ -31,6 +34,12 @@ class Graph:
 
     def __contains__(self, boot: int) -> bool:
         return boot in self._streams
+
+    def streams_but_for(self, boots: Set[int]) -> Streams:
+        streams = self._streams.copy()
+        for boot in streams.keys() & boots:
+            del streams[boot]
+        return streams
 
     def outlasts(self, old: SwitchRecord, new: SwitchRecord) -> bool:
         """Whether it is the same with either record. An uplink that has a stream adds nothing to it."""
@@ -48,17 +57,19 @@ class Graph:
         def is_sound(one: SwitchRecord, other: SwitchRecord) -> bool:
             return other.chassis_id not in one.shuns and one.chassis_id not in other.shuns
 
-        return _explore(
-            me, lambda boot: frozenset(far for far in self._streams[boot] if is_sound(records[boot], records[far]))
-        )
+        def sound(boot: int) -> frozenset[int]:
+            return frozenset(far for far in self._streams[boot] if is_sound(records[boot], records[far]))
+
+        return _explore(me, sound, {})
 
 
-def _explore(me: int, streams_of: Callable[[int], frozenset[int]]) -> tuple[Streams, Rings]:
+def _explore(me: int, streams_of: Callable[[int], frozenset[int]], known: Streams) -> tuple[Streams, Rings]:
     streams, rings, ring = Streams(), Rings(), {me}
     while ring:
         rings.append(ring)
-        streams |= {boot: streams_of(boot) for boot in ring}
-        ring = set().union(*(streams[boot] for boot in ring)) - streams.keys()
+        found = {boot: known.get(boot) or streams_of(boot) for boot in ring}
+        streams |= found
+        ring = set().union(*found.values()).difference(streams)
     return streams, rings
 
 

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence, Set
 from ..model.records import SwitchRecord
 
 
-def layers_of(reachable: Sequence[SwitchRecord], streams: Mapping[int, frozenset[int]]) -> dict[int, int]:
+def layers_of(
+    reachable: Sequence[SwitchRecord], boot_of: Mapping[str, int], streams: Mapping[int, frozenset[int]]
+) -> dict[int, int]:
     """By boot id. An addressed uplink counts as a cable, with or without a stream."""
-    boot_of = {record.chassis_id: record.boot for record in reachable}
     cables = dict(streams)
     lost_uplinks: dict[int, list[int]] = {}
     for record in reachable:
