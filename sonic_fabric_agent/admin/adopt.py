@@ -13,6 +13,7 @@ from ..runtime.installer import Facts, Host, Setup
 from . import lock
 from .context import Context
 from .forwarding import perform
+from .leases import NOT_SEEN
 from .newcomers import newcomer_on, require_open
 from .operations import Change, RunsOn, Task, operation
 
@@ -45,7 +46,7 @@ def adopt(request: Adopt, context: Context) -> Task[Change]:
     ]
     if replacing := _replacing(request, new.mac, context):
         report: Report = yield from perform(replace(replacing, dry_run=True), context)
-        lines += [f"  {line}" for line in report.lines if not line.startswith("No such chassis")]
+        lines += [f"  {line}" for line in report.lines if line != NOT_SEEN]
     return Change(lines, partial(_adopt, request, context, new, host))
 
 

@@ -179,7 +179,7 @@ class Context:
             yield
         try:
             return job.result()
-        except Refused as refusal:
+        except (Refused, BadInput) as refusal:  # a broken file over there is no mistake in the request
             raise Refused(f"{place}: {refusal}") from None
         except OSError as error:
             raise Refused(f"{self.view.record.name} cannot hold the package: {error.strerror}.") from None

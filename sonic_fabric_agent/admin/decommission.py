@@ -14,6 +14,8 @@ from ..core.model.text import some
 from . import long_operation
 from .context import Context
 from .forwarding import ELECTION, perform
+from .keys import MISSED_BY
+from .leases import Afterwards
 from .operations import Change, RunsOn, Task, operation
 
 NEWS_TIMEOUT = 5.0
@@ -29,20 +31,17 @@ def decommission(request: Decommission, context: Context) -> Task[Change]:
     removal = None if key in context.ledger.removed else Remove(key, request.force, by=request.by)
     removing: Report = (yield from perform(replace(removal, dry_run=True), context)) if removal else Report()
     is_heard = key in context.view.graph.boot_of or bool(_neighbours(context, key))
+    untrue = {sentence.format(name=name) for sentence in Afterwards}
     lines = [
         f"Decommission {name} ({key}).",
-        *(
-            line
-            for line in removing.lines
-            if "`fabricctl admit`" not in line and "`fabricctl decommission`" not in line
-        ),
+        *(line for line in removing.lines if line not in untrue),
         f"{name} erases its key, its state and its rows." if is_heard else _not_erased(name, "It cannot be reached."),
         f"Every other switch gets a new fabric key, and key {fingerprint(context.files.keys[0])} is retired.",
     ]
     if missing := some([each.name for each in context.views().unreachable() if each.chassis_id != key]):
         if not request.force:
             raise Refused(f"These switches would miss the new key: {missing}. Bring them back, or give --force.")
-        lines.append(f"These switches miss it, and need `fabricctl adopt` when they return: {missing}.")
+        lines.append(f"{MISSED_BY}{missing}.")
 
     def commit() -> Task[Sequence[str]]:
         token = yield from long_operation.begin_unless_busy(context, f"decommission {name}")
@@ -115,7 +114,7 @@ def _rotate(context: Context, key: str, request: Decommission) -> Task[Sequence[
         report: Report = yield from perform(RotateKey(request.force, by=request.by), context)
     except Refused as refusal:
         raise Pending(f"It is removed, but its key still opens the fabric. {refusal} Run this again.") from None
-    return [*(line for line in report.lines if "miss it" in line), report.lines[-1]]
+    return [*(line for line in report.lines if line.startswith(MISSED_BY)), report.lines[-1]]
 
 
 @operation(RunsOn.ASKED, changes=True, public=False, level=2)

@@ -34,8 +34,8 @@ def row_changes(context: Context, local_config: LocalConfig, *amendments: Amendm
             changes[row] = RowChange("remove", row, {})
         elif actual is None:
             changes[row] = RowChange("add", row, write.fields)
-        elif fields := {name: value for name, value in write.fields.items() if actual.get(name) != value}:
-            changes[row] = RowChange("change", row, fields)
-        elif write.unset:
-            changes[row] = RowChange("change", row, dict.fromkeys(write.unset, ""))
+        else:
+            changed = {name: value for name, value in write.fields.items() if actual.get(name) != value}
+            if fields := changed | dict.fromkeys(write.unset, ""):
+                changes[row] = RowChange("change", row, fields)
     return Diff(tuple(changes.values()), (*filter(None, [plan.conflict]), *plan.held_ports.values()))

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..config.schema import EDGE_KEYS
 from ..core.api.requests import AddEdge, RemoveEdge
+from ..core.decision.policies import FILTERING_LEVEL
 from ..core.model.checks import EDGE_CLASH, check_edge, edges_clash
 from ..core.model.config import Edge
 from ..core.model.errors import BadInput, Refused
@@ -37,9 +38,11 @@ def add_edge(request: AddEdge, context: Context) -> Change:
         raise BadInput(f"This edge cannot work: {fix}") from None
     if clash := next((old for old in others if edges_clash(old, new, same_port=old.port == new.port)), None):
         raise BadInput(f"This edge clashes with that of {clash.port}. {EDGE_CLASH}")
+    is_filtered = context.ledger.level >= FILTERING_LEVEL
+    filters = "It may announce anything but the fabric's own routes." if is_filtered else "No route is filtered here."
     lines = [
         f"Make {here} an edge port: {new.address} peers with {new.peer} in AS {new.asn}.",
-        f"No route is filtered here. The router needs the ASN that `fabricctl switch {me.name}` shows.",
+        f"{filters} The router needs the ASN that `fabricctl switch {me.name}` shows.",
     ]
     # A router that is declared anew is not expected to announce what the last one did.
     return giving_up(_declare(context, lines, new.port, (*others, new), ForgetLink(new.port)), context, [new.port])

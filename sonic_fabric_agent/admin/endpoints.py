@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from ipaddress import ip_network
 
 from ..core.api.paths import Routes
-from ..core.model.addressing import bgp_peers, far_address, loopback_v6
+from ..core.model.addressing import far_addresses, loopback_v6
 from ..core.model.errors import Refused
 from ..core.model.prefixes import contains, host, prefix_length
-from ..core.model.records import Link, PeerType, SwitchRecord
+from ..core.model.records import PeerType, SwitchRecord
 from ..core.model.types import DEFAULT_ROUTES
 from .context import Context
 from .operations import Task
@@ -58,11 +58,6 @@ def resolve(context: Context, name: str, *, ipv6: bool) -> Task[Endpoint]:
     for address in addresses:
         targets.append((yield from locate(context, address)))
     return Endpoint(links[0].name or links[0].here, targets, None, links, by_bgp)
-
-
-def far_addresses(link: Link) -> list[str]:
-    is_edge = link.peer.type is PeerType.EDGE
-    return [peer for _, peer in bgp_peers(link)] if is_edge else [far_address(each) for each in link.addresses]
 
 
 def _announced_by(context: Context, links: list[Attachment], ipv6: bool) -> Task[list[str]]:

@@ -23,6 +23,7 @@ from .operations import Change, RunsOn, Task, operation
 from .operators import endorse
 
 TRIES = 3
+MISSED_BY = "These switches miss it, and need `fabricctl key install` or `adopt` when they return: "
 
 
 @operation(RunsOn.ASKED, exclusive=True)
@@ -39,9 +40,7 @@ def rotate(request: RotateKey, context: Context) -> Change:
     if missing := some([record.name for record in views.unreachable()]):
         if not request.force:
             raise Refused(f"These switches would miss the new key: {missing}. Bring them back, or give --force.")
-        lines.append(
-            f"These switches miss it, and need `fabricctl key install` or `adopt` when they return: {missing}."
-        )
+        lines.append(f"{MISSED_BY}{missing}.")
     if removed := some([stone.name for stone in cycle.ledger.removed.values()] if cycle.ledger else []):
         lines.append(f"Removed switches do not get it, and need `fabricctl key install` if admitted: {removed}.")
     if cycle.ledger and cycle.ledger.operators and not context.view.leader:

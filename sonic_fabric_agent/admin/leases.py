@@ -1,6 +1,7 @@
 """Commands that change who holds which lease."""
 
 from dataclasses import replace
+from enum import StrEnum
 
 from ..core.allocator.site_edits import own_entry, putting, with_own_rules, with_untaken
 from ..core.api.requests import Admit, Pin, Purge, Remove, Replace
@@ -26,6 +27,16 @@ from .ledger_changes import propose
 from .operations import Change, RunsOn, operation
 from .site_checks import obstacle_to_pin
 
+# `decommission` and `adopt` show these commands' previews, without the sentences that would be untrue there.
+NOT_SEEN = "No such chassis has been seen yet. It gets the lease when it is cabled."
+
+
+class Afterwards(StrEnum):
+    AWAY = "If {name} returns, it withdraws its rows and is held until `fabricctl admit`."
+    RUNNING = "{name} is running. It withdraws its rows, stops forwarding, and is held until `fabricctl admit`."
+    PAUSED = "{name} is paused: it keeps its rows until `fabricctl resume`, but its neighbours drop it."
+    KEEPS_KEY = "{name} keeps the fabric key. If it leaves your hands, run `fabricctl decommission`."
+
 
 def _leased(name: str, context: Context) -> tuple[SwitchRecord, Lease]:
     record = context.views().find(name)
@@ -45,15 +56,12 @@ def _tombstone(name: str, context: Context) -> Tombstone:
 
 def _removing(record: SwitchRecord, context: Context, entry: LedgerEntry, lines: list[str]) -> Change:
     if record.state is SwitchState.UNREACHABLE:
-        line = f"If {record.name} returns, it withdraws its rows and is held until `fabricctl admit`."
+        line = Afterwards.AWAY.format(name=record.name)
     elif not record.configuration.managed and not record.says(ReasonCode.UNCONFIGURED.code):
-        line = f"{record.name} is paused: it keeps its rows until `fabricctl resume`, but its neighbours drop it."
+        line = Afterwards.PAUSED.format(name=record.name)
     else:
-        line = (
-            f"{record.name} is running. It withdraws its rows, stops forwarding, and is held until `fabricctl admit`."
-        )
-    advice = f"{record.name} keeps the fabric key. If it leaves your hands, run `fabricctl decommission`."
-    change = propose(context, entry, [*lines, line, advice])
+        line = Afterwards.RUNNING.format(name=record.name)
+    change = propose(context, entry, [*lines, line, Afterwards.KEEPS_KEY.format(name=record.name)])
     return replace(change, intended=lambda client: client.kind is Kind.RACK and client.key == record.chassis_id)
 
 
@@ -113,7 +121,7 @@ def replace_switch(request: Replace, context: Context) -> Change:
     lines = [
         f"Give {heir_name} ({new.chassis_id}) the lease of {old.name} ({old.chassis_id}): "
         f"loopback {lease.loopback_v4}, subnet {lease.subnet_v4}, ASN {lease.asn}.",
-        *([] if new.boot else ["No such chassis has been seen yet. It gets the lease when it is cabled."]),
+        *([] if new.boot else [NOT_SEEN]),
     ]
     if old.state is SwitchState.UNREACHABLE:
         lines.append(f"If {old.name} is only cut off, it goes on using these addresses too. Switch it off first.")

@@ -33,21 +33,28 @@ def change_local_config(
     if "paused" not in settings:  # an outdated agent keeps its rows, so only these commands have an effect there
         context.require_current()
     me, before = context.view.record, context.cycle.local_config
-    data = edited(context.read_file(SETTINGS_FILE), SETTINGS_FILE, settings) if settings else None
+    read = context.read_file(SETTINGS_FILE) if settings else None
+    data = edited(read, SETTINGS_FILE, settings) if settings else None
     config = before if data is None else read_settings(data)
     if (level := level_of(config)) > 1 and level > context.ledger.level:
         raise NeedsLevel(level)
 
     edits = [each for each in amendments if isinstance(each, EditPort)]
 
+    def write(data: bytes, refusal: type[Refused]) -> None:
+        """A commit may first wait, as for the far end of a cable, and must undo nothing that came meanwhile."""
+        if context.read_file(SETTINGS_FILE) not in (read, data):
+            raise refusal(f"Something else has just changed {SETTINGS_FILE} on {me.name}. Run this again.")
+        context.replace_file(SETTINGS_FILE, data)
+
     def commit() -> Task[Sequence[str]]:
         if data is not None and not edits:
-            context.replace_file(SETTINGS_FILE, data)
+            write(data, Refused)
         yield from context.run_cycle(*amendments)
         if amendments and (error := context.reconciler.disk_error):
             raise (Refused if data is None or edits else Pending)(f"It is not in effect on {me.name}. {error.message}")
         if data is not None and edits:  # only now, or a power cut could leave the port with no role at all
-            context.replace_file(SETTINGS_FILE, data)
+            write(data, Pending)
             yield from context.run_cycle(*(each for each in amendments if each not in edits))
         return ()
 
@@ -111,7 +118,10 @@ def at_both_ends(context: Context, near: Change, far: SwitchRecord, request: Com
 
     def commit() -> Task[Sequence[str]]:
         pending.extend((yield from context.call(far, request)).pending)
-        return (yield from near.commit()) if near.commit else ()
+        try:
+            return (yield from near.commit()) if near.commit else ()
+        except Refused as refusal:
+            raise Pending(f"It is done on {far.name}. {refusal}") from None
 
     def confirm() -> Task[Sequence[str]]:
         return [*pending, *((yield from near.confirm()) if near.confirm else ())]

@@ -51,7 +51,9 @@ def events(request: GetEvents, context: Context) -> Task[Events]:
     if request.switch and isinstance(refusal := answers[asked[0].chassis_id], Refused):
         raise refusal
     logs = [answer.events for answer in answers.values() if isinstance(answer, Events)]
-    return Events(tuple(_merged(logs, request.since)[-limit:]))
+    silent = [record for record in asked if not isinstance(answers[record.chassis_id], Events)]
+    silent += [] if request.switch else views.unreachable()
+    return Events(tuple(_merged(logs, request.since)[-limit:]), tuple(sorted(record.name for record in silent)))
 
 
 def _merged(logs: Iterable[Sequence[Event]], since: str) -> list[Event]:

@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from ..core.api.paths import Forwarding, Hop, LookUp, NextHop, Outcome, Trace, TraceView, Way
 from ..core.api.views import Finding
+from ..core.model.addressing import far_addresses
 from ..core.model.errors import BadInput, Refused
 from ..core.model.prefixes import contains
 from ..core.model.reasons import ReasonCode
@@ -17,7 +18,7 @@ from ..core.topology.service import far_end
 from ..sonic.forwarding import look_up
 from .causes import at_entry, causes, finding, link_trouble
 from .context import Context
-from .endpoints import Endpoint, Whereabouts, far_addresses, resolve
+from .endpoints import Endpoint, Whereabouts, resolve
 from .operations import RunsOn, Task, gather, operation
 from .places import address_in
 

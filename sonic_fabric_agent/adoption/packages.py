@@ -14,6 +14,7 @@ from ..core.model.errors import Refused
 from ..core.model.text import printable
 from ..sonic.host import in_container
 
+REPACK_TIMEOUT = 300
 KEPT = 900.0
 REPACK = "sonic-fabric-agent-repack"
 
@@ -77,7 +78,8 @@ def _own() -> Package:
         raise Refused("This member runs the extension, and has no package of its own. Give --package FILE.")
     program = shutil.which(REPACK) or f"/usr/libexec/{REPACK}"
     with TemporaryDirectory() as folder:
-        done = subprocess.run(["nice", program, f"{folder}/own.deb"], capture_output=True, text=True, errors="replace")
+        command = ["timeout", "--verbose", str(REPACK_TIMEOUT), "nice", program, f"{folder}/own.deb"]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise Refused(
                 f"This member cannot pack its own agent: {printable(done.stderr.strip())}. Give --package FILE."

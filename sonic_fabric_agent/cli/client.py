@@ -31,6 +31,10 @@ _PINGS = {
 }
 
 
+class TooOld(Refused):
+    """The agent does not know the request."""
+
+
 class Unreachable(Refused):
     """No agent took the call, or it went away before it answered."""
 
@@ -90,6 +94,7 @@ class Client:
                 raise BadInput(message) from None
             if error.code() is grpc.StatusCode.UNIMPLEMENTED:
                 message = "This agent is too old for this command. Upgrade it, or ask a switch that has been upgraded."
+                raise TooOld(message) from None
             if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
                 raise Unreachable(self._unreachable) from None
             raise Refused(message) from None

@@ -70,6 +70,8 @@ class OperatorFiles:
                 self.settings, self.settings_data = settings, data or b""
             self.errors.pop(name, None)
         except (BadInput, OSError) as error:
+            if isinstance(error, OSError):  # the same bytes may be read next time, and must clear the error
+                self._seen.pop(name, None)
             if self.errors.get(name) == str(error):
                 return False
             self.errors[name] = str(error)

@@ -12,7 +12,7 @@ from ..core.model.site_parsers import read_port_ranges
 
 LOCAL_KEYS = declarations(LocalConfig)
 FABRIC_KEYS = declarations(Settings)
-# A fabric may be founded at level 1, and metrics_listen there would be taken for this switch's own.
+# metrics_listen is left out, because it is also a key of the switch itself.
 FOUNDING_KEYS = {name: each for name, each in FABRIC_KEYS.items() if name not in LOCAL_KEYS}
 EDGE_KEYS = declarations(Edge)
 PORT_KEYS = {

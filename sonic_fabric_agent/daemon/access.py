@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.decision.view import AgentView
-from ..core.model.addressing import far_address
+from ..core.model.addressing import far_addresses
 from ..core.model.operators import Access
 from ..core.model.prefixes import is_prefix, overlap
 from ..core.model.records import Lease, PeerType
@@ -36,7 +36,7 @@ def from_server_port(view: AgentView, address: str, interface: str | None) -> bo
         if not (port and port.link and port.link.peer.type is PeerType.SWITCH):
             return True
     return any(
-        address in map(far_address, port.link.addresses)
+        address in far_addresses(port.link)
         for record in view.table.records.values()
         for port in (record.ports if _is_leased(address, record.lease) else record.listed)
         if port.link and port.link.peer.type is not PeerType.SWITCH

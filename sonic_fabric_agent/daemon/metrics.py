@@ -123,7 +123,7 @@ def _ends(switch: SwitchView, port: PortView) -> tuple[str, ...]:
 
 def _policies(fabric: FabricView) -> Iterator[Metric]:
     labels = ["switch", "port", "peer"]
-    ports = {(s.name, p.name, p.peer.name or ""): p for s in fabric.switches for p in s.ports if p.peer}
+    ports = {_ends(s, p)[:3]: p for s in fabric.switches for p in s.ports if p.peer}
     refused = {key: port.refused_routes for key, port in ports.items() if port.refused_routes}
     yield _gauge("refused_routes", "Routes of a server or an edge router that are refused.", labels, refused)
     tripped = (key for key, port in ports.items() if port.reason and port.reason.code == ReasonCode.PREFIX_LIMIT.code)

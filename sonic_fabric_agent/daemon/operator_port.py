@@ -83,11 +83,12 @@ class OperatorPort:
         try:
             server.add_secure_port(f"{ADDRESS}:{OPERATOR_PORT}", tls.following(self._trust))
         except RuntimeError:
-            log.error("Cannot listen for operators on TCP port %d.", OPERATOR_PORT)
+            if self._retry_at == -inf:
+                log.error("Cannot listen for operators on TCP port %d.", OPERATOR_PORT)
             self._retry_at = now + (0.2 if self._stopping else RETRY)
             return
         await server.start()
-        self._server = server
+        self._server, self._retry_at = server, -inf
 
     def _trust(self) -> tls.Trust | None:
         return tls.Trust(self._own, b"".join(self._operators)) if self._operators else None

@@ -60,12 +60,14 @@ class PortService:
         self._held: dict[int, tuple[float, Callable[[], None]]] = {}  # by family: until when, and how to go on
         self._client: tuple[str | None, float] = None, -inf
         self._advertisement: asyncio.TimerHandle | None = None
+        self._advertised: DhcpPort | None = None
         self._advertised_at = -inf
 
     def follow(self, port: DhcpPort, intent: DhcpIntent) -> None:
-        is_new, self._port, self._intent = port != self._port or not self._endpoints, port, intent
+        self._port, self._intent = port, intent
         self._open()
-        if is_new:
+        if port != self._advertised:
+            self._advertised = port
             self._advertise(0)
         held, self._held = self._held, {}
         for family, (until, go_on) in held.items():

@@ -38,6 +38,7 @@ AGENT = "sonic-fabric-agent"  # its unit
 _AGENTS_TABLES = (
     *("INTERFACE", "LOOPBACK_INTERFACE", "BGP_NEIGHBOR", "STATIC_ROUTE", "COPP_TRAP", "DEVICE_METADATA"),
     *("BGP_GLOBALS", "BGP_GLOBALS_AF_NETWORK", "BGP_NEIGHBOR_AF", "PREFIX", "PREFIX_SET", "ROUTE_MAP"),
+    *("ROUTE_MAP_SET", "AS_PATH_SET", "COMMUNITY_SET"),
 )
 
 Progress = Callable[[Verdict], None]
@@ -226,7 +227,7 @@ class Lab:
         return Redis(unix_socket_path=str(path), db=database, decode_responses=True)
 
     def rows(self, switch: str) -> dict[str, object]:
-        """The tables of CONFIG_DB that the agent writes to."""
+        """The tables of CONFIG_DB to which the agent adds rows."""
         from .node.database import CONFIG_DB
 
         with self.redis(switch, CONFIG_DB.number) as redis:

@@ -61,6 +61,7 @@ class Reconciler:
     def apply(self, cycle: Cycle, settings_data: bytes) -> ApplyResult:
         """If the disk refuses the cycle's state, the cycle goes back to the stored one, which is still restored."""
         observed, self.supervision.is_active, self.supervision.filtering.is_active = cycle.observed, False, False
+        self.is_waiting = False
         if self._cache.config:
             wanted = cycle.has_key and not (cycle.local_config.unconfigured or observed.unsupported)
             self._firewall.keep(wanted, wanted and _needs_bfd(cycle), self._cache.config, cycle.now)

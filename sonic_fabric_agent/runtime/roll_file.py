@@ -45,6 +45,10 @@ class RollFile:
             self._disk.replace(ROLL_FILE, encode(roll))
         self.roll = roll
 
+    def forget(self) -> None:
+        """Once the file has been erased."""
+        self.roll, self._is_too_new = None, False
+
     def silence(self, now: float) -> int:
         """A client outlives a restart of this agent, and gets the time to call again."""
         self.heard = now if self.heard is None else self.heard

@@ -221,7 +221,7 @@ class Runtime:
     def _begin_afresh(self, mac: str) -> None:
         self.events.forget()
         self.files.reload()
-        self.roll_file.roll = None
+        self.roll_file.forget()
         self._state_file, self._ledger = StateFile(self.platform.disk), None
         self._begin(State(LocalState(mac, mac)), new=True)
 

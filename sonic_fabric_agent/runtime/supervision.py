@@ -31,7 +31,8 @@ class Supervision:
         self.sessions = SessionWatch(platform)
         self.in_step: Manager | None = None
         self.audit = Audit(platform, events, renewals)
-        self.is_active = False  # whether the last cycle came this far. If not, nobody would take the news
+        self.is_active = False  # whether the last cycle came this far. If not, an ended job must not cause one
+        self._current: BgpSupervisor | None = None  # the other one's job is not collected
         self._platform = platform
         self._cache = cache
         self._events = events
@@ -41,13 +42,14 @@ class Supervision:
 
     @property
     def has_news(self) -> bool:
-        has_ended = self.audit.job.has_news or any(each.has_news for each in self.supervisors.values())
+        has_ended = self.audit.job.has_news or (self._current is not None and self._current.has_news)
         return (self.is_active and has_ended) or self.filtering.has_news
 
     def keep(self, cycle: Cycle, plan: Plan, desired: DesiredState, manager: BgpManager) -> Reason | None:
         """Call this once the plan's writes are made. Returns what keeps the rows from being in effect."""
         assert desired.router
         now, audit, supervisor, self.is_active = cycle.now, self.audit, self.supervisors[manager], True
+        self._current = supervisor
         if (failing := failing_ports(cycle)) != self._failing:
             self._failing = failing
             supervisor.suspect(now)

@@ -11,6 +11,7 @@ from ..core.model.errors import Refused
 from ..core.model.prefixes import halves, host
 from ..core.model.records import PeerType, PortState, SwitchState
 from ..core.model.text import natural
+from ..core.model.types import Manager
 from ..sonic.asic import Asic, read_asic
 from ..sonic.db.interface import Database, Db
 from ..sonic.effects import Effects
@@ -63,7 +64,9 @@ class Forwarding:
 
     def blackholes(self) -> Iterator[str]:
         self._require_lease()
-        blocks = [str(self._me.subnet_v4), *(halves(self._me.subnet_v6) if self._me.subnet_v6 else ())]
+        me, blocks = self._me, [str(self._me.subnet_v4)]
+        if me.subnet_v6:
+            blocks += [me.subnet_v6] if me.bgp_manager is Manager.FRRCFGD else halves(me.subnet_v6)
         return (f"{block} has no drop route" for block in blocks if self._asic.routes.get(block) != 0)
 
     def leftovers(self) -> Iterator[str]:

@@ -129,7 +129,11 @@ class BgpSupervisor:
 
     def _configure(self, commands: Sequence[str]) -> None:
         for command in commands:  # together, one would cancel another before zebra heard of it
-            self._service.configure([command])
+            try:
+                self._service.configure([command])
+            except OSError as error:  # BGP may be running all the same, and the next check will tell
+                log.warning("FRR did not take `%s`: %s", command, error)
+                return
 
     def _is_right(self, router: Router, running: str) -> bool:
         if self._is_converting and not self._manager.reads_asn_at_start:

@@ -125,10 +125,12 @@ class GetEvents(_message.Message):
     def __init__(self, limit: _Optional[int] = ..., this_switch_only: _Optional[bool] = ..., switch: _Optional[str] = ..., since: _Optional[str] = ...) -> None: ...
 
 class Events(_message.Message):
-    __slots__ = ("events",)
+    __slots__ = ("events", "unanswered")
     EVENTS_FIELD_NUMBER: _ClassVar[int]
+    UNANSWERED_FIELD_NUMBER: _ClassVar[int]
     events: _containers.RepeatedCompositeFieldContainer[Event]
-    def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ...) -> None: ...
+    unanswered: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., unanswered: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GetFabric(_message.Message):
     __slots__ = ()

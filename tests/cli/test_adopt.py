@@ -10,7 +10,7 @@ import pytest
 from sonic_fabric_agent.cli import adopting
 from sonic_fabric_agent.core.api.adoption import Adopt
 from sonic_fabric_agent.core.api.requests import ExcludePort, GetEvents
-from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.core.model.errors import BadInput, Refused
 from sonic_fabric_agent.lab.sim.installer import LOGIN, SimInstaller
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from tests.scenarios import fabrics as f
@@ -161,3 +161,26 @@ def test_another_fabrics_switch_takes_force_and_an_option_flags_a_spine(fabricct
     adopt("leaf1:etp3", "--yes", "--force", "--top-spine", "spine3")
     f.settle(world)
     assert f.record(world, "spine3").layer == 0
+
+
+def test_a_plan_gives_one_switch_its_name_and_so_its_flag(fabricctl, adopt, tmp_path):
+    world = new_site(fabricctl, "spine2", names={"spine2": "sonic"})
+    (plan := tmp_path / "plan.csv").write_text(
+        "StartDevice,StartPort,EndDevice,EndPort\nleaf1,Ethernet4,spine2,Ethernet0"
+    )
+    (site := tmp_path / "site.yaml").write_text(SITE)
+    adopt("leaf1:Ethernet4", "--yes", "--cabling", plan, "--site", site)
+    assert f.record(world, "spine2").top_spine
+
+
+def test_a_newcomers_broken_file_stops_no_other(fabricctl, adopt, tmp_path, monkeypatch):
+    world, set_up = new_site(fabricctl, "leaf1", "leaf2"), SimInstaller.set_up
+
+    def broken_once(*_):
+        monkeypatch.setattr(SimInstaller, "set_up", set_up)
+        raise BadInput("its agent.toml is not TOML")
+
+    monkeypatch.setattr(SimInstaller, "set_up", broken_once)
+    (site := tmp_path / "site.yaml").write_text(SITE)
+    assert "is not TOML" in adopt("--all", "--yes", "--site", site, status=1).err
+    assert len({"leaf1", "leaf2"} & {*keyed(world)}) == 1

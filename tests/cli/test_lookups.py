@@ -39,7 +39,7 @@ def test_whois(world, fabricctl):
         "100.127.0.2": f"100.127.0.2 is the loopback of {leaf1}.",
         "FD00:1:2:2:0::1": f"fd00:1:2:2::1 is the loopback of {leaf1}.",
         "as4208323074": f"AS4208323074 is the ASN of {leaf1}.",
-        "65001": "AS65001 is the ASN of every server.",
+        "65001": "AS65001 is the ASN of every server that is in no group.",
         "100.64.0.1": "100.64.0.1 is spine1:Ethernet0, on the link to leaf1:Ethernet0.",
         "100.64.0.2/30": "100.64.0.2 is leaf1:Ethernet0, on the link to spine1:Ethernet0.",
         "100.64.0.3": "100.64.0.3 is in the link 100.64.0.0/30 from spine1:Ethernet0 to leaf1:Ethernet0.",
@@ -111,3 +111,20 @@ def test_watch_prints_only_changes_and_outlasts_the_agent(world, fabricctl, monk
     result = fabricctl("status", "--watch", "-o", "yaml", status=1)
     assert [view["switches_ready"] for view in yaml.safe_load_all(result.out)] == [3, 2, 2]
     assert result.err.count("No agent answers") == 1
+
+
+def test_whois_knows_the_asn_of_a_server_group(world, fabricctl, tmp_path):
+    (site := tmp_path / "site.yaml").write_text("version: 1\nserver_groups:\n  web: {asn: 65010}\n")
+    fabricctl("apply", site, "--yes")
+    assert fabricctl("whois", "65010").out == "AS65010 is the ASN of the server group web.\n"
+
+
+def test_a_switch_that_does_not_answer_is_not_taken_for_one_with_nothing_to_say(world, fabricctl):
+    world.run_bgp("server1", 65001)
+    f.settle(world)
+    fabricctl.on = "spine1"
+    assert "nobody announces it" in fabricctl("whois", "192.0.2.1", status=1).err and not fabricctl("events").err
+    world.switches["leaf1"].stop_agent()
+    world.clock.run(2)
+    assert "somebody may announce it" in fabricctl("whois", "192.0.2.1", status=1).err
+    assert fabricctl("events").err == "The events of these switches are missing: leaf1.\n"

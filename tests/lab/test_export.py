@@ -121,6 +121,10 @@ def test_the_container_has_ipv6_from_its_creation():
     }
 
 
+def test_a_manager_that_the_image_does_not_start_with_is_named():
+    assert "until you set bgp_manager" in export(*SMALL, "--kind", "sonic-vs", "--bgp", "frrcfgd").stderr
+
+
 def test_text_stays_text():
     assert "fabric.mac does not apply" in export(odd_topology(), "--kind", "sonic-vs").stderr
     nodes = document()["topology"]["nodes"]

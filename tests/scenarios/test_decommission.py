@@ -109,3 +109,15 @@ def test_a_member_that_missed_a_rotation_is_mended_by_adopt():
     world.ask("leaf1", Adopt(new.switch, new.port, LOGIN))
     f.settle(world)
     assert len(keys(world)) == 1 and f.rows(world, "leaf2") == rows
+
+
+@pytest.mark.parametrize("state", ["running", "off", "paused"])
+def test_its_preview_promises_no_return_and_no_kept_key_or_rows(state):
+    world = f.running(two_tiers(2, 3))
+    if state == "off":
+        world.switches["leaf3"].power_off()
+    elif state == "paused":
+        world.ask("leaf1", Pause("leaf3"))
+    world.clock.run(2)
+    lines = str(world.ask("leaf1", Decommission("leaf3", dry_run=True)).lines)
+    assert "Remove leaf3" in lines and not any(words in lines for words in ("admit", "keeps the fabric key", "resume"))

@@ -21,6 +21,7 @@ from sonic_fabric_agent.core.api.requests import (
 )
 from sonic_fabric_agent.core.api.views import GetFabric, GetUpgradeStatus
 from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.core.model.levels import level_of
 from sonic_fabric_agent.core.model.objects import Edit
 from sonic_fabric_agent.lab.sim.invariants import check_addresses_unique, has_only_format_1
 from sonic_fabric_agent.lab.sim.releases import OWN, release_in
@@ -171,3 +172,12 @@ def test_an_answer_that_0_1_has_cut_short_is_asked_for_again(first, monkeypatch)
     while not (f.known(world, "leaf12").cycle and f.known(world, "leaf12").cycle.synced):
         world.clock.run(0.005)
     assert len(f.known(world, "leaf12").table.records) == 13
+
+
+@pytest.mark.parametrize("setting", [b'bgp_manager = "frrcfgd"', b"bfd = true", b"auto_drain = true"])
+def test_a_founder_beside_the_first_release_leaves_out_a_later_setting_and_says_so(first, setting):
+    settings = {"spine1": b"top_spine = true\ntop_spine_count = 1\n[fabric]\n" + setting}
+    world = running(first, two_tiers(1, 2), ["leaf1", "leaf2"], settings=settings)
+    ledger = f.known(world, "spine1").ledger
+    assert (ledger.level, level_of(ledger.settings), len(ledger.leases)) == (1, 1, 3)
+    assert "a setting needs the fabric at level 2" in str(f.record(world, "spine1").warnings)

@@ -6,9 +6,11 @@ import pytest
 
 from sonic_fabric_agent.cabling.model import End
 from sonic_fabric_agent.core.api import requests
+from sonic_fabric_agent.core.api.requests import AddEdge
 from sonic_fabric_agent.core.api.views import GetStatus
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.core.model.site import PortRule, ServerGroup, Site, SwitchRule
+from sonic_fabric_agent.daemon.access import from_server_port
 from sonic_fabric_agent.daemon.metrics import Metrics
 from sonic_fabric_agent.lab.sim import switch as sim_switch
 from sonic_fabric_agent.lab.sim.invariants import Broken
@@ -16,7 +18,7 @@ from sonic_fabric_agent.lab.sim.operator import ROUTER_ASN, SERVER_ASN, edge_of
 from sonic_fabric_agent.lab.sim.releases import OWN, PREVIOUS
 from sonic_fabric_agent.lab.sim.route_maps import RouteMaps
 from sonic_fabric_agent.lab.sim.routing_checks import check_bfd, check_filters
-from sonic_fabric_agent.lab.sim.shapes import cabled
+from sonic_fabric_agent.lab.sim.shapes import cabled, two_tiers
 from sonic_fabric_agent.lab.sim.traffic import OUTSIDE, cut_off
 from sonic_fabric_agent.lab.sim.world import World
 from sonic_fabric_agent.sonic.bgpcfgd import render
@@ -412,3 +414,15 @@ def test_a_line_that_a_clause_has_lost_under_frrcfgd_comes_back(start):
     assert leaf.bgp.frr.text() != whole
     world.clock.run(60)
     assert leaf.bgp.frr.text() == whole
+
+
+def test_an_edge_router_goes_by_its_declared_address_and_its_name_everywhere():
+    world = f.running(two_tiers(1, 2))
+    router = f.edge(world, "leaf1:4")
+    world.announced[router] = ["100.64.0.0/24"]
+    world.clock.run(15)
+    view = f.known(world, "spine1")
+    assert [from_server_port(view, address, None) for address in ("192.0.2.6", "192.0.2.2")] == [True, False]
+    assert f'refused_routes{{peer="{router}"' in Metrics(world.switches["spine1"].runtime).page().decode()
+    again = AddEdge("", "Ethernet4", "192.0.2.1/29", "192.0.2.5", 64496, dry_run=True, force=True)
+    assert "anything but the fabric's own routes" in str(world.ask("leaf1", again).lines)

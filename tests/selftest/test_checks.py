@@ -1,5 +1,6 @@
 import pytest
 
+from sonic_fabric_agent.cabling.model import with_manager
 from sonic_fabric_agent.core.api.views import GetFabric
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
@@ -60,3 +61,16 @@ def test_an_asic_that_differs_from_the_kernel_is_named(monkeypatch):
     assert first == f"{other} has 2 next hops in the kernel and 1 in ASIC_DB" and len(rest) == 2
     assert list(checks.leftovers()) == ["10.0.0.8/31 is stranded"]
     assert list(checks.hash_seed()) == [f"spine{number} in layer 0 has seed 25 too" for number in (1, 2)]
+
+
+@pytest.mark.parametrize("manager", ["bgpcfgd", "frrcfgd"])
+def test_the_blackholes_are_those_that_the_manager_writes(monkeypatch, manager):
+    world = f.running(with_manager(two_tiers(1, 1), manager))
+    leaf = world.switches["leaf1"]
+    routes = {key.rpartition("|")[2]: 0 for key in leaf.database.config["STATIC_ROUTE"]}
+    monkeypatch.setattr(forwarding, "read_asic", lambda database: Asic(routes, frozenset(), frozenset(), 25))
+    checks = forwarding.Forwarding(world.ask("leaf1", GetFabric()), leaf.database)
+    assert list(checks.blackholes()) == []
+    lost = {f"{prefix} has no drop route" for prefix in routes}
+    routes.clear()
+    assert set(checks.blackholes()) == lost

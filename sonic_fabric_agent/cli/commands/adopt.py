@@ -71,7 +71,7 @@ def adopt(target: Target, /, switch: str, port: str, everything: bool, old: str,
             return _adopt_all(adoption, wanted, request)
         found, fabric = waiting(client), client.fabric()
         newcomer = _pick(found, fabric.switches, fabric.local, request)
-        request = wanted.request(request, newcomer) if newcomer else request
+        request = wanted.request(request, newcomer, wanted.name_of(newcomer, fabric.switches)) if newcomer else request
         wanted.require_flags_used()
         return adoption.one(request)
 
@@ -102,7 +102,7 @@ class _Wanted:
             return entry.name
         return planned_name(self._plan, switches, newcomer) if self._plan else None
 
-    def request(self, request: Adopt, newcomer: Newcomer, name: str | None = None) -> Adopt:
+    def request(self, request: Adopt, newcomer: Newcomer, name: str | None) -> Adopt:
         names = newcomer.name, newcomer.mac, name
         flagged = {each for each in self._top_spines if (parse_mac(each) or each) in names}
         self.unused -= flagged

@@ -12,7 +12,7 @@ from ...cabling.plans.compare import Comparison
 from ...core.api.paths import Advice, GetAdvice
 from ...core.api.views import Finding
 from ...core.model.errors import Refused
-from ..client import Client
+from ..client import Client, TooOld
 from ..output import fault_lines, findings, output_option, paragraph, show
 from ..target import Target
 
@@ -38,12 +38,13 @@ def check(target: Target, cabling: Path | None, ports: str | None, output: str) 
     plan = read_plan(cabling) if cabling else None
     with target.connect() as client:
         switches, status = client.fabric().switches, client.status()
-        advice = _advice(client)
+        advice, gaps = _advice(client)
     cables = list(seen_cables(switches))
     faults, notes, not_checked = find_faults(switches, cables), [], []
     if plan:
         comparison = Comparison(plan, switches, cables, ports)
         faults, notes, not_checked = faults + comparison.faults, comparison.notes, comparison.not_checked
+    notes = [*notes, *gaps]
     problems = _others(status.problems, faults)
 
     def text() -> str:
@@ -60,11 +61,14 @@ def check(target: Target, cabling: Path | None, ports: str | None, output: str) 
     raise SystemExit(0 if passed else 1)
 
 
-def _advice(client: Client) -> Sequence[Finding]:
+def _advice(client: Client) -> tuple[Sequence[Finding], Sequence[str]]:
+    """With why there is none. The check stands without it."""
     try:
-        return client.ask(GetAdvice(), Advice).advice
-    except Refused:  # release 0.1 gives none, and the check stands without it
-        return ()
+        return client.ask(GetAdvice(), Advice).advice, ()
+    except TooOld:
+        return (), ()
+    except Refused as refusal:
+        return (), [f"Single points of failure are not known. {refusal}"]
 
 
 def _others(problems: Sequence[Finding], faults: Sequence[Fault]) -> list[Finding]:

@@ -9,6 +9,7 @@ import click
 
 from ...core.api.events import Event
 from ...core.api.requests import Diff, Events, Explain, Explanation, GetDiff, GetEvents
+from ...core.model.text import some
 from ..arguments import name_argument, switch_option, this_switch
 from ..output import output_option, plain, show, table
 from ..target import Target
@@ -69,9 +70,12 @@ def events(target: Target, limit: int, follow: bool, switch: str, since: str, ou
     """Show what has happened on every switch, and who gave which command."""
     request = GetEvents(FOLLOW_DEPTH if follow else limit, switch=switch, since=since)
     with target.connect() as client:
-        latest = client.ask(request, Events).events
+        answer = client.ask(request, Events)
+        latest = answer.events
+        if answer.unanswered:
+            click.echo(f"The events of these switches are missing: {some([*answer.unanswered])}.", err=True)
         if not follow:
-            show(Events(latest), output, lambda: "\n".join(map(_line, latest)))
+            show(answer, output, lambda: "\n".join(map(_line, latest)))
             return
         fresh, seen = latest[-limit:], dict.fromkeys(latest)
         while True:

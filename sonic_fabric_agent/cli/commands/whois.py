@@ -1,7 +1,7 @@
 """Whose an address or an ASN is, and what goes by a name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_interface, ip_network
 
@@ -9,13 +9,14 @@ import click
 
 from ...cabling.observed import far_addresses
 from ...core.api.paths import GetRoutes, Routes, announcing
+from ...core.api.requests import GetSite, SiteExport
 from ...core.api.views import FabricView, PortView, SwitchView
 from ...core.model.errors import BadInput, Refused
 from ...core.model.prefixes import host, prefix_length
 from ...core.model.records import Lease, PeerType, PortState, describe
 from ...core.model.text import parse_mac, printable
 from ...core.model.types import DEFAULT_ROUTES
-from ..client import Client
+from ..client import Client, TooOld
 from ..output import output_option, show
 from ..target import Target
 from .leases import LeaseRow, lease_rows
@@ -40,20 +41,23 @@ class Owner:
 def whois(target: Target, query: str, output: str) -> None:
     """Say whose an address or ASN is, or what a name stands for. Exits 1 if it is not the fabric's."""
     wanted = _parse(query.strip())
+    unanswered: Sequence[str] = ()
     with target.connect() as client:
         fabric = client.fabric()
         if isinstance(wanted, str):
             owners = _of_name(wanted, fabric, client)
         elif isinstance(wanted, int):
-            owners = _of_asn(wanted, fabric)
-        else:
-            owners = _of_address(wanted, fabric) or _of_route(_routes(client, GetRoutes(address=str(wanted))))
+            owners = _of_asn(wanted, fabric) or _of_group_asn(wanted, client)
+        elif not (owners := _of_address(wanted, fabric)):
+            routes = _routes(client, GetRoutes(address=str(wanted)))
+            owners, unanswered = _of_route(routes), routes.unanswered
     subject = f"AS{wanted}" if isinstance(wanted, int) else str(wanted)
     if not owners and isinstance(wanted, str):
         fix = "Write one such as 100.64.0.1, fd12:3456:789a:1::1 or 4208323073."
         raise BadInput(f"'{printable(wanted)}' is not an address or an ASN, and nothing has that name. {fix}")
     if not owners:
-        raise Refused(f"{subject} is not in any of this fabric's leases, links or pools, and nobody announces it.")
+        rest = f"but somebody may announce it. {unanswered[0]}" if unanswered else "and nobody announces it."
+        raise Refused(f"{subject} is not in any of this fabric's leases, links or pools, {rest}")
     lines = (f"{subject} is {owner.description}." for owner in owners)
     show({"query": subject, "owners": owners}, output, lambda: "\n".join(lines))
 
@@ -70,8 +74,10 @@ def _parse(text: str) -> Address | int | str:
 def _routes(client: Client, request: GetRoutes) -> Routes:
     try:
         return client.ask(request, Routes)
-    except Refused:  # release 0.1 knows none
+    except TooOld:  # release 0.1 knows none
         return Routes(())
+    except Refused as refusal:
+        return Routes((), (str(refusal),))
 
 
 def _of_name(name: str, fabric: FabricView, client: Client) -> list[Owner]:
@@ -134,9 +140,19 @@ def _of_route(routes: Routes) -> list[Owner]:
 def _of_asn(asn: int, fabric: FabricView) -> list[Owner]:
     """Top spines may share one."""
     if fabric.settings and asn == fabric.settings.server_asn:
-        return [Owner("asn", None, None, None, None, "the ASN of every server")]
+        return [Owner("asn", None, None, None, None, "the ASN of every server that is in no group")]
     owners = [_leased("asn", row, None, "the ASN of") for row in lease_rows(fabric) if row.asn == asn]
     return owners or [_reserved(lease, None) for lease in _removed(fabric) if lease.asn == asn]
+
+
+def _of_group_asn(asn: int, client: Client) -> list[Owner]:
+    try:
+        groups = client.ask(GetSite(), SiteExport).site.server_groups
+    except Refused:  # release 0.1 has no site, and nor has a fabric that is not founded
+        return []
+    return [
+        Owner("asn", None, None, None, None, f"the ASN of the server group {g.name}") for g in groups if g.asn == asn
+    ]
 
 
 def _of_address(address: Address, fabric: FabricView) -> list[Owner]:

@@ -327,3 +327,4 @@ class GetEvents:
 @dataclass(frozen=True)
 class Events:
     events: tuple[Event, ...]
+    unanswered: tuple[str, ...] = ()  # the switches whose events are missing

@@ -10,6 +10,7 @@ from random import Random
 from ..allocator.raft import chassis_of
 from ..model.addressing import draw_pool_v6
 from ..model.entries import LedgerEntry, Origin
+from ..model.levels import at_level
 from ..model.reasons import ReasonCode, Waiting
 from ..model.records import Ballot
 from ..model.settings import Settings
@@ -21,7 +22,8 @@ def random_id(rng: Random) -> str:
 
 
 def first_entry(settings: Settings, founder: str, level: int, rng: Random) -> LedgerEntry:
-    settings = replace(settings, pool_v6=settings.pool_v6 or draw_pool_v6(rng))
+    """A setting that needs a higher level is left out, and the founder reports it as a mistake in its agent.toml."""
+    settings = replace(at_level(settings, level), pool_v6=settings.pool_v6 or draw_pool_v6(rng))
     return LedgerEntry(random_id(rng), 0, Origin(random_id(rng), 1, founder), settings, level=level)
 
 

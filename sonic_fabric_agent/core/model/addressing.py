@@ -7,7 +7,7 @@ from random import Random
 from netaddr import IPAddress, IPNetwork
 
 from .prefixes import host, span
-from .records import Lease, Link
+from .records import Lease, Link, PeerType
 from .types import slot_of
 
 # Also the ASN that top spines share. No loopback whose low 24 bits are zero is ever leased.
@@ -54,6 +54,12 @@ def bgp_peers(link: Link) -> list[tuple[str, str]]:
         return [(link.port, link.port)]
     ends = ((link.address_v4, link.edge_peer_v4), (link.address_v6, link.edge_peer_v6)) if link.peer_asn else ()
     return [(host(ours), declared or far_address(ours)) for ours, declared in ends if ours]
+
+
+def far_addresses(link: Link) -> list[str]:
+    """Its neighbour's, without a length. An edge router's are declared, and need not lie in a /30."""
+    is_edge = link.peer.type is PeerType.EDGE
+    return [peer for _, peer in bgp_peers(link)] if is_edge else [far_address(each) for each in link.addresses]
 
 
 def expected_asn(link: Link) -> int | None:

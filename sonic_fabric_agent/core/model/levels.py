@@ -4,9 +4,11 @@ A release supports every level up to its own. A fabric has one level, and nothin
 """
 
 import re
-from dataclasses import Field, dataclass, field, fields, is_dataclass
+from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
 
 LEVEL = 2
 FIRST_RELEASE = "0.1.0"  # the only one that publishes no version
@@ -56,3 +58,10 @@ def level_of(value: object) -> int:
     cls: type = type(value)
     given = ((each, item) for each in own_fields(cls) if (item := getattr(value, each.name)) != each.default)
     return max((max(each.metadata.get("level", 1), level_of(item)) for each, item in given), default=1)
+
+
+def at_level(value: _T, level: int) -> _T:
+    """With the default in each field that needs a higher level."""
+    cls: type = type(value)
+    above = {each.name: each.default for each in own_fields(cls) if each.metadata.get("level", 1) > level}
+    return replace(value, **above)  # type: ignore[type-var]

@@ -9,6 +9,7 @@ from ...cabling.containerlab import NODE_NAME
 from ...cabling.model import Cable, End, Node, Topology, default_macs
 from ...core.model.errors import BadInput
 from ...core.model.text import natural, printable, some
+from ...core.model.types import Manager
 
 VM, CONTAINER = "sonic-vm", "sonic-vs"
 PANEL = {f"Ethernet{4 * place}": f"eth{place + 1}" for place in range(32)}  # both kinds are a Force10-S6000
@@ -73,6 +74,10 @@ class Plan:
         nodes = self.topology.nodes.values()
         if any(node.mac != default for node, default in zip(nodes, default_macs(), strict=False)):
             found.append("fabric.mac does not apply: each virtual switch makes up its own")
+        if converted := [switch.name for switch in self.switches if switch.bgp == Manager.FRRCFGD]:
+            found.append(f"these start with the image's BGP manager, until you set bgp_manager: {some(converted)}")
+        if any(switch.agent for switch in self.switches):
+            found.append("fabric.agent does not apply: every switch gets the same package")
         if off := [switch.name for switch in self.switches if not switch.powered]:
             found.append(f"containerlab powers every node, so these only wait for their agent: {some(off)}")
         if not any(switch.top_spine for switch in self.switches):

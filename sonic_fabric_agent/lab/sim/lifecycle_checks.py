@@ -129,7 +129,8 @@ class Lifecycle:
         asked = world.switches[self._asked]
         rival = rng.choice([each for each in world.switches.values() if each is not gone])
         attempts = [Attempt(asked, requests.Decommission(gone.name), 0, lambda _: None, lambda _: None)]
-        attempts += [Attempt(rival, requests.RotateKey(), 0.2, lambda _: None, lambda _: None)] * (rng.random() < 0.5)
+        if rng.random() < 0.5:
+            attempts.append(Attempt(rival, requests.RotateKey(), 0.2, lambda _: None, lambda _: None))
         world.clock.run(rng.uniform(0, 2))
         if rng.random() < 0.5:
             self._say(f"the agent on {asked.name} restarts")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...cabling.model import Node
 from ...config.paths import KEY_FILE, SETTINGS_FILE
-from ...core.model.errors import Refused
+from ...core.model.errors import BadInput, Refused
 from ...core.model.levels import FIRST_RELEASE
 from ...core.model.messages import PeerMessage
 from ...core.model.prefixes import host, is_prefix, overlap
@@ -55,7 +55,6 @@ class SimSwitch:
         self.dial: Mapping[str, str | None] = {}
         self.established: dict[str, list[str]] = {}  # port -> the peers reported in STATE_DB
         self.plain_asns: dict[str, str | None] = {}  # of the rows that bgpcfgd has made sessions of
-        self.steps = 0
         self._was_shifted = False
         self.shift_changed = -inf
         self._peers: dict[str, dict[str, Row]] | None = None
@@ -208,7 +207,6 @@ class SimSwitch:
             return
         self._wake_at = inf
         if self.runtime:
-            self.steps += 1
             try:
                 self.wake(max(self.runtime.step(now), now + 0.0005))
             except PowerCut:
@@ -253,6 +251,6 @@ def _at_once(work: Callable[[], T]) -> "Future[T]":
     future: Future[T] = Future()
     try:
         future.set_result(work())
-    except (OSError, DatabaseDown, Refused) as error:
+    except (OSError, DatabaseDown, BadInput, Refused) as error:
         future.set_exception(error)
     return future

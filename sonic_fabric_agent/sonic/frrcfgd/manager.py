@@ -37,8 +37,8 @@ class Frrcfgd(BgpManager):
         return has_bfdd(running_config) and f"\nrouter bgp {router.asn}\n" in running_config
 
     def beyond_rows(self, router: Router, is_filtering: bool, running_config: str) -> Iterator[str]:
-        # It deletes such a list before it sets it, and gives up if FRR has none, as for a row that came while it
-        # started. No write to that row has any effect after that.
+        # frrcfgd deletes an AS-path or community list before it sets it, and gives up if FRR lacks the list, as for
+        # a row that came while it started. No write to that row has any effect after that.
         running = parse(running_config) if is_filtering else None
         yield from (line for line in FIXED_LISTS if running is not None and Statement((), line) not in running)
         # A killed zebra leaves its route to Loopback0 behind, which outranks our blackhole. The next zebra puts it
