@@ -12,10 +12,10 @@ from ..core.model.errors import BadInput, Pending, Refused
 from ..runtime.installer import Facts, Host, Setup
 from . import lock
 from .context import Context
-from .forwarding import perform
 from .leases import NOT_SEEN
-from .newcomers import newcomer_on, require_open
+from .newcomers import newcomer_on, require_adoptable_port
 from .operations import Change, RunsOn, Task, operation
+from .relaying import perform
 
 JOIN_TIMEOUT = 25.0
 
@@ -63,7 +63,7 @@ def _adopt(request: Adopt, context: Context, new: Newcomer, host: Host) -> Task[
     # Or a rotation or a removal could pass it by, between its getting the key and its being heard.
     yield from lock.acquire(context, "Adopt", force=True)
     try:
-        require_open(context.port(new.port), context)
+        require_adoptable_port(context.port(new.port), context)
         _require_not_removed(facts.mac, context)
         setup = Setup(context.files.keys, _settings(request, context))
         yield from context.ask_installer(lambda ssh: ssh.set_up(host, login, setup), here)

@@ -1,21 +1,20 @@
 """Why a switch has no route to an address, as far as the records and the announcements show."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from ..core.api.views import Finding
 from ..core.model.addressing import bgp_peers, loopback_v6
 from ..core.model.reasons import BAD_LINK, DRAINED_LINK, ReasonCode
-from ..core.model.records import PeerType, PortRecord, PortState, Reason, SwitchRecord, describe
+from ..core.model.records import PeerType, PortRecord, PortState, Reason, Records, SwitchRecord, describe
 from ..core.topology.service import far_end
+from .attachments import Attachment, attachments
 from .endpoints import Whereabouts
-from .places import Attachment, attachments
 
-Records = Mapping[str, SwitchRecord]
 _TELLING = ReasonCode.PREFIX_LIMIT.code, ReasonCode.ONE_WAY_LINK.code, *DRAINED_LINK
 
 
 def causes(records: Records, hop: SwitchRecord, target: Whereabouts) -> list[Finding]:
-    """None if a route should be there, or nothing shows who would announce it."""
+    """Empty if a route should be there, or nothing shows who would announce it."""
     if target.refused and not target.links:
         return [
             finding(

@@ -13,10 +13,10 @@ from ..core.model.records import SwitchRecord, SwitchState, Tombstone
 from ..core.model.text import some
 from . import long_operation
 from .context import Context
-from .forwarding import ELECTION, perform
 from .keys import MISSED_BY
 from .leases import Afterwards
 from .operations import Change, RunsOn, Task, operation
+from .relaying import ELECTION, perform
 
 NEWS_TIMEOUT = 5.0
 

@@ -12,8 +12,8 @@ from ..runtime.runtime import Done, Runtime
 from ..wire.admin import decode_request, encode_response
 from .calls import Calls
 from .context import Context, Lock
-from .forwarding import perform
 from .operations import OPERATIONS, Task
+from .relaying import perform
 
 log = logging.getLogger(__name__)
 

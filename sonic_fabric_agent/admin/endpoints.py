@@ -9,9 +9,9 @@ from ..core.model.errors import Refused
 from ..core.model.prefixes import contains, host, prefix_length
 from ..core.model.records import PeerType, SwitchRecord
 from ..core.model.types import DEFAULT_ROUTES
+from .attachments import Attachment, address_in, attachments, find_peer, is_switch, unknown
 from .context import Context
 from .operations import Task
-from .places import Attachment, address_in, attachments, find_peer, is_switch, unknown
 from .routes import announced
 
 

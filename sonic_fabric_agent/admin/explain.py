@@ -16,10 +16,10 @@ from ..core.model.types import slot_of
 from ..sonic import transceivers
 from ..sonic.counters import describe_counters
 from ..sonic.db.interface import DatabaseDown
+from .attachments import is_switch
 from .context import Context
 from .explain_peer import explain_peer
 from .operations import Task, operation
-from .places import is_switch
 
 _PROBING = {
     **FAULTS,

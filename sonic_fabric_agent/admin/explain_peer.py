@@ -7,11 +7,11 @@ from ..core.api.requests import StepResult
 from ..core.model.addressing import asn_text, far_addresses
 from ..core.model.errors import Refused
 from ..core.model.records import PortState
+from .attachments import Attachment, address_in, find_peer, unknown
 from .causes import causes
 from .context import Context
 from .endpoints import Whereabouts, locate
 from .operations import Task
-from .places import Attachment, address_in, find_peer, unknown
 from .routes import announced
 
 

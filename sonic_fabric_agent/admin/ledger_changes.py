@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from ..core.allocator.reservations import is_applied
-from ..core.allocator.turns import cable_at, with_dark
-from ..core.decision.forecast import Forecast, following, forecast, ledger_lines, redeclared, rolled, settled
+from ..core.allocator.turns import cable_at, with_ports_down
+from ..core.decision.forecast import Forecast, following, forecast, redeclared, rolled, settled
 from ..core.model.checks import edge_conflict
 from ..core.model.entries import LedgerEntry
 from ..core.model.errors import Pending, Refused
 from ..core.model.ledger import Ledger
+from ..core.model.ledger_lines import ledger_lines
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import PeerType, RowsState, SwitchRecord, SwitchState
 from ..core.model.site import Turn
@@ -41,7 +42,7 @@ def ledger_change(
     at_once = forecast(records, before, after)
     before, after = before and rolled(before, records), rolled(after, records)
     in_the_end = forecast(records, before, after)
-    in_the_end = replace(in_the_end, after=with_dark(in_the_end.after, _left_behind(records, at_once)))
+    in_the_end = replace(in_the_end, after=with_ports_down(in_the_end.after, _left_behind(records, at_once)))
     differences = [line for line in (ledger_lines(before, after, names) if before else ()) if line not in lines]
     redeclaring = _redeclaring(records, before, after) if before else []
     if redeclaring:
@@ -146,7 +147,7 @@ def _follows(record: SwitchRecord, ledger: Ledger) -> bool:
 
 
 def has_read_site(record: SwitchRecord, ledger: Ledger) -> bool:
-    """And has applied all of it that need not wait for a turn."""
+    """Whether it has applied all of the site that need not wait for a turn."""
     waits = any(port.wants_turn for port in record.ports)
     return ((record.site_read if waits else record.site_revision) or 0) >= ledger.site.revision
 

@@ -7,9 +7,9 @@ from ..core.model.errors import Refused
 from ..core.model.objects import LONG_OPERATION, delete, put
 from ..core.model.records import LongOperation
 from .context import Context
-from .forwarding import perform
 from .ledger_changes import propose
 from .operations import Change, RunsOn, Task, operation
+from .relaying import perform
 
 
 def current(context: Context) -> LongOperation | None:

@@ -8,10 +8,10 @@ from ..core.allocator.reservations import reserved
 from ..core.allocator.site_edits import putting
 from ..core.api.between_agents import Absorb
 from ..core.api.requests import Backup, GetBackup, Join, Report
-from ..core.decision.forecast import renumbering
 from ..core.model.entries import LedgerEntry, LedgerObject, Origin
 from ..core.model.errors import BadInput, Pending, Refused
 from ..core.model.ledger import Ledger
+from ..core.model.ledger_lines import renumbering
 from ..core.model.levels import level_of
 from ..core.model.objects import SITE, TOMBSTONE, copy, delete, put
 from ..core.model.records import Lease, SwitchRecord

@@ -34,7 +34,7 @@ def _has_unanswered_port(record: SwitchRecord) -> bool:
 
 def newcomer_on(port: PortContext, context: Context) -> Task[Newcomer]:
     """Raises Refused with the reason if there is none."""
-    me, cycle, lldp = context.view.record, context.cycle, require_open(port, context)
+    me, cycle, lldp = context.view.record, context.cycle, require_adoptable_port(port, context)
     here = f"{me.name}:{port.name}"
     mac = yield from context.ask_installer(lambda ssh: ssh.mac_on(port.name, lldp.chassis_id), here)
     if known := cycle.reachable(mac) or cycle.reachable(lldp.chassis_id):
@@ -45,8 +45,7 @@ def newcomer_on(port: PortContext, context: Context) -> Task[Newcomer]:
     return Newcomer(me.name, me.chassis_id, port.name, mac, *said, has_other_key, is_member, former)
 
 
-def require_open(port: PortContext, context: Context) -> Lldp:
-    """Open to adoption, that is."""
+def require_adoptable_port(port: PortContext, context: Context) -> Lldp:
     me, cycle = context.view.record, context.cycle
     here, link, lldp = f"{me.name}:{port.name}", port.link, port.history.latest if port.history else None
     role = Role.EXCLUDED if port.name in cycle.excluded else cycle.role(port.name)

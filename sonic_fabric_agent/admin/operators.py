@@ -13,9 +13,9 @@ from ..core.model.operators import MAX_ENDORSEMENTS, MAX_OPERATORS, Access, Endo
 from ..core.model.text import some
 from . import lock
 from .context import Context
-from .forwarding import perform
 from .ledger_changes import propose
 from .operations import OPERATIONS, Change, RunsOn, Task, operation
+from .relaying import perform
 
 
 def allows(role: Access, request: type) -> bool:

@@ -154,7 +154,7 @@ def _require_fit(roll: Roll, context: Context) -> None:
 
 
 def out_of_reach(roll: Roll, context: Context) -> str:
-    """Any of them may be running another roll, or be what is left of a rack's paths."""
+    """The unreachable switches that halt a roll: each may be running another, or be a rack's last path."""
     excused = {*roll.skipped, *(visit.chassis_id for visit in roll.batch)}
     return some([each.name for each in context.views().unreachable() if each.chassis_id not in excused])
 

@@ -8,7 +8,7 @@ from ..core.api.views import StatusView
 from ..core.model.records import PeerType, SwitchRecord, SwitchState
 from ..core.model.site import Turn
 from ..core.model.text import natural
-from ..core.topology.redundancy import island_of
+from ..core.topology.redundancy import component_of
 from ..core.topology.service import Client, Kind
 from .operations import Task
 from .what_if import losses_without
@@ -72,7 +72,7 @@ class RollOrder:
             & staying
             for key in staying
         }
-        return bool(staying) and island_of(min(staying), cables) == staying
+        return bool(staying) and component_of(min(staying), cables) == staying
 
 
 def single_homed(records: Mapping[str, SwitchRecord], key: str) -> Iterator[Client]:

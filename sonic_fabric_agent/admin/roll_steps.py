@@ -11,8 +11,8 @@ from ..core.model.reasons import ReasonCode
 from ..core.model.records import PortState, SwitchRecord, SwitchState
 from ..core.model.text import some
 from .context import Context
-from .forwarding import perform
 from .operations import RunsOn, T, Task, gather, operation
+from .relaying import perform
 from .roll import out_of_reach, store
 from .roll_order import RollOrder
 from .what_if import client_names
@@ -53,7 +53,7 @@ def _current(request: AdvanceRoll, context: Context) -> Roll:
 
 
 def _heard(context: Context, task: Task[T]) -> Task[T]:
-    """Its client is waiting for this."""
+    """Runs the task. The roll's client waits for it, and so counts as alive meanwhile."""
     while True:
         context.roll_file.heard = context.now
         try:

@@ -16,9 +16,9 @@ from ..core.model.text import natural, printable
 from ..core.model.types import DEFAULT_ROUTES
 from ..sonic.frr import BgpService
 from ..sonic.sessions import MAX_LISTED, Reports, read_routes, read_sessions
+from .attachments import Attachment, address_in, attachments, find_peer, is_switch, unknown
 from .context import Context
 from .operations import RunsOn, Task, gather, operation
-from .places import Attachment, address_in, attachments, find_peer, is_switch, unknown
 
 MAX_SHOWN = 2000  # of each kind, for one port
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from ..config.parsers import plain_key
 from ..config.schema import FABRIC_KEYS
-from ..core.allocator.domains import ROLL_GAP, widest_step
-from ..core.allocator.rollout import converts, to_roll
+from ..core.allocator.grants import converts, to_roll
+from ..core.allocator.rollout import ROLL_GAP, widest_step
 from ..core.api.requests import ChangeSettings
-from ..core.decision.forecast import settings_moves
 from ..core.model.checks import check_settings
 from ..core.model.errors import BadInput, Refused
 from ..core.model.ledger import Ledger
+from ..core.model.ledger_lines import settings_moves
 from ..core.model.levels import FIRST_WITH_FRRCFGD, supports_frrcfgd
 from ..core.model.objects import put
 from ..core.model.reasons import BAD_LINK, ReasonCode

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from ..core.allocator.site_edits import all_declared, marking_taken, own_entry, with_untaken
 from ..core.api.between_agents import HandOver, PreviewSite, SitePreview
 from ..core.api.requests import ApplySite, CheckSite, GetSite, Mistake, SiteCheck, SiteExport
-from ..core.decision.forecast import settings_moves, settled
+from ..core.decision.forecast import settled
 from ..core.model.errors import BadInput, Refused
 from ..core.model.ledger import Ledger
+from ..core.model.ledger_lines import settings_moves
 from ..core.model.local_state import Suppose
 from ..core.model.objects import PLACE, SITE, TURNS, Edit, delete, put
 from ..core.model.reasons import ReasonCode

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 
+from ..core.allocator.grants import pin_obstacle, to_roll, why_not_pinned
 from ..core.allocator.reservations import in_use, reserved
-from ..core.allocator.rollout import pin_obstacle, to_roll, why_not_pinned
 from ..core.api.between_agents import SitePreview
 from ..core.decision.forecast import would_be_top_spine
 from ..core.model.checks import check_lease, edge_conflict, pinned, prefixes_of

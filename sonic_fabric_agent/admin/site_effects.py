@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from ..core.allocator.turns import cable_at, with_dark
+from ..core.allocator.turns import cable_at, with_ports_down
 from ..core.api.between_agents import SitePreview
 from ..core.decision.forecast import rules_of, would_be_top_spine
 from ..core.model.ledger import Ledger
@@ -46,7 +46,7 @@ def with_site_effects(
             client.ports <= reassigned if client.kind is Kind.SERVER else client.kind is Kind.OUTSIDE and not has_edge
         )
 
-    forecast = replace(change.forecast, after=with_dark(change.forecast.after, mismatched))
+    forecast = replace(change.forecast, after=with_ports_down(change.forecast.after, mismatched))
     return replace(change, details=details, forecast=forecast, intended=intended)
 
 

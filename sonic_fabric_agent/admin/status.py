@@ -1,44 +1,16 @@
 """Building the views from one agent's table, so that any switch answers for the whole fabric."""
 
-from collections.abc import Iterator
-from functools import cached_property
-
 from ..core.allocator.membership import raft_members
 from ..core.allocator.raft import chassis_of
-from ..core.allocator.rollout import ipv6_changes, to_roll, why_not_pinned
-from ..core.allocator.turns import still_dark
-from ..core.api.views import FabricView, Finding, PortView, StatusView, SwitchView, VoterView
+from ..core.api.views import FabricView, PortView, StatusView, SwitchView, VoterView
 from ..core.decision.view import AgentView
 from ..core.model.addressing import link_addresses, loopback_v6
 from ..core.model.errors import BadInput, Refused
 from ..core.model.levels import FIRST_RELEASE
-from ..core.model.objects import LONG_OPERATION
 from ..core.model.reasons import DRAINED_LINK, ReasonCode
-from ..core.model.records import Lease, PeerType, PortRecord, PortState, Reason, SwitchRecord, SwitchState
+from ..core.model.records import Lease, PeerType, PortRecord, PortState, SwitchRecord, SwitchState
 from ..core.model.text import natural, parse_mac, some
-from ..core.topology.service import Service
-
-# An operator's own choice, or a neighbour that is none of our business or can do no harm.
-_HARMLESS = {
-    why.code
-    for why in (
-        ReasonCode.PORT_SHUT,
-        ReasonCode.SILENT_PORT,
-        ReasonCode.FOREIGN_SWITCH,
-        ReasonCode.LLDP_INCOMPLETE,
-        ReasonCode.LINK_DRAINED,
-        ReasonCode.AUTO_DRAINED,
-        ReasonCode.SESSION_SHUT,
-        ReasonCode.LLDP_SHOWS_SWITCH,
-        ReasonCode.SERVER_BGP_DOWN,  # a server that has lost every session is an outage too
-        ReasonCode.ROUTES_REFUSED,
-    )
-}
-# These only show that something is wrong at the other end.
-_ECHOES = {
-    why.code for why in (ReasonCode.FAR_END_HELD, ReasonCode.BGP_DOWN, ReasonCode.LINK_DOWN, ReasonCode.NOT_ADDRESSED)
-}
-_WITHOUT_BGP = ReasonCode.BGP_NOT_RUNNING.code, ReasonCode.CONVERTING.code, ReasonCode.NOT_IN_EFFECT.code
+from .health import Health, finding_of
 
 
 class ViewBuilder:
@@ -105,7 +77,7 @@ class ViewBuilder:
         )
 
     def status(self) -> StatusView:
-        problems, warnings = self._findings()
+        problems, warnings = Health(self._view, self.records).findings(self._sorted())
         ledger, table, graph = self._ledger, self._view.table, self._view.graph
         leader = self._view.leader
         informed = [leader] if leader else raft_members(table, graph, ledger) if ledger else []
@@ -114,7 +86,7 @@ class ViewBuilder:
         margin = sum(voter.reachable for voter in voters) - (len(voters) // 2 + 1) if ledger else None
         if margin is not None and (leader is None or margin < 0):
             leader = None
-            problems.insert(0, _finding(self._view.record, None, ReasonCode.NO_QUORUM()))
+            problems.insert(0, finding_of(self._view.record, None, ReasonCode.NO_QUORUM()))
         return StatusView(
             healthy=not problems,
             fabric_id=ledger.origin.fabric_id if ledger else None,
@@ -131,76 +103,6 @@ class ViewBuilder:
 
     def _sorted(self) -> list[SwitchRecord]:
         return sorted(self.records.values(), key=lambda r: (r.layer is None, r.layer, natural(r.name), r.chassis_id))
-
-    def _findings(self) -> tuple[list[Finding], list[Finding]]:
-        outages = Service(self.records).outages()
-        problems = [Finding(o.switch.name, o.port, o.reason.code, o.reason.message) for o in outages]
-        warnings: list[Finding] = []
-        for record in self._sorted():
-            if record.reason and not record.says(ReasonCode.SESSIONS_DOWN.code):  # its ports say that, each for itself
-                problems.append(_finding(record, None, record.reason))
-            if record.state is SwitchState.UNREACHABLE:
-                continue
-            for note in (*record.warnings, *self._notes(record)):  # stray rows may draw another switch's traffic
-                (problems if note.code == ReasonCode.STRAY_ROWS.code else warnings).append(_finding(record, None, note))
-            if self._lacks_ipv6(record):
-                problems.append(_finding(record, None, ReasonCode.NO_IPV6()))
-            for port in record.listed:
-                if port.reason and self._speaks_for_cable(record, port):
-                    (warnings if _harmless(port, port.reason) else problems).append(_finding(record, port, port.reason))
-        if self._ledger and (unfinished := self._ledger.values(LONG_OPERATION).get("")):
-            note = ReasonCode.UNFINISHED(command=unfinished.command, switch=unfinished.switch)
-            warnings.append(Finding(unfinished.switch, None, note.code, note.message))
-        if self._ledger and (dark := still_dark(self._ledger, self.records)):
-            ports = some([f"{record.name}:{port.name}" for record, port in dark])
-            warnings.append(_finding(dark[0][0], None, ReasonCode.ROLL_HALTED(ports=ports)))
-        if self._ledger and 0 not in self._view.graph.layers.values():
-            problems.append(_finding(self._view.record, None, ReasonCode.NO_TOP_SPINE()))
-        for stone in self._ledger.removed.values() if self._ledger else ():
-            note = ReasonCode.NOT_PURGED(chassis_id=stone.chassis_id)
-            warnings.append(Finding(stone.name, None, note.code, note.message))
-        return problems, warnings
-
-    def _speaks_for_cable(self, record: SwitchRecord, port: PortRecord) -> bool:
-        """A cable is one finding: that of the end which is nearer the cause, or else of the upper end."""
-        peer = port.unlinked_peer or (port.link.peer if port.link else None)
-        far = self.records.get(str(peer.chassis_id)) if peer else None
-        if port.says(ReasonCode.BGP_DOWN.code) and any(each and each.says(*_WITHOUT_BGP) for each in (record, far)):
-            return False  # that switch's own reason is the cause
-        far_port = far.port_named(peer.port) if far and peer and far.state is not SwitchState.UNREACHABLE else None
-        back = far_port and (far_port.unlinked_peer or (far_port.link.peer if far_port.link else None))
-        if not (
-            far
-            and far_port
-            and far_port.reason
-            and back
-            and (back.chassis_id, back.port) == (record.chassis_id, port.name)
-        ):
-            return True
-        return _rank(record, port) <= _rank(far, far_port)
-
-    def _lacks_ipv6(self, record: SwitchRecord) -> bool:
-        lease, ledger = self._leases.get(record.chassis_id), self._ledger
-        if not (ledger and ledger.settings.ipv6 and lease and not lease.subnet_v6):
-            return False
-        return record.chassis_id not in self._due_ipv6
-
-    @cached_property
-    def _due_ipv6(self) -> set[str]:
-        return {lease.chassis_id for lease in ipv6_changes(self._ledger, self.records)} if self._ledger else set()
-
-    def _notes(self, record: SwitchRecord) -> Iterator[Reason]:
-        """What an operator has begun and may forget, or cannot see from here."""
-        if record.partial:
-            yield ReasonCode.NEWER_RECORD()
-        if record.drained:
-            yield ReasonCode.DRAINED()
-        if not record.configuration.managed and not record.reason:
-            yield ReasonCode.NOT_MANAGED()
-        if self._ledger and to_roll(self._ledger, [record]):
-            yield ReasonCode.ROLLING()
-        if self._ledger and (why := why_not_pinned(record, self._ledger)):
-            yield ReasonCode.PIN_BLOCKED(why=why)
 
     def _voter(self, voter_id: str, leader: SwitchRecord | None) -> VoterView:
         chassis_id = chassis_of(voter_id)
@@ -242,20 +144,3 @@ class ViewBuilder:
         details = port.alias, port.mtu, drained, port.speed, port.fec, port.mac, port.refused
         peering = (link.group, link.bfd, port.probing, port.loss, port.edge_name) if link else ()
         return PortView(port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, *details, *peering)
-
-
-def _finding(record: SwitchRecord, port: PortRecord | None, reason: Reason) -> Finding:
-    return Finding(record.name, port.name if port else None, reason.code, reason.message)
-
-
-def _rank(record: SwitchRecord, port: PortRecord) -> tuple[object, ...]:
-    code = port.reason.code if port.reason else ""
-    cause = 0 if code == ReasonCode.PORT_SHUT.code or port.drained else 2 if code in _ECHOES else 1
-    return cause, record.layer is None, record.layer, record.chassis_id, port.name
-
-
-def _harmless(port: PortRecord, reason: Reason) -> bool:
-    to_switch = port.link is not None and port.link.peer.type is PeerType.SWITCH
-    return reason.code in _HARMLESS or (
-        reason.code in (ReasonCode.LINK_DOWN.code, ReasonCode.CONFIG_CONFLICT.code) and not to_switch
-    )

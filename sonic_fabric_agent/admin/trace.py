@@ -16,11 +16,11 @@ from ..core.model.text import natural, printable
 from ..core.model.types import DEFAULT_ROUTES
 from ..core.topology.service import far_end
 from ..sonic.forwarding import look_up
+from .attachments import address_in
 from .causes import at_entry, causes, finding, link_trouble
 from .context import Context
 from .endpoints import Endpoint, Whereabouts, resolve
 from .operations import RunsOn, Task, gather, operation
-from .places import address_in
 
 _NO_WAY_OUT = "eth0", "lo", "Loopback0"  # for what the chip forwards
 

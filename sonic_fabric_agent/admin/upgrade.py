@@ -8,9 +8,9 @@ from ..core.model.errors import Refused
 from ..core.model.records import SwitchRecord, SwitchState
 from ..core.model.text import natural, some
 from .context import Context
+from .filter_preview import filtering_lines
 from .ledger_changes import propose
 from .operations import Change, RunsOn, Task, operation
-from .refusals import filtering_lines
 
 # What each level brings, for the preview.
 CHANGES = {

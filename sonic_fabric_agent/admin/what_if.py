@@ -1,26 +1,24 @@
 """What the fabric would be without some of its parts. It is judged as a command's effect is."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
-from ..core.allocator.turns import cable_at, with_dark
+from ..core.allocator.turns import cable_at, with_ports_down
 from ..core.api.paths import Advice, Capacity, GetAdvice, WhatIf, WhatIfView
 from ..core.api.views import Finding
 from ..core.decision.forecast import Forecast, caught_up
 from ..core.model.addressing import ASN_BASE
 from ..core.model.errors import BadInput
 from ..core.model.reasons import ReasonCode
-from ..core.model.records import SwitchRecord, describe
+from ..core.model.records import Records, describe
 from ..core.model.site import Turn
 from ..core.model.text import natural, some
 from ..core.topology.cuts import cuts
 from ..core.topology.service import Client, Kind, Service
+from .attachments import find_port, is_switch
 from .causes import finding
 from .context import Context
 from .operations import RunsOn, Task, operation
-from .places import find_port, is_switch
-
-Records = Mapping[str, SwitchRecord]
 
 
 @operation(RunsOn.ASKED, level=2)
@@ -91,7 +89,7 @@ def losses_without(records: Records, switches: Collection[str]) -> set[Client]:
 
 def _without(records: Records, switches: Collection[str], ends: Collection[Turn]) -> Records:
     cables = (cable_at(records[key], port) for key in switches for port in records[key].ports if port.link)
-    after = with_dark(records, frozenset(ends).union(*cables))
+    after = with_ports_down(records, frozenset(ends).union(*cables))
     return after | {key: replace(after[key], lease=None) for key in switches}
 
 

@@ -23,7 +23,7 @@ class Fault:
 
 @unique
 class Miscabled(Enum):
-    """The faults that no single switch can see, beside those of `Why`."""
+    """The faults that no single switch can see, beside those of `ReasonCode`."""
 
     MTU_MISMATCH = "{here} has MTU {mtu}, and is cabled to {there} with MTU {far_mtu}."
     SPEED_MISMATCH = "{here} has speed {speed}, and is cabled to {there} with speed {far_speed}."

@@ -16,7 +16,7 @@ Running = Callable[[], int | None]  # gives the exit status, once there is one
 @dataclass
 class Roller:
     request: AdvanceRoll
-    ask: Callable[[AdvanceRoll], RollProgress | str]  # or why the agent, which has its turn too, is not to be had
+    ask: Callable[[AdvanceRoll], RollProgress | str]  # a string says why no agent answers, as in its own turn
     start: Callable[[Visit], Running]
     say: Callable[[str], None]
     clock: Callable[[], float]

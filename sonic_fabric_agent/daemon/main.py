@@ -85,7 +85,7 @@ def _prepare(folder: StateDirectory) -> None:
 
 @cache
 def _load_libraries() -> None:
-    """Only now, since --check needs none. They stay for good, so searching them for garbage would only cost time."""
+    """--check needs none of these. They are never freed, so they are exempt from garbage collection."""
     gc.disable()
     try:
         import_module(".loop", __package__)

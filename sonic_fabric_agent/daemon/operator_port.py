@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 ADDRESS = "[::]"
 GRACE = 900.0  # for other operators' calls that are under way when the connections are ended
 RETRY = 5.0
-LAST_WORD = 1.0  # for the very call by which an admin removes themselves
+SELF_REMOVAL_GRACE = 1.0  # for the very call by which an admin removes themselves
 _NOT_LISTED = "This credential is not, or no longer, listed."
 
 
@@ -67,7 +67,7 @@ class OperatorPort:
 
     async def _stop(self, server: grpc.aio.Server) -> None:
         stopping = asyncio.create_task(server.stop(GRACE))
-        await asyncio.wait([stopping], timeout=LAST_WORD)
+        await asyncio.wait([stopping], timeout=SELF_REMOVAL_GRACE)
         for call, (certificate, context) in list(self._calls.items()):
             if certificate not in self._operators:
                 with suppress(grpc.aio.BaseError):  # even when it succeeds

@@ -110,7 +110,7 @@ class PortService:
         self._heard(self._port.name, self._client[0])
 
     def _asked_v4(self, data: bytes, source: str) -> None:
-        if (request := v4.from_server(data)) is None:
+        if (request := v4.parse_request(data)) is None:
             return
         self._note(request.mac)
         port, intent = self._port, self._intent
@@ -136,7 +136,7 @@ class PortService:
             self._send("v4", bytes(reply), address if has_it else "255.255.255.255", v4.CLIENT_PORT)
 
     def _asked_v6(self, data: bytes, source: str) -> None:
-        if not IPv6Address(source).is_link_local or (request := v6.from_server(data)) is None:
+        if not IPv6Address(source).is_link_local or (request := v6.parse_request(data)) is None:
             return
         self._note(None)
         port, intent = self._port, self._intent

@@ -83,7 +83,7 @@ def parse(data: bytes) -> Message | None:
     return replace(Message(*_HEADER.unpack_from(data)), options=options)
 
 
-def from_server(data: bytes) -> Message | None:
+def parse_request(data: bytes) -> Message | None:
     """A request that a server on the cable may make. It is not trusted to be a relay, or to say where it is."""
     message = parse(data)
     if message is None or (message.op, message.htype, message.hlen, message.giaddr) != (BOOTREQUEST, 1, 6, NOWHERE):

@@ -67,7 +67,7 @@ def _packed(options: Iterable[tuple[int, bytes]]) -> bytes:
     return b"".join(struct.pack("!HH", code, len(value)) + value for code, value in options)
 
 
-def from_server(data: bytes) -> Message | None:
+def parse_request(data: bytes) -> Message | None:
     """A request that a server on the cable may make."""
     if len(data) < 4 or data[0] not in _TO_ONE_SERVER + _TO_ANY_SERVER or (options := parse_options(data[4:])) is None:
         return None

@@ -261,7 +261,7 @@ class Lab:
             try:
                 views[switch.name] = view = self.fabric(switch.name)
             except Refused:
-                silent[switch.name] = provision.last_words(self.folder, switch)
+                silent[switch.name] = provision.last_log_line(self.folder, switch)
             else:
                 if hasty and (verdict := judge_by_one(nodes, cables, switches, view)):
                     return verdict

@@ -152,5 +152,5 @@ async def _hear(process: asyncio.subprocess.Process, node: Node, disk: Path) -> 
     if line := await process.stdout.readline():
         return line
     await process.wait()
-    last_words = (disk / "var/log/syslog").read_text(errors="replace").splitlines()[-1:]
-    raise Refused(f"{node.name} did not boot: {''.join(last_words)}")
+    last_log_line = (disk / "var/log/syslog").read_text(errors="replace").splitlines()[-1:]
+    raise Refused(f"{node.name} did not boot: {''.join(last_log_line)}")

@@ -120,7 +120,7 @@ def erase_agent_state(folder: Folder, switch: Node) -> None:
             entry.unlink()
 
 
-def last_words(folder: Folder, switch: Node) -> str:
+def last_log_line(folder: Folder, switch: Node) -> str:
     """The last line of the agent's log, which says why if it keeps exiting."""
     try:
         log = (folder.node_log(switch.name, AGENT_LOG)).read_text(errors="replace")

@@ -21,7 +21,7 @@ SAVED_INTERVAL = 30.0
 class Filtering:
     def __init__(self, platform: Platform, cache: DbCache) -> None:
         self.keeper = FilterKeeper(platform.bgp, platform.kernel, platform.submit)
-        self.is_active = False  # whether the last cycle kept them. If not, nobody would take the news
+        self.is_active = False  # whether the last cycle kept them. If not, an ended job must not cause one
         self.saved_unfiltered: Reason | None = None
         self._platform = platform
         self._cache = cache
@@ -44,7 +44,7 @@ class Filtering:
         sessions = [
             session
             for session in desired.sessions
-            if session.port not in plan.held_ports or is_closed(rows.get(session.peer_address, {}))  # so it is ours
+            if session.port not in plan.held_ports or is_closed(rows.get(session.peer_address, {}))  # only we close one
         ]
         self.keeper.keep(desired.router, sessions, desired.shut_ports, cycle.now)
         cycle.passed(self.keeper.job.wake_at)

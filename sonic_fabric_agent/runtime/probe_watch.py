@@ -6,8 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..core.model.probes import ALL, Batch, LinkQuality, ProbeTarget
 from .platform import Probes
 
-MOST, MOST_IDLE = 80, 16  # probes in a round, for the whole switch
-IDLE, BURST, MOST_LARGE = 4, 40, 4  # and for one link. One in IDLE is large
+MAX_PER_ROUND = 80  # probes, for the whole switch
+MAX_ROUTINE_PER_ROUND = 16  # those of them that are sent without suspicion
+ROUTINE_PER_LINK = 4
+SUSPECT_PER_LINK = 40
+LARGE_EVERY = 4  # one probe in so many is large
+MAX_LARGE_PER_LINK = 4
 EPISODES = 6  # of loss, each soon after the last, make a link lossy. A restart at either end is one
 SILENCE = 6  # rounds
 CLEAN_SMALL, CLEAN_LARGE = 500, 100  # this many in a row end a suspicion
@@ -52,7 +56,7 @@ class _Link:
         self._count = 0
 
     def batches(self, count: int) -> Iterator[Batch]:
-        large = min((self._count + count) // IDLE - self._count // IDLE, MOST_LARGE)
+        large = min((self._count + count) // LARGE_EVERY - self._count // LARGE_EVERY, MAX_LARGE_PER_LINK)
         self._count += count
         if count > large:
             yield Batch(self.target, False, count - large)
@@ -117,7 +121,9 @@ class ProbeWatch:
         links = list(self._links.values())
         suspects = [link for link in links if link.is_suspect]
         counts: Counter[_Link] = Counter()
-        for kind, (among, each, most) in enumerate(((links, IDLE, MOST_IDLE), (suspects, BURST - IDLE, MOST))):
+        routine = links, ROUTINE_PER_LINK, MAX_ROUTINE_PER_ROUND
+        further = suspects, SUSPECT_PER_LINK - ROUTINE_PER_LINK, MAX_PER_ROUND
+        for kind, (among, each, most) in enumerate((routine, further)):
             first, total = self._dealt[kind], min(each * len(among), most - counts.total())
             counts.update(among[turn % len(among)] for turn in range(first, first + total))
             self._dealt[kind] += total

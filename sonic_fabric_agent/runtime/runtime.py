@@ -14,12 +14,12 @@ from ..core.agent import Agent, Outputs
 from ..core.api.between_agents import AutoDrain
 from ..core.decision.auto_drain import AutoDrains
 from ..core.decision.cycle import Cycle
-from ..core.decision.forecast import ledger_lines
 from ..core.decision.intent import desired_state, dhcp_intent
 from ..core.decision.probing import probe_targets
 from ..core.gossip.protocol import SLOWEST_PACE
 from ..core.model.intent import DhcpIntent
 from ..core.model.ledger import Ledger
+from ..core.model.ledger_lines import ledger_lines
 from ..core.model.levels import FIRST_WITH_FRRCFGD, supports_frrcfgd
 from ..core.model.local_state import LocalState
 from ..core.model.messages import Packet, PeerMessage
@@ -49,7 +49,7 @@ log = logging.getLogger(__name__)
 CYCLE_GAP = 0.02  # events that come closer together share a cycle
 TASK_POLL = 0.05
 REPACK_INTERVAL = 60.0  # until then, what one command has unpacked serves the next
-LAST_WORD = 1.0  # for the answer of a switch that has erased its key to leave, before its streams close
+ERASE_REPLY_GRACE = 1.0  # for the answer of a switch that has erased its key to leave, before its streams close
 
 _listen_address = cache(read_listen_address)
 
@@ -140,7 +140,7 @@ class Runtime:
 
     def erase(self, now: float) -> None:
         """The key at once, then the rows, and then all else. Raises OSError."""
-        self._next_reload = now + LAST_WORD
+        self._next_reload = now + ERASE_REPLY_GRACE
         self._erasure.begin()
 
     def step(self, now: float) -> float:

@@ -9,9 +9,9 @@ from ..sonic.jobs import Job
 from ..sonic.sessions import Reports, read_sessions
 from .platform import Platform
 
-HASTY, RESTING = 0.5, 5.0  # seconds between questions, where nothing else tells of sessions
+FAST_POLL, IDLE_POLL = 0.5, 5.0  # seconds between questions, where nothing else tells of sessions
 FIRST_ANSWER = 2.0
-FOR_CAUSES = 10.0  # where it is asked only why a session is down, and what it has refused
+DIAGNOSTIC_POLL = 10.0  # where it is asked only why a session is down, and what it has refused
 
 
 class SessionWatch:
@@ -67,5 +67,5 @@ class SessionWatch:
 
     def _pause(self, now: float) -> float:
         """Each question is a `docker exec`, so they grow rarer while nothing changes, and on a busy processor."""
-        pause = min(max(HASTY, (now - self._since) / 4, 4 * self._took), RESTING)
-        return pause if self._is_only_source else FOR_CAUSES
+        pause = min(max(FAST_POLL, (now - self._since) / 4, 4 * self._took), IDLE_POLL)
+        return pause if self._is_only_source else DIAGNOSTIC_POLL

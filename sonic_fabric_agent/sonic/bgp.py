@@ -46,7 +46,7 @@ class BgpManager(RowProducer):
     name: ClassVar[Manager]
     state_tables: ClassVar[tuple[str, ...]]  # those of STATE_DB that tell of sessions. With none, FRR is asked
     reads_asn_at_start: ClassVar[bool]  # and at no other time
-    # Those of both, so that each removes what was written for the other. A row comes after those that it names.
+    # The tables of both managers, so that each removes the other's rows. A row comes after those that it names.
     ranks: ClassVar = {
         **dict.fromkeys(("DEVICE_METADATA", "BGP_DEVICE_GLOBAL"), 0),
         **dict.fromkeys(("BGP_GLOBALS", "PREFIX_SET", "AS_PATH_SET", "COMMUNITY_SET", "ROUTE_MAP_SET"), 1),
@@ -101,7 +101,7 @@ class BgpManager(RowProducer):
     def is_distinctive(self, row: RowId) -> bool:
         return row not in _LETTING_GO
 
-    def letting_go(self, row: RowId) -> Write | None:
+    def release_write(self, row: RowId) -> Write | None:
         return _LETTING_GO.get(row)
 
     def waits(self, writes: Sequence[Write], config: Tables, effects: Effects) -> Iterator[Wait]:

@@ -5,26 +5,21 @@ of its own instead. caclmgrd flushes the chain whenever it starts or an ACL chan
 """
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
 from math import inf
-from typing import ClassVar
 
-from ..core.model.intent import DesiredState
 from ..core.model.types import TCP_PORT
-from .db.interface import Tables, Write
-from .effects import Effects, Wait
+from .db.interface import Tables
 from .jobs import Job, Submit
 from .kernel import Kernel
-from .rows import DesiredRows, RowId, RowProducer
 
 log = logging.getLogger(__name__)
 
 # All as `ip6tables -S` prints them.
 RULE = f"-s fe80::/10 -i Ethernet+ -p tcp -m tcp --dport {TCP_PORT} -m comment --comment sonic-fabric-agent -j ACCEPT"
 BFD_RULE = "-i Ethernet+ -p udp -m udp --dport 3784 -m comment --comment sonic-fabric-agent -j ACCEPT"  # both families
-_OLD_RULE = f"-A INPUT -s fe80::/10 -p tcp -m tcp --dport {TCP_PORT} -j ACCEPT"
-OLD_ROWS: tuple[RowId, RowId] = ("ACL_TABLE", "FABRIC_AGENT"), ("ACL_RULE", "FABRIC_AGENT|NEIGHBOURS")
+
 
 AFTER_CHANGE, WITH_ACLS, WITHOUT_ACLS = 0.5, 5.0, 60.0  # seconds between looks
 REBUILD = 15.0  # how long after a change caclmgrd may still flush
@@ -87,29 +82,3 @@ def _set_rule(program: Callable[..., str], chain: str, rule: str, wanted: bool) 
     if wanted and (not present or obstacle_in(chain, rule)):
         program("-I", "INPUT", *rule.split())
         log.info("Opened the firewall to neighbours: %s", rule)
-
-
-class OldAcl(RowProducer):
-    """Removes the control-plane ACL with which release 0.1 opened the port."""
-
-    ranks: ClassVar = {"ACL_TABLE": 0, "ACL_RULE": 1}
-
-    def rows(self, desired: DesiredState, config: Tables) -> DesiredRows:
-        return {}
-
-    def claims(self, desired: DesiredState, config: Tables) -> dict[RowId, None]:
-        # The table stays while an operator has a rule in it: caclmgrd exits at a rule without a table.
-        theirs = any(key.startswith(f"{OLD_ROWS[0][1]}|") and key != OLD_ROWS[1][1] for key in config["ACL_RULE"])
-        return dict.fromkeys(OLD_ROWS[theirs:])
-
-    def serves_gossip(self, row: RowId) -> bool:
-        return True
-
-    def waits(self, writes: Sequence[Write], config: Tables, effects: Effects) -> Iterator[Wait]:
-        # caclmgrd exits if the table is gone by the time that it hears of the rule's deletion.
-        table, rule = OLD_ROWS
-        if Write(*table, None) in writes:
-            if rule[1] in config["ACL_RULE"] or _OLD_RULE in effects.firewall:
-                yield Wait("caclmgrd has removed the rule of release 0.1", {table}, 60)
-            else:  # it may have been missing only because of an earlier flush
-                yield Wait("caclmgrd is at rest", {table}, 5, is_grace=True)

@@ -72,7 +72,7 @@ def _is_shut(fields: Row | None, row_id: RowId, producer: RowProducer) -> bool:
 
 def _holds(tables: Tables, row: OwnedRow, producer: RowProducer) -> bool:
     actual = actual_row(tables, (row.table, row.key))
-    shared = producer.letting_go((row.table, row.key)) is not None
+    shared = producer.release_write((row.table, row.key)) is not None
     return actual is not None and (not wrong_fields(row.fields, actual) if shared else actual == row.fields)
 
 

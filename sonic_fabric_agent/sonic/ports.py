@@ -21,7 +21,7 @@ class Ports(RowProducer):
     def serves_gossip(self, row: RowId) -> bool:
         return True
 
-    def letting_go(self, row: RowId) -> Write:
+    def release_write(self, row: RowId) -> Write:
         return Write(*row, {"admin_status": "up"})
 
 

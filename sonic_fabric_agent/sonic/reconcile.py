@@ -12,9 +12,9 @@ from .bgpcfgd.manager import Bgpcfgd
 from .conflicts import find_conflicts, find_strays
 from .copp import Copp
 from .db.interface import Tables, Write
-from .firewall import OldAcl
 from .frrcfgd.manager import Frrcfgd
 from .interfaces import Interfaces
+from .old_acl import OldAcl
 from .ownership import OwnedRow, Ownership, actual_row, find_maintenance, sort_former
 from .ports import Ports, unowned_writes
 from .presets import sample_rows
@@ -123,7 +123,7 @@ def reconcile(
     rows = {row_id: row for row_id, row in owned.items() if not is_due(row_id, row.port)}
     rows |= {row_id: OwnedRow(*row_id, wanted[row_id].fields, row.port) for row_id, row in to_hold.items()}
     # A flag looks the same whoever set it, so one of ours stays on the list until it is seen to be gone.
-    if not desired.frozen:  # there, all on the list is wanted
+    if not desired.frozen:  # while it is frozen, every owned row is wanted
         rows |= {row_id: row for row_id, row in ours.items() if removals.get(row_id) and not is_distinctive(row)}
     rows |= {row_id: returned.get(row_id) or owned[row_id] for row_id in shut - respected.keys()}
     retired = [row for row_id, row in owned.items() if rows.get(row_id) != row and row not in ownership.former]

@@ -92,12 +92,12 @@ class RowProducer(ABC):
         wrong = wrong_fields(fields, actual)
         return [Write(*row, wrong)] if wrong or actual is None else []
 
-    def letting_go(self, row: RowId) -> Write | None:
+    def release_write(self, row: RowId) -> Write | None:
         """For a row that is SONiC's, with only some fields ours: the write that gives those up."""
         return None
 
     def remove(self, row: RowId, config: Tables, stale: Collection[RowId]) -> list[Write]:
-        if (write := self.letting_go(row)) is None:
+        if (write := self.release_write(row)) is None:
             return [Write(*row, None)]
         actual = config[row[0]][row[1]]
         return [write] if wrong_fields(write.fields or {}, actual) or actual.keys() & write.unset else []

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sonic_fabric_agent.core.api import requests
 from sonic_fabric_agent.core.model.site import PortRule, ServerGroup, SwitchRule
 from sonic_fabric_agent.core.topology.cuts import cuts
-from sonic_fabric_agent.core.topology.redundancy import island_of
+from sonic_fabric_agent.core.topology.redundancy import component_of
 from sonic_fabric_agent.lab.sim.shapes import three_tiers
 from tests.scenarios import fabrics as f
 
@@ -161,7 +161,7 @@ def test_check_lists_single_points_of_failure_and_still_passes(world, fabricctl)
 def test_the_cuts_of_a_graph_are_those_that_trying_each_finds(cables):
     def parts(nodes, kept):
         near = {n: {other for pair in kept if n in pair for other in pair if other in nodes} for n in nodes}
-        return len({frozenset(island_of(node, near)) for node in nodes})
+        return len({frozenset(component_of(node, near)) for node in nodes})
 
     links = {n: [(str(i), a if n == b else b) for i, (a, b) in enumerate(cables) if n in (a, b)] for n in "abcdef"}
     switches, ends = cuts(links)

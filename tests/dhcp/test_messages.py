@@ -33,7 +33,7 @@ def request_v6(kind, *options, holding=None):
 
 
 def answer(family, data):
-    request = family.from_server(data)
+    request = family.parse_request(data)
     return request and family.answer(request, PORT, INTENT)
 
 
@@ -115,7 +115,7 @@ def test_malformed_packets_raise_nothing_and_get_no_other_address():
         v4.relayed_back(data, PORT)
         if reply := answer(v4, data):
             assert v4.parse(bytes(reply)).yiaddr in (THEIRS, bytes(4))
-            assert v4.parse(bytes(v4.relayed(v4.from_server(data), PORT, INTENT))).giaddr == OURS
+            assert v4.parse(bytes(v4.relayed(v4.parse_request(data), PORT, INTENT))).giaddr == OURS
             answered += 1
         data = damaged(rng, rng.choice(sound_v6))
         v6.relayed_back(b"\x0d" + data)

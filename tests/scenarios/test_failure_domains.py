@@ -6,7 +6,7 @@ import pytest
 
 from sonic_fabric_agent.cabling.model import End
 from sonic_fabric_agent.core.api.requests import ChangeSettings
-from sonic_fabric_agent.core.topology.redundancy import island_of
+from sonic_fabric_agent.core.topology.redundancy import component_of
 from sonic_fabric_agent.lab.sim.shapes import cabled, three_tiers
 
 from .fabrics import known, record, running, settle, status
@@ -81,4 +81,4 @@ def test_no_step_takes_the_only_two_paths_between_pods():
     assert set().union(*steps) == {*SPINES, "top1", "top2"}
     for step in steps:
         links = {name: neighbours(world, name) - step for name in world.switches}
-        assert island_of("leaf1", links) >= {f"leaf{number + 1}" for number in range(PODS)}
+        assert component_of("leaf1", links) >= {f"leaf{number + 1}" for number in range(PODS)}

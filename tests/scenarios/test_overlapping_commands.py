@@ -135,12 +135,13 @@ def test_a_rack_that_only_waits_for_bgp_keeps_its_last_path():
         world.ask("leaf1", ShutPort("spine1", "Ethernet4"))
 
 
-@pytest.mark.parametrize("after", [0, 0.005, 0.01, 0.02])
+@pytest.mark.parametrize("after", [0.005, 0.02, 0.04])
 def test_a_command_that_waits_for_the_far_end_undoes_no_change_of_agent_toml(after):
     world = f.running(two_tiers(2, 2))
-    world.ask("leaf1", Drain("leaf1", port="Ethernet0"))
+    world.ask("leaf1", Drain("spine1", port="Ethernet0"))
+    f.settle(world)
     files = world.switches["leaf1"].disk.files
-    world.clock.after(after, lambda: files.update({"agent.toml": b"server_wait = 77\n" + files["agent.toml"]}))
+    world.clock.after(after, lambda: files.update({"agent.toml": b"server_wait = 77\n" + files.get("agent.toml", b"")}))
     f.at_once(world, ("leaf1", Undrain("leaf1", "Ethernet0")))
     world.clock.run(1)
     assert b"server_wait = 77" in files["agent.toml"]

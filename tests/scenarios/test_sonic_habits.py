@@ -15,7 +15,8 @@ from sonic_fabric_agent.core.api.requests import (
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sim.shapes import three_tiers, two_tiers
 from sonic_fabric_agent.sonic.db.interface import Db, Write
-from sonic_fabric_agent.sonic.firewall import OLD_ROWS, RULE, obstacle_in
+from sonic_fabric_agent.sonic.firewall import RULE, obstacle_in
+from sonic_fabric_agent.sonic.old_acl import OLD_ROWS
 
 from . import fabrics as f
 

@@ -5,7 +5,7 @@ from typing import ClassVar
 import pytest
 
 from sonic_fabric_agent.core.model.intent import DesiredState
-from sonic_fabric_agent.sonic.firewall import OLD_ROWS
+from sonic_fabric_agent.sonic.old_acl import OLD_ROWS
 from sonic_fabric_agent.sonic.rows import DesiredRow, RowProducer
 
 from .switches import JOINED, UPLINK, Switch, joined_by, preset

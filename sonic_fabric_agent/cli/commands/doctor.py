@@ -23,11 +23,12 @@ from ...core.model.text import printable
 from ...core.model.types import TCP_PORT, Manager
 from ...sonic.db.connect import is_multi_asic, open_database
 from ...sonic.db.interface import Database, DatabaseDown, Db, Tables
-from ...sonic.firewall import OLD_ROWS, has_control_plane_acls, obstacle_in
+from ...sonic.firewall import has_control_plane_acls, obstacle_in
 from ...sonic.frr import SystemdBgp
 from ...sonic.host import sonic_version
 from ...sonic.kernel import HostKernel
 from ...sonic.observe import TABLES, observe, read_tables
+from ...sonic.old_acl import OLD_ROWS
 from ...sonic.presets import l2_rows
 from ...sonic.status_rows import SWITCH_TABLE
 from ..output import output_option, show

@@ -30,7 +30,7 @@ def as_page(picture: Picture, at: str) -> str:
     lines = [
         _HEAD,
         f"<h1>{picture.summary}</h1>",
-        f"<p>As of <time>{at}</time>. {LEGEND} Click a switch or a border for details.</p>",
+        f"<p>As of <time>{at}</time>. {LEGEND} Click a switch or an edge for details.</p>",
         f"<main>{drawing(picture, is_linked=True)}</main>",
         *_list("Cabling faults", "ol", [f"[{fault.code}] {fault.message}" for fault in picture.faults]),
         *_list("Drained links", "ul", [" to ".join(map(cable.label, cable.ends)) for cable in picture.drained]),

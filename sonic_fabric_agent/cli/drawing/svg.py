@@ -119,7 +119,7 @@ def _border(cable: SeenCable, box: Box, layout: Layout, is_linked: bool) -> Iter
     # A line that passed behind other switches would seem to be theirs.
     if not any(other.y > leaf.y and abs(other.x - leaf.x) < leaf.width for other in layout.switches.values()):
         yield f'<path class="bundle" d="M{leaf.middle} {leaf.bottom}L{box.middle} {box.y}"/>'
-    inside = _labelled(box, _about(cable), far.name or "border", f"on {_short(str(near.name))}")
+    inside = _labelled(box, _about(cable), far.name or "edge", f"on {_short(str(near.name))}")
     state = "drained" if cable.drained else cable.state
     yield _node(["border", state], near.chassis_id if is_linked else None, inside)
 

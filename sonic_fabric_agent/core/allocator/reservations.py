@@ -1,14 +1,10 @@
 """Which numbers are not free. An address is free only once its holder has said that it has let go, or is purged."""
 
-from collections.abc import Mapping
-
 from ..model.ledger import Ledger
 from ..model.objects import RETIRED
 from ..model.prefixes import is_prefix
 from ..model.reasons import ReasonCode
-from ..model.records import Lease, RowsState, SwitchRecord, SwitchState
-
-Records = Mapping[str, SwitchRecord]  # by chassis id
+from ..model.records import Lease, Records, RowsState, SwitchRecord, SwitchState
 
 
 def reserved(ledger: Ledger, records: Records) -> list[Lease]:

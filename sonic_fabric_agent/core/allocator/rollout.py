@@ -1,103 +1,115 @@
-"""The leases that the leader owes: to new switches, and for changed settings, pins or spine flags.
+"""Which switches take a change that resets BGP sessions together.
 
-Whatever resets BGP sessions is part of a lease, and `domains.py` says in which order such leases change.
+A switch's *failure domain* is itself and whatever is cabled directly below it: switches, servers and the outside. Two
+switches whose domains overlap never go together, and none goes while there is trouble in its own.
 """
 
-from collections.abc import Iterable
-from dataclasses import replace
-from math import inf
+from collections.abc import Iterator, Sequence
 
-from ..model.addressing import ASN_BASE, asn_of
-from ..model.checks import conflict, pinned
 from ..model.ledger import Ledger
-from ..model.levels import supports_frrcfgd
-from ..model.prefixes import prefix_length
-from ..model.records import Lease, SwitchRecord
-from ..model.settings import Settings
-from ..model.site_rules import pin_of
-from ..model.types import Manager, updated
-from ..topology.graph import Graph
-from .pools import Allocator, LeaseRequest
-from .reservations import Records, in_use, reserved
+from ..model.reasons import ReasonCode
+from ..model.records import Lease, Link, PeerType, PortState, SwitchRecord, SwitchState
+from ..topology.redundancy import cut_off_without
+from .grants import converts, to_roll
+from .turns import at_best, cable_at, losses
+
+ROLL_GAP = 20.0  # SONiC reports sessions every 15 s, so any sooner "ready" may be old news
+_OUTSIDE = "the outside"
+
+_Move = tuple[SwitchRecord, Lease]
 
 
-def in_line(lease: Lease, settings: Settings, top_spine: bool) -> Lease:
-    """The lease with the ASN, timers and BGP manager that the settings ask for. A pinned ASN stays."""
-    own = asn_of(lease.loopback_v4)
-    asn = lease.asn if lease.asn not in (own, ASN_BASE) else ASN_BASE if top_spine and settings.shared_top_asn else own
-    timers = {"bgp_keepalive": settings.bgp_keepalive, "bgp_holdtime": settings.bgp_holdtime}
-    return updated(lease, asn=asn, bgp_manager=settings.manager, **timers)
+def widest_step(switches: int) -> int:
+    return max(1, switches // 8)
 
 
-def ipv6_changes(ledger: Ledger, records: Records) -> list[Lease]:
-    """These reset nothing, so they go at once."""
-    stale = [lease for lease in ledger.leases.values() if bool(lease.subnet_v6) != ledger.settings.ipv6]
-    if not stale or not ledger.settings.ipv6:
-        return [replace(lease, subnet_v6=None, late_ipv6=False) for lease in stale]
-    taken = reserved(ledger, records)
-    holders: dict[str | None, set[str]] = {}
-    for lease in taken:
-        holders.setdefault(lease.subnet_v6, set()).add(lease.chassis_id)
-    # A switch that may still have its old /64 gets that one back.
-    own = {min(ids): subnet for subnet, ids in holders.items() if subnet and len(ids) == 1}
-    allocator = Allocator(ledger.settings, taken, in_use(records))
-    subnets = ((lease, own.get(lease.chassis_id) or allocator.take_subnet_v6()) for lease in stale)
-    return [replace(lease, subnet_v6=subnet, late_ipv6=True) for lease, subnet in subnets if subnet]
+class Rollout:
+    """The leader's progress. It begins with one switch, and takes twice as many each time that the last are well."""
+
+    def __init__(self) -> None:
+        self._width = 1
+        self._touched: set[object] = set()  # the domains of the last step
+
+    def next_step(self, ledger: Ledger, members: list[SwitchRecord]) -> list[Lease]:
+        if not (pending := to_roll(ledger, members)):
+            self._width, self._touched = 1, set()
+            return []
+        troubled = {key for record in members for key in _trouble_at(record, ledger)}
+        if troubled & self._touched:  # the change itself may be the cause, and must not spread
+            return []
+        calm = [move for move in pending if troubled.isdisjoint(_domain(move[0]))]
+        if harmless := [lease for record, lease in calm if not _resets_sessions(record, lease)]:
+            return harmless
+        following = {each.chassis_id for each in members if each.configuration.managed and each.level >= ledger.level}
+        able = [move for move in calm if _is_followed(move[0], following)]
+        if step := _safe_step(able, members, min(self._width, widest_step(len(members)))):
+            self._width, self._touched = 2 * len(step), set().union(*(_domain(record) for record, _ in step))
+        return [lease for _, lease in step]
 
 
-def grants(
-    ledger: Ledger, graph: Graph, members: list[SwitchRecord], records: Records
-) -> tuple[list[Lease], list[str]]:
-    """New leases, and the switches that there is no room for. A record without a lease is the request for one."""
-    waiting = [
-        each for each in members if each.chassis_id not in ledger.leases and each.chassis_id not in ledger.removed
+def _safe_step(moves: list[_Move], members: list[SwitchRecord], width: int) -> list[_Move]:
+    step, taken = list[_Move](), set[object]()
+    for record, lease in moves:
+        if len(step) < width and taken.isdisjoint(domain := _domain(record)):
+            step.append((record, lease))
+            taken |= domain
+    # Domains that lie apart can still hold the only two paths between some racks.
+    while len(step) > 1:
+        if not (cut_off_without([record for record, _ in step], members) or _strands_somebody(step, members)):
+            return step
+        del step[len(step) // 2 :]
+    return next(([move] for move in moves if _may_go_alone(move, members)), [])
+
+
+def _domain(record: SwitchRecord) -> set[object]:
+    return {record.chassis_id, *record.servers, *(_lower_end(record, port.link) for port in record.listed if port.link)}
+
+
+def _lower_end(record: SwitchRecord, link: Link) -> str:
+    if link.peer.type is PeerType.EDGE:
+        return _OUTSIDE
+    return link.peer.chassis_id if link.upper == record.chassis_id and link.peer.chassis_id else record.chassis_id
+
+
+def _trouble_at(record: SwitchRecord, ledger: Ledger) -> Iterator[object]:
+    if (lease := ledger.leases.get(record.chassis_id)) is None:
+        return
+    if record.lease == lease and record.says(ReasonCode.SESSIONS_DOWN.code):  # its other links work
+        failing = (port.link for port in record.listed if port.link and port.says(ReasonCode.BGP_DOWN.code))
+        yield from (_lower_end(record, link) for link in failing)
+    elif record.lease != lease or record.state in (SwitchState.WAITING, SwitchState.DEGRADED):
+        yield from _domain(record)
+
+
+def _resets_sessions(record: SwitchRecord, lease: Lease) -> bool:
+    # A link's timers are its upper end's, so that no switch has all its uplinks reset at once.
+    owns_session = any(p.link and p.link.peer_asn and p.link.upper == record.chassis_id for p in record.listed)
+    owns_session |= bool(record.quiet and record.quiet.has_sessions)
+    old = record.lease
+    if old is None or old.numbers != lease.numbers or converts(record, lease):
+        return True
+    return owns_session and (old.bgp_keepalive, old.bgp_holdtime) != (lease.bgp_keepalive, lease.bgp_holdtime)
+
+
+def _is_followed(record: SwitchRecord, following: set[str]) -> bool:
+    """A neighbour whose agent is stopped, paused or too old would not follow, and its working link would stay down."""
+    links = ((port, port.link) for port in record.listed if port.link and port.state is PortState.UP)
+    return all(
+        port.live and following >= {record.chassis_id, link.peer.chassis_id} for port, link in links if link.to_switch
+    )
+
+
+def _may_go_alone(move: _Move, members: list[SwitchRecord]) -> bool:
+    """A rack that is cabled to this switch alone has to bear it. One whose other paths are down does not."""
+    now, anyway = (cut_off_without([move[0]], members, all_cables=each) for each in (False, True))
+    return len(now) <= len(anyway) and not _strands_somebody([move], members)
+
+
+def _strands_somebody(step: Sequence[_Move], members: list[SwitchRecord]) -> bool:
+    """Whether a server or the outside has a second switch, but depends just now on one that is to be converted."""
+    converting = (record for record, lease in step if converts(record, lease))
+    cables = [
+        cable_at(each, port) for each in converting for port in each.ports if port.link and not port.link.to_switch
     ]
-    waiting.sort(key=lambda record: (not record.lease, graph.layers.get(record.boot, inf), record.chassis_id))
-    requests = [
-        LeaseRequest(record.chassis_id, record.name, record.subnet_length, record.top_spine, record.lease)
-        for record in waiting
-        if record.subnet_length and record.subnet_length in range(16, 31) and record.level >= ledger.level
-    ]
-    if not requests:
-        return [], []
-    taken, pins = reserved(ledger, records), [entry.pin for entry in ledger.site.switches if entry.pin]
-    promised = {prefix for pin in pins for prefix in (pin.loopback, pin.subnet) if prefix}
-    leases, unserved = Allocator(ledger.settings, taken, in_use(records) | promised).grant(requests)
-    by_chassis = {record.chassis_id: record for record in waiting}
-    for number, lease in enumerate(leases if pins else ()):
-        if (record := by_chassis[lease.chassis_id]).lease is None:  # one that is at work must wait its turn
-            leases[number] = with_pin(lease, record, ledger, [*taken, *leases])
-    return leases, [request.chassis_id for request in unserved]
-
-
-def pin_obstacle(lease: Lease, record: SwitchRecord, taken: Iterable[Lease]) -> str | None:
-    if record.subnet_length and prefix_length(lease.subnet_v4) > record.subnet_length:
-        return f"the ports of {record.name} need a /{record.subnet_length} or more"
-    return conflict(lease, (other for other in taken if other.chassis_id != lease.chassis_id))
-
-
-def with_pin(lease: Lease, record: SwitchRecord, ledger: Ledger, taken: list[Lease] | None = None) -> Lease:
-    """The lease with the numbers that the site pins, as soon as those are free."""
-    pin = pin_of(ledger.site, record.subject)
-    if pin is None or (new := pinned(lease, pin)) is lease:
-        return lease
-    return lease if pin_obstacle(new, record, reserved(ledger, {}) if taken is None else taken) else new
-
-
-def why_not_pinned(record: SwitchRecord, ledger: Ledger) -> str | None:
-    pin, lease = pin_of(ledger.site, record.subject), ledger.leases.get(record.chassis_id)
-    if pin is None or lease is None or pinned(lease, pin) is lease:
-        return None
-    return pin_obstacle(pinned(lease, pin), record, reserved(ledger, {}))
-
-
-def to_roll(ledger: Ledger, members: list[SwitchRecord]) -> list[tuple[SwitchRecord, Lease]]:
-    """The switches whose leases are out of line, each with the lease that it should have."""
-    leased = ((record, ledger.leases[record.chassis_id]) for record in members if record.chassis_id in ledger.leases)
-    wanted = ((r, old, in_line(with_pin(old, r, ledger), ledger.settings, r.top_spine)) for r, old in leased)
-    return [(record, new) for record, old, new in wanted if new is not old]
-
-
-def converts(record: SwitchRecord, lease: Lease) -> bool:
-    is_possible = lease.bgp_manager is not Manager.FRRCFGD or supports_frrcfgd(record.sonic_version)
-    return is_possible and lease.bgp_manager not in (None, record.bgp_manager)
+    records = {member.chassis_id: member for member in members}
+    return bool(cables and losses(records, ends := frozenset().union(*cables)) - losses(at_best(records), ends))

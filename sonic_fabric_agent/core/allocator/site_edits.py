@@ -36,7 +36,7 @@ def with_own_rules(site: Site, record: SwitchRecord, records: list[SwitchRecord]
 
 
 def all_declared(ledger: Ledger, records: list[SwitchRecord]) -> Site:
-    """Of ports, wherever it is kept."""
+    """The site, with the pending edits and the port rules of each agent.toml."""
     leased = [record for record in records if record.chassis_id in ledger.leases]
     site = with_untaken(ledger, leased)
     for record in leased:

@@ -7,16 +7,15 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from ..model.ledger import Ledger
-from ..model.records import PortRecord, PortState, SwitchRecord, SwitchState
+from ..model.records import PortRecord, PortState, Records, SwitchRecord, SwitchState
 from ..model.site import Turn
 from ..model.text import natural
 from ..topology.service import Client, Kind, Service
-from .reservations import Records
 
 Cable = frozenset[Turn]
 
 
-def still_dark(ledger: Ledger, records: Records) -> list[tuple[SwitchRecord, PortRecord]]:
+def still_down(ledger: Ledger, records: Records) -> list[tuple[SwitchRecord, PortRecord]]:
     """The ports whose turn it is, and that do not work yet."""
     ends = ((records.get(turn.chassis_id), turn.port) for turn in ledger.turns)
     ports = ((record, record.port[name]) for record, name in ends if record and name in record.port)
@@ -27,7 +26,7 @@ def next_turns(ledger: Ledger, records: Records) -> tuple[Turn, ...]:
     """Cables of one switch, as many as leave everybody a path."""
     wanting = [record for record in records.values() if any(port.wants_turn for port in record.listed)]
     present = [record for record in records.values() if record.state is not SwitchState.UNREACHABLE]
-    if not wanting or still_dark(ledger, records):
+    if not wanting or still_down(ledger, records):
         return ()
     # A switch that has not read the site yet may be about to ask for the far end.
     ready = {r.chassis_id for r in present if r.configuration.managed and (r.site_read or 0) == ledger.site.revision}
@@ -41,7 +40,7 @@ def next_turns(ledger: Ledger, records: Records) -> tuple[Turn, ...]:
     return ()
 
 
-def with_dark(records: Records, ends: Iterable[Turn]) -> dict[str, SwitchRecord]:
+def with_ports_down(records: Records, ends: Iterable[Turn]) -> dict[str, SwitchRecord]:
     changed = dict(records)
     for end in ends:
         if record := changed.get(end.chassis_id):
@@ -52,7 +51,7 @@ def with_dark(records: Records, ends: Iterable[Turn]) -> dict[str, SwitchRecord]
 
 def losses(records: Records, ends: Collection[Turn]) -> set[Client]:
     before = Service(records, cautious=True)
-    return Service(with_dark(records, ends), cautious=True, was=before).lost_since(before)
+    return Service(with_ports_down(records, ends), cautious=True, was=before).lost_since(before)
 
 
 def cable_at(record: SwitchRecord, port: PortRecord) -> Cable:

@@ -15,13 +15,13 @@ from ..model.records import Lease, RaftStatus, SwitchRecord, SwitchState
 from ..model.site import Turns
 from ..model.storage import Codec
 from ..topology.graph import Graph
-from .domains import ROLL_GAP, Rollout
+from .grants import grants, ipv6_changes, to_roll
 from .membership import Move, find_leader, next_move
 from .raft import Raft, chassis_of
 from .reservations import has_let_go
-from .rollout import grants, ipv6_changes, to_roll
+from .rollout import ROLL_GAP, Rollout
 from .site_edits import site_edits
-from .turns import next_turns, still_dark
+from .turns import next_turns, still_down
 
 VOTER_TIMEOUT = 60.0  # how long a voter may be away before another takes its seat
 MAX_GRANTS = 2000  # in one entry, to stay within Raft's payload
@@ -222,7 +222,7 @@ class Voter:
         if ports := next_turns(ledger, records):
             self._next_roll = now + ROLL_GAP
             return [put(Turns(ledger.site.revision, ports))]
-        return [delete(TURNS, "")] if ledger.values(TURNS) and not still_dark(ledger, records) else []
+        return [delete(TURNS, "")] if ledger.values(TURNS) and not still_down(ledger, records) else []
 
     def _roll(self, ledger: Ledger, members: list[SwitchRecord], now: float) -> list[Lease]:
         if now < self._next_roll:

@@ -7,11 +7,10 @@ starts again begins with every link in service.
 from dataclasses import dataclass, field, replace
 from math import inf
 
-from ..allocator.reservations import Records
-from ..allocator.turns import cable_at, with_dark
+from ..allocator.turns import cable_at, with_ports_down
 from ..model.probes import ALL, FAULTS, Probing
 from ..model.reasons import ReasonCode
-from ..model.records import PortRecord, PortState, SwitchRecord
+from ..model.records import PortRecord, PortState, Records, SwitchRecord
 from ..topology.service import Service, far_end
 from .forecast import Forecast
 from .view import AgentView
@@ -19,7 +18,7 @@ from .view import AgentView
 FLAPS, FLAP_WINDOW = 4, 300.0
 FIRST_HOLD, LONGEST_HOLD = 60.0, 3600.0  # how long a link must be clean. It doubles each time that it fails again
 RETRY = 10.0
-_BY_ORDER = ReasonCode.LINK_DRAINED.code, ReasonCode.SESSION_SHUT.code, ReasonCode.PORT_SHUT.code
+_SHUT_BY_OPERATOR = ReasonCode.LINK_DRAINED.code, ReasonCode.SESSION_SHUT.code, ReasonCode.PORT_SHUT.code
 
 
 @dataclass
@@ -53,7 +52,7 @@ class AutoDrains:
         self._histories = {port.name: self._histories.get(port.name) or _History() for port in uplinks}
         for port in uplinks:
             self._note(view, port, now)
-        kept = [port for port in uplinks if port.name in before and not port.says(*_BY_ORDER)]
+        kept = [port for port in uplinks if port.name in before and not port.says(*_SHUT_BY_OPERATOR)]
         kept = [port for port in kept if now < self._histories[port.name].last_bad + self._histories[port.name].hold]
         if kept and (news := (view.table.hash, me.neighbours, me.ports)) != self._news:
             self._news = news
@@ -75,7 +74,7 @@ class AutoDrains:
     def fault(self, view: AgentView, name: str) -> str | None:
         """Why the port is to be drained, if it is."""
         history, port = self._histories.get(name), view.record.port.get(name)
-        if history is None or port is None or port.drained or port.says(*_BY_ORDER):
+        if history is None or port is None or port.drained or port.says(*_SHUT_BY_OPERATOR):
             return None
         return "flaps" if len(history.flaps) >= FLAPS else _probed_fault(view, port)
 
@@ -106,7 +105,7 @@ def obstacle(records: Records, me: SwitchRecord, name: str) -> str | None:
         return "fewer than half of the uplinks would be left"
     if _is_best(me.port[name], left):
         return "the other uplinks are worse"
-    if Forecast(records, with_dark(records, cable_at(me, me.port[name]))).losses():
+    if Forecast(records, with_ports_down(records, cable_at(me, me.port[name]))).losses():
         return "it is somebody's last path"
     return None
 

@@ -1,23 +1,19 @@
 """What a change would do. It is made on a copy, which is then compared with the fabric as it is."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..allocator.reservations import Records
-from ..allocator.rollout import converts, grants, ipv6_changes, to_roll
+from ..allocator.grants import converts, grants, ipv6_changes, to_roll
 from ..allocator.turns import losses
-from ..model.addressing import AS_TRANS, asn_text, bgp_peers, loopback_v6
+from ..model.addressing import AS_TRANS, asn_text, bgp_peers
 from ..model.ledger import Ledger
-from ..model.objects import KINDS, put
-from ..model.operators import operator_lines
+from ..model.objects import put
 from ..model.policy import accepted_from, scope_of
 from ..model.reasons import ReasonCode
-from ..model.records import Lease, Link, Peer, PeerType, PortRecord, PortState, SwitchRecord, describe
-from ..model.settings import Settings, declarations
+from ..model.records import Link, Peer, PeerType, PortRecord, PortState, Records, SwitchRecord, describe
 from ..model.site import PortRule, Role, Site, Turn
-from ..model.site_document import site_lines
 from ..model.site_rules import entries_of, is_top_spine, rules_in_force
-from ..model.text import as_text, natural
+from ..model.text import natural
 from ..model.types import updated
 from ..topology.flips import flips
 from ..topology.redundancy import cut_off_without
@@ -213,50 +209,6 @@ def following(record: SwitchRecord, ledger: Ledger) -> SwitchRecord:
         return replace(port, link=new, sessions=0, state=port.state if new.is_routed else PortState.HELD)
 
     return updated(record.with_ports(map(follow, record.ports)), lease=lease, scope=record.scope and scope_of(ledger))
-
-
-def ledger_lines(before: Ledger, after: Ledger, names: Mapping[str, str]) -> Iterator[str]:
-    """A line for each setting, switch and other object that differs. `names` are the hostnames, by chassis id."""
-    if moves := settings_moves(before.settings, after.settings):
-        yield f"Change {moves}."
-    for key, was in before.leases.items():
-        who = f"{names.get(key, was.name)} ({key})"
-        if key in after.removed:
-            yield f"{who} is removed from the fabric."
-        elif key not in after.leases:
-            yield f"{who} gets no lease, for the pools are full."
-        elif line := renumbering(was, after.leases[key], names.get(key, was.name)):
-            yield line
-    for key, lease in after.leases.items():
-        # In a join, the other fabric's switches are no news.
-        if key not in before.leases and (key in names or before.origin.fabric_id == after.origin.fabric_id):
-            how = "is admitted again, with" if key in before.removed else "gets"
-            yield f"{names.get(key, lease.name)} ({key}) {how} {', '.join(_numbers(lease))}."
-    for key, stone in before.removed.items():
-        if key not in after.removed and key not in after.leases:
-            yield f"{stone.name} ({key}) is no longer barred from the fabric."
-    yield from site_lines(before.site, after.site)
-    yield from operator_lines(before.operators, after.operators)
-    old, new = ({(o.kind, o.key): o.data for o in side.objects() if o.kind not in KINDS} for side in (before, after))
-    for kind, key in sorted(old.keys() | new.keys()):
-        if old.get((kind, key)) != new.get((kind, key)):
-            yield f"The {kind} {key!r} is {'set' if (kind, key) in new else 'deleted'}."
-
-
-def settings_moves(old: Settings, new: Settings) -> str:
-    pairs = ((name, getattr(old, name), getattr(new, name)) for name in declarations(Settings))
-    return "; ".join(f"{name} from {as_text(was)} to {as_text(now)}" for name, was, now in pairs if was != now)
-
-
-def renumbering(old: Lease, new: Lease, name: str) -> str | None:
-    if old.numbers == new.numbers:
-        return None
-    moves = (f"{was} -> {now}" for was, now in zip(_numbers(old), _numbers(new), strict=True) if was != now)
-    return f"{name} ({old.chassis_id}) is renumbered: {', '.join(moves)}."
-
-
-def _numbers(lease: Lease) -> tuple[str, ...]:
-    return lease.loopback_v4, lease.subnet_v4, loopback_v6(lease) or "no IPv6", f"AS{lease.asn}"
 
 
 def _gist(record: SwitchRecord) -> object:

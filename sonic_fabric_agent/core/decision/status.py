@@ -10,7 +10,7 @@ from .cycle import Cycle, PortContext
 from .policies import refused_routes, session_trouble
 from .probing import probe_trouble
 
-_BY_ORDER = ReasonCode.PAUSED.code, ReasonCode.UNCONFIGURED.code
+_HELD_BY_OPERATOR = ReasonCode.PAUSED.code, ReasonCode.UNCONFIGURED.code
 _DISK_ERROR = ReasonCode.DISK_ERROR.code
 LLDP_HOLD_DOWN = 15.0  # a row that is being rewritten is back within one of SONiC's polls
 
@@ -126,7 +126,9 @@ def switch_state(
     not_ready = SwitchState.DEGRADED if was_ready else SwitchState.WAITING
     if held := next((wait for wait in waits if wait.held), None):
         return SwitchState.HELD, held.reason
-    if result.configuration.state is RowsState.CONFLICT or (result.obstacle and result.obstacle.code in _BY_ORDER):
+    if result.configuration.state is RowsState.CONFLICT or (
+        result.obstacle and result.obstacle.code in _HELD_BY_OPERATOR
+    ):
         return SwitchState.HELD, result.obstacle
     if ledger_trouble:
         return not_ready, ledger_trouble

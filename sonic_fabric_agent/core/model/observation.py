@@ -22,7 +22,7 @@ class Lldp:
     device: Device
     chassis_id: str
     name: str | None
-    port: str | None  # may be an alias or a MAC, so it is only ever shown
+    port: str | None  # may be an alias or a MAC, so it never identifies a link's far end
     mac: str | None = None  # of that port, if that is its id
 
 
@@ -86,7 +86,7 @@ class Observation:
     sessions: Mapping[str, SessionReport] = field(default_factory=dict)  # by peer. Empty while FRR is not asked
     bgp_manager: Manager = Manager.BGPCFGD  # the one that CONFIG_DB names
     bgp_in_step: Manager | None = None  # the one under which FRR was last seen to run as the lease says
-    blocks_bfd: bool = False  # the firewall may
+    blocks_bfd: bool = False  # the firewall's rule could not be made
     drained: bool = False
     default_routes: tuple[str, ...] = ()  # those that the ASIC has
     hash_seed: int | None = None  # None until swss has set one

@@ -1,6 +1,6 @@
 """What a fabric is made of. These are stored and gossiped, so `proto/model.proto` mirrors them field by field."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -366,11 +366,14 @@ class SwitchRecord(Extensible):
         return {str(link.peer.chassis_id): link.uplink_layer for link in links if link.uplink_layer is not None}
 
     @cached_property
-    def shuns(self) -> frozenset[str | None]:
+    def bad_neighbours(self) -> frozenset[str | None]:
         """The switches that it has a bad link to."""
         return frozenset(port.link.peer.chassis_id for port in self.listed if port.link and port.probing in FAULTS)
 
     @cached_property
     def shape(self) -> tuple[object, ...]:
         """The part that routes and layers depend on, beside its uplinks."""
-        return self.boot, self.top_spine, self.once_top_spine, self.hears, self.shuns
+        return self.boot, self.top_spine, self.once_top_spine, self.hears, self.bad_neighbours
+
+
+Records = Mapping[str, SwitchRecord]  # by chassis id

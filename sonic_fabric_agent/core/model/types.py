@@ -1,4 +1,4 @@
-"""Kinds of text in the model, each with the check that it must pass when it comes from a peer or a disk.
+"""The model's limits and simple types. A type has the check that a value from a peer or a disk must pass.
 
 A malformed address in a CONFIG_DB key ends intfmgrd, so nothing unchecked may get that far.
 """

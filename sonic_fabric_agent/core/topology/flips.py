@@ -1,11 +1,9 @@
 """The links that a change turns round, because it moves a switch to another layer."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from ..model.records import Link, PortState, SwitchRecord, SwitchState
+from ..model.records import Link, PortState, Records, SwitchRecord, SwitchState
 from .layers import layers_of
-
-Records = Mapping[str, SwitchRecord]
 
 
 def flips(before: Records, after: Records) -> list[tuple[SwitchRecord, Link]]:

@@ -29,7 +29,9 @@ class Graph:
         self.layers = layers_of(reachable, self.boot_of, self._streams)
         # TCP stalls on a bad link, for longer than Raft waits. Release 0.1 would not go round one, and gossip's tree
         # needs all to agree.
-        goes_round = any(record.shuns for record in reachable) and all(record.level > 1 for record in reachable)
+        goes_round = any(record.bad_neighbours for record in reachable) and all(
+            record.level > 1 for record in reachable
+        )
         self._sound = self._without_bad_links(me, records) if goes_round else None
 
     def __contains__(self, boot: int) -> bool:
@@ -55,7 +57,7 @@ class Graph:
 
     def _without_bad_links(self, me: int, records: Mapping[int, SwitchRecord]) -> tuple[Streams, Rings]:
         def is_sound(one: SwitchRecord, other: SwitchRecord) -> bool:
-            return other.chassis_id not in one.shuns and one.chassis_id not in other.shuns
+            return other.chassis_id not in one.bad_neighbours and one.chassis_id not in other.bad_neighbours
 
         def sound(boot: int) -> frozenset[int]:
             return frozenset(far for far in self._streams[boot] if is_sound(records[boot], records[far]))

@@ -18,15 +18,15 @@ def cut_off_without(
     cables = {chassis_id: _neighbours(record, usable) & carriers.keys() for chassis_id, record in carriers.items()}
     joined: set[str] = set()
     for chassis_id in gone:
-        joined |= set() if chassis_id in joined else island_of(chassis_id, cables)
+        joined |= set() if chassis_id in joined else component_of(chassis_id, cables)
     racks = {chassis_id for chassis_id in joined - gone if is_rack(carriers[chassis_id])}
     cables = {one: others - gone for one, others in cables.items()}
-    islands: list[set[str]] = []
+    components: list[set[str]] = []
     for rack in sorted(racks):
-        if cables[rack] and not any(rack in island for island in islands):
-            islands.append(island_of(rack, cables))
-    mainland = max(islands, key=lambda island: len(island & racks), default=set())
-    return [carriers[rack] for rack in sorted(racks - mainland)]
+        if cables[rack] and not any(rack in component for component in components):
+            components.append(component_of(rack, cables))
+    largest = max(components, key=lambda component: len(component & racks), default=set())
+    return [carriers[rack] for rack in sorted(racks - largest)]
 
 
 def _neighbours(record: SwitchRecord, usable: Callable[[PortRecord], bool]) -> set[str]:
@@ -41,7 +41,7 @@ def is_rack(record: SwitchRecord) -> bool:
     return any(link.peer.type is not PeerType.SWITCH for link in below) or (not below and record.layer != 0)
 
 
-def island_of(start: str, cables: Mapping[str, Set[str]]) -> set[str]:
+def component_of(start: str, cables: Mapping[str, Set[str]]) -> set[str]:
     found, edge = {start}, {start}
     while edge := set().union(*(cables[switch] for switch in edge)) - found:
         found |= edge

@@ -14,7 +14,7 @@ from ..model.reasons import ReasonCode
 from ..model.records import Link, PeerType, PortRecord, PortState, Reason, SwitchRecord, SwitchState, describe
 from ..model.text import natural, some
 from ..model.types import DEFAULT_ROUTES
-from .redundancy import is_rack, island_of
+from .redundancy import component_of, is_rack
 
 OUTAGES = {
     why.code
@@ -71,12 +71,12 @@ class Service:
         self._racks = {
             key for key, record in self._carriers.items() if (record.listed or record.quiet) and is_rack(record)
         }
-        self._mainland: Set[str] = self._find_mainland(was._mainland & self._carriers.keys() if was else set())
+        self._in_service: Set[str] = self._find_in_service(was._in_service & self._carriers.keys() if was else set())
         self._edges = [*_attachments(((each, each.listed) for each in records.values()), PeerType.EDGE)]
 
     def clients(self) -> set[Client]:
         """Those that are served."""
-        served = {Client(Kind.RACK, key, self._records[key].name) for key in self._racks & self._mainland}
+        served = {Client(Kind.RACK, key, self._records[key].name) for key in self._racks & self._in_service}
         for key, attachments in _servers(self._records.values()).items():
             if _speaks_bgp(attachments):
                 ways = [each for each in attachments if self._serves(*each, by_bgp=True)]
@@ -97,19 +97,19 @@ class Service:
         return {key: list(self._working_links(record)) for key, record in self._carriers.items()}
 
     def serves(self, chassis_id: str) -> bool:
-        return chassis_id in self._mainland
+        return chassis_id in self._in_service
 
     def lost_since(self, before: "Service") -> set[Client]:
         """A switch that merely stops being a rack has lost nothing."""
         return {
             each
             for each in before.clients() - self.clients()
-            if each.kind is not Kind.RACK or each.key not in self._mainland
+            if each.kind is not Kind.RACK or each.key not in self._in_service
         }
 
     def outages(self) -> Iterator[Outage]:
         """What is owed traffic and gets none. A switch that has never been ready has its own reason instead."""
-        for key in sorted(self._racks - self._mainland, key=lambda key: natural(self._records[key].name)):
+        for key in sorted(self._racks - self._in_service, key=lambda key: natural(self._records[key].name)):
             if (rack := self._records[key]).state is not SwitchState.WAITING:
                 yield Outage(rack, None, ReasonCode.RACK_CUT_OFF(name=rack.name))
         for attachments in _servers(self._near_trouble()).values():
@@ -127,7 +127,7 @@ class Service:
 
         def is_sure(record: SwitchRecord) -> bool:
             has_listed = any(port.link and port.link.peer.type is PeerType.SERVER for port in record.listed)
-            return record.chassis_id in self._mainland and not has_listed
+            return record.chassis_id in self._in_service and not has_listed
 
         unsure = {key: record.servers for key, record in self._records.items() if not is_sure(record)}
         servers = set[bytes]().union(*unsure.values())
@@ -137,7 +137,7 @@ class Service:
         by_bgp = _speaks_bgp(attachments)
         alive = [(record, port) for record, port, link in attachments if _is_up(port, link, by_bgp=by_bgp)]
         # The last word of a switch that has no path is no evidence of a session.
-        alive = [(record, port) for record, port in alive if record.chassis_id in self._mainland or _is_heard(record)]
+        alive = [(record, port) for record, port in alive if record.chassis_id in self._in_service or _is_heard(record)]
         record, port, link = attachments[0]
         name = f"{describe(replace(link.peer, port=None))} on {record.name}:{port.name}"
         if not alive and any(link.had_session and _is_heard(record) for record, _, link in attachments):
@@ -157,25 +157,25 @@ class Service:
 
     def _serves(self, record: SwitchRecord, port: PortRecord, link: Link, *, by_bgp: bool) -> bool:
         trusted = not (self._cautious and record.says(*_IN_DOUBT))
-        return trusted and record.chassis_id in self._mainland and _is_up(port, link, by_bgp=by_bgp)
+        return trusted and record.chassis_id in self._in_service and _is_up(port, link, by_bgp=by_bgp)
 
-    def _find_mainland(self, served: Set[str]) -> Set[str]:
+    def _find_in_service(self, served: Set[str]) -> Set[str]:
         cables = {key: {far for _, far in links} for key, links in self.cables().items()}
         doubtful = {key for key, record in self._carriers.items() if self._cautious and record.says(*_IN_DOUBT)}
         # BGP takes no path through two switches with one ASN.
         sharing = {key for key, record in self._carriers.items() if record.lease and record.lease.asn == ASN_BASE}
-        islands: list[set[str]] = []
+        components: list[set[str]] = []
         for one in sorted(sharing) or [""]:
             usable = {key: others - (sharing - {one}) for key, others in cables.items()}
             transit = {key: set() if key in doubtful else others for key, others in usable.items()}
             placed = (sharing - {one}) | doubtful
             for key in sorted(usable):
                 if key not in placed:
-                    islands.append(island_of(key, transit))
-                    placed |= islands[-1]
+                    components.append(component_of(key, transit))
+                    placed |= components[-1]
         # A switch on its own is cut off, unless it is at the top.
-        islands = [found for found in islands if len(found) > 1 or self._records[min(found)].layer == 0]
-        return max(islands, key=lambda found: (served <= found, len(found & self._racks), len(found)), default=set())
+        components = [found for found in components if len(found) > 1 or self._records[min(found)].layer == 0]
+        return max(components, key=lambda found: (served <= found, len(found & self._racks), len(found)), default=set())
 
     def _working_links(self, record: SwitchRecord) -> Iterator[tuple[str, str]]:
         for port in record.listed:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...cabling.model import Cable, End, Node
-from ...core.allocator.rollout import in_line
+from ...core.allocator.grants import in_line
 from ...core.api.views import FabricView, PortView, SwitchView
 from ...core.model.reasons import ReasonCode
 from ...core.model.records import PeerType, PortState, Reason, SwitchState

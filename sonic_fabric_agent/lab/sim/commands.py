@@ -10,8 +10,8 @@ from random import Random
 from ...cabling.model import End, Topology
 from ...config.loader import read_settings
 from ...config.paths import KEY_FILE, SETTINGS_FILE
-from ...core.allocator.domains import ROLL_GAP
-from ...core.allocator.rollout import to_roll
+from ...core.allocator.grants import to_roll
+from ...core.allocator.rollout import ROLL_GAP
 from ...core.api import requests
 from ...core.api.requests import Backup, Command, Report
 from ...core.api.views import GetFabric

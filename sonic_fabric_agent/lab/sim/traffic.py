@@ -24,13 +24,13 @@ def reachable_pairs(world: World) -> set[frozenset[str]]:
     pairs: set[frozenset[str]] = set()
     unplaced = set(peers)
     while unplaced:
-        island, found = set[str](), {unplaced.pop()}
+        component, found = set[str](), {unplaced.pop()}
         while found:
-            island |= found
-            found = {far for name in found for far in peers[name] if far in peers} - island
-        unplaced -= island
-        hosts = {far for name in island for far in peers[name] if far not in world.switches}
-        pairs |= set(map(frozenset, combinations(hosts | {name for name in island if is_leaf(name)}, 2)))
+            component |= found
+            found = {far for name in found for far in peers[name] if far in peers} - component
+        unplaced -= component
+        hosts = {far for name in component for far in peers[name] if far not in world.switches}
+        pairs |= set(map(frozenset, combinations(hosts | {name for name in component if is_leaf(name)}, 2)))
     return pairs
 
 

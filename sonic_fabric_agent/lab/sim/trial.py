@@ -89,12 +89,12 @@ class Trial:
 
     def _require_health(self, as_long_as: Callable[[], bool] = lambda: True) -> None:
         deadline = self.world.clock.now + 40
-        while as_long_as() and (ailment := next(self._ailments(), None)):
+        while as_long_as() and (ailment := next(self._problems(), None)):
             if self.world.clock.now > deadline:
                 raise ailment
             self.world.clock.run(1)
 
-    def _ailments(self) -> Iterator[Broken]:
+    def _problems(self) -> Iterator[Broken]:
         """Nothing may be amiss but the wrong cable and the cables to a switch without the key."""
         for name, agent in self._agents().items():
             record = agent.record

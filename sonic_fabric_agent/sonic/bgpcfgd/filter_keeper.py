@@ -16,8 +16,8 @@ from .filters import can_be_set_up, changes_for
 
 log = logging.getLogger(__name__)
 
-HASTY, RESTING, TIDYING = 1.0, 10.0, 60.0  # seconds between looks
-UNREST = 10.0  # how long after a change bgpcfgd may still shut a session, for a row that it hears of twice
+FAST_POLL, IDLE_POLL, CLEANUP_RETRY = 1.0, 10.0, 60.0  # seconds between looks
+SETTLE_TIME = 10.0  # how long after a change bgpcfgd may still shut a session, for a row that it hears of twice
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,12 @@ class FilterKeeper:
     def suspect(self, now: float) -> None:
         """BGP may have restarted."""
         if self._wanted.sessions:
-            self._hasty_until = now + UNREST
+            self._hasty_until = now + SETTLE_TIME
             self.job.by(now)
 
     def reloaded(self, now: float) -> None:
         """Whatever writes a closed row again shuts its session, though no operator meant that."""
-        self._lift_until = now + UNREST
+        self._lift_until = now + SETTLE_TIME
         self.suspect(now)
 
     def keep(self, router: Router | None, sessions: Sequence[BgpSession], optional: Set[str], now: float) -> None:
@@ -68,15 +68,15 @@ class FilterKeeper:
             look = ended.result()
         except OSError as error:
             self.is_pending, self.error = False, str(error) if filtered else None
-            self.job.by(now + (HASTY if filtered else TIDYING))
+            self.job.by(now + (FAST_POLL if filtered else CLEANUP_RETRY))
             return
         if look.has_opened:
-            self._lift_until = now + UNREST
+            self._lift_until = now + SETTLE_TIME
         self.is_pending = (self.is_pending or self.error is not None) and not (look.wanted == wanted and look.is_whole)
         self.error = None
         if filtered:
             is_restless = not look.is_whole or now < max(self._hasty_until, self._lift_until)
-            self.job.by(now + (HASTY if is_restless else RESTING))
+            self.job.by(now + (FAST_POLL if is_restless else IDLE_POLL))
 
     def _look(self, wanted: _Wanted, optional: Set[str], *, lift: bool) -> _Look:
         running, router = frr_config.parse(self._service.running_config()), wanted.router
