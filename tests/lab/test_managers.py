@@ -58,6 +58,12 @@ def convert(lab, manager, count):
     sound_inside(lab)
 
 
+def test_the_self_test_knows_the_blackholes_of_each_manager(lab):
+    for switch in ("leaf1", "leaf2"):
+        checks = json.loads(lab.run(switch, "fabricctl", "selftest", "-o", "json").stdout)["checks"]
+        assert [each["result"] for each in checks if each["check"] == "blackholes"] == ["pass"], checks
+
+
 def test_bfd_runs_only_where_both_ends_can_and_passes_a_control_plane_acl(lab):
     for switch in ("spine2", "leaf2"):
         write(lab, switch, ACL)
