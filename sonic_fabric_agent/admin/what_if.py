@@ -49,7 +49,8 @@ def advice(request: GetAdvice, context: Context) -> Task[Advice]:
     """Every single point of failure. Only those parts that can be one are tried, since each try takes a while."""
     records = context.views().records
     service = Service(records)
-    switches, cables = cuts(service.cables())
+    from_the_top = sorted(service.cables().items(), key=lambda each: records[each[0]].layer or 0)
+    switches, cables = cuts(dict(from_the_top))  # so that a cable is named by its upper end
     # Leaves that have no top spine in common are cut off from each other if those share an ASN.
     switches |= {key for key, record in records.items() if record.lease and record.lease.asn == ASN_BASE}
     depending: dict[tuple[str, str | None], set[Client]] = {}

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from netaddr import IPAddress, IPNetwork
+from netaddr import IPAddress
 
 from ..core.api.views import PortView, SwitchView
+from ..core.model.prefixes import network_of
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import Peer, PeerType, PortState, Reason, describe
 from ..core.model.types import DEFAULT_MTU
@@ -106,6 +107,6 @@ def _other_host(address: str | None) -> str | None:
     """Only a link with room for two hosts gives away the other's address, and an edge link may be wider."""
     if address is None:
         return None
-    network = IPNetwork(address)
+    network = network_of(address)
     flip = {2: 1, 4: 3}.get(network.size)
     return f"{IPAddress(int(network.ip) ^ flip, network.version)}/{network.prefixlen}" if flip else None

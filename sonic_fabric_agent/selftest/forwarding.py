@@ -4,11 +4,9 @@ import json
 from collections.abc import Iterator
 from functools import cached_property
 
-from netaddr import IPNetwork
-
 from ..core.api.views import FabricView, PortView
 from ..core.model.errors import Refused
-from ..core.model.prefixes import halves, host
+from ..core.model.prefixes import halves, host, network_of
 from ..core.model.records import PeerType, PortState, SwitchState
 from ..core.model.text import natural
 from ..core.model.types import Manager
@@ -73,7 +71,7 @@ class Forwarding:
         config = self._database.read(Db.CONFIG, ["INTERFACE", "STATIC_ROUTE"])
         stale = Effects(self._database, config).stale_routes
         # The factory's /31s are looked for in ASIC_DB too, since orchagent may have failed to remove one.
-        connected = {str(IPNetwork(address).cidr) for _, address in HostKernel().addresses()} | _learnt_routes().keys()
+        connected = {str(network_of(address).cidr) for _, address in HostKernel().addresses()} | _learnt_routes().keys()
         samples = {each for each in self._asic.routes if each.startswith("10.0.") and each.endswith("/31")} - connected
         for prefix in sorted({*stale, *samples}, key=natural):
             yield f"{prefix} is stranded" + (f" on {stale[prefix]}" if prefix in stale else "")
@@ -115,6 +113,6 @@ def _learnt_routes() -> dict[str, int]:
     found = {}
     for family, default in (("-4", "0.0.0.0/0"), ("-6", "::/0")):
         for route in json.loads(run_on_host("ip", "-json", family, "route", "show", "proto", "bgp", timeout=20)):
-            prefix = default if route["dst"] == "default" else str(IPNetwork(route["dst"]))
+            prefix = default if route["dst"] == "default" else str(network_of(route["dst"]))
             found[prefix] = 0 if route.get("type") == "blackhole" else len(route.get("nexthops", [route]))
     return found

@@ -1,4 +1,6 @@
+import gc
 import json
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -7,6 +9,7 @@ from netaddr import IPNetwork
 from sonic_fabric_agent.cabling.model import leaf_spine
 from sonic_fabric_agent.config.keys import format_keys
 from sonic_fabric_agent.core.api.views import GetSwitch
+from sonic_fabric_agent.core.decision.cycle import Cycle
 from sonic_fabric_agent.core.gossip.protocol import KEEPALIVE
 from sonic_fabric_agent.core.model.addressing import ASN_BASE
 from sonic_fabric_agent.core.model.errors import BadInput, Refused
@@ -265,3 +268,21 @@ def test_the_rows_equal_those_that_sonics_own_programs_accepted(public_data):
     ours, theirs = ({f"{t}|{key}": row for t in tables for key, row in each[t].items()} for each in (config, observed))
     assert f.in_every_release(ours) == f.in_every_release(theirs)
     assert {key: {**row, "name": "p"} for key, row in config["BGP_NEIGHBOR"].items()} == observed["BGP_NEIGHBOR"]
+
+
+def test_a_cycle_is_freed_without_a_garbage_collection():
+    """Each holds a graph of the whole fabric. Only one that has met an error may wait."""
+    gc.collect()
+    gc.disable()
+    try:
+        world = f.running(three_tiers(2, 2, 2, 2, servers=2))
+        cycles = [each for each in gc.get_objects() if isinstance(each, Cycle)]
+    finally:
+        gc.enable()
+    kept = Counter(cycle.boot for cycle in cycles)
+    assert max(kept[agent.record.boot] for agent in world.agents().values()) <= 3
+
+
+def test_every_switch_lists_the_fabric_in_the_same_order():
+    agents = f.running(three_tiers(2, 2, 2, 2)).agents().values()
+    assert len({tuple(agent.view.records()) for agent in agents}) == 1

@@ -30,7 +30,13 @@ class AgentView:
         return find_leader(self.table, self.graph, self.ledger) if self.ledger else None
 
     def records(self) -> dict[str, SwitchRecord]:
-        """By chassis id: every switch that can be reached, has a lease, or was removed and is still cabled."""
+        """Every switch that can be reached, has a lease, or was removed and is still cabled.
+
+        They go by chassis id, and in its order, so that no answer depends on the order in which news came.
+        """
+        return dict(sorted(self._records().items()))
+
+    def _records(self) -> dict[str, SwitchRecord]:
         records = {record.chassis_id: record for record in self.table.by_boot.values() if record.boot in self.graph}
         records[self.record.chassis_id] = self.record
         if self.ledger is None:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from random import Random
 
-from netaddr import IPAddress, IPNetwork
+from netaddr import IPAddress
 
-from .prefixes import host, span
+from .prefixes import host, network_of, span
 from .records import Lease, Link, PeerType
 from .types import slot_of
 
@@ -44,7 +44,7 @@ def link_addresses(upper: Lease, upper_port: str, *, upper_end: bool) -> tuple[s
 @lru_cache(maxsize=65536)
 def far_address(address: str) -> str:
     """The other host of a /30 or /126, without a length."""
-    ip = IPNetwork(address).ip
+    ip = network_of(address).ip
     return str(IPAddress(int(ip) ^ 3, ip.version))
 
 

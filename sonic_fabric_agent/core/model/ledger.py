@@ -219,7 +219,8 @@ class Ledger:
                 objects=tuple(self.objects()),
                 hash=position.hash,
             )
-            self._rebase(snapshot, self._hashes[-1])
+            # Decoding keeps one copy of equal entries, and all who hold this ledger make the same snapshot.
+            self._rebase(self._codec.decode(LedgerEntry, self._codec.encode(snapshot)), self._hashes[-1])
 
     def _read(self, entry: LedgerEntry) -> list["_Change"]:
         """Everything is decoded before anything is changed, so that a corrupt entry leaves no trace."""

@@ -13,10 +13,15 @@ def host(address: str) -> str:
     return address.partition("/")[0]
 
 
+def network_of(prefix: str) -> IPNetwork:
+    # Without a version netaddr tries IPv4 first, and its error keeps every caller's frame until a garbage collection.
+    return IPNetwork(prefix, version=6 if ":" in prefix else 4)
+
+
 @lru_cache(maxsize=65536)
 def span(prefix: str) -> tuple[int, int]:
     """The first and last address of a prefix, or of a single address."""
-    network = IPNetwork(prefix, version=6 if ":" in prefix else 4)  # or netaddr would try IPv4 first, and raise
+    network = network_of(prefix)
     return network.first, network.last
 
 
@@ -34,7 +39,7 @@ def contains(outer: str, inner: str) -> bool:
 
 
 def halves(prefix: str) -> tuple[str, ...]:
-    network = IPNetwork(prefix)
+    network = network_of(prefix)
     return tuple(map(str, network.subnet(network.prefixlen + 1)))
 
 

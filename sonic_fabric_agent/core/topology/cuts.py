@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 
 def cuts(links: Mapping[str, Sequence[tuple[str, str]]]) -> tuple[set[str], set[tuple[str, str]]]:
-    """Given each switch's ports with their far switches. The cables come as one of their ends. Tarjan's method."""
+    """Given each switch's ports with their far switches. A cable comes as its end nearer the first. Tarjan's method."""
     order: dict[str, int] = {}
     lowest: dict[str, int] = {}  # the earliest switch that it, or any found through it, has another cable to
     switches, cables = set[str](), set[tuple[str, str]]()

@@ -6,7 +6,7 @@ from ..model.records import SwitchRecord
 from .layers import layers_of
 
 Streams = dict[int, frozenset[int]]  # only those that both ends report
-Rings = list[set[int]]  # by distance from this switch
+Rings = list[tuple[int, ...]]  # by distance from this switch. Sets would take six times the memory
 
 
 class Graph:
@@ -68,7 +68,7 @@ class Graph:
 def _explore(me: int, streams_of: Callable[[int], frozenset[int]], known: Streams) -> tuple[Streams, Rings]:
     streams, rings, ring = Streams(), Rings(), {me}
     while ring:
-        rings.append(ring)
+        rings.append(tuple(ring))
         found = {boot: known.get(boot) or streams_of(boot) for boot in ring}
         streams |= found
         ring = set().union(*found.values()).difference(streams)
@@ -81,5 +81,5 @@ def _path(streams: Streams, rings: Rings, target: int) -> tuple[int, ...]:
     distance = next(distance for distance, ring in enumerate(rings) if target in ring)
     path = [target]
     for ring in reversed(rings[:distance]):
-        path.append(min(streams[path[-1]] & ring))
+        path.append(min(streams[path[-1]].intersection(ring)))
     return tuple(reversed(path))

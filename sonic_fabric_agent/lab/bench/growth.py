@@ -56,16 +56,25 @@ class Meter:
 
     @contextmanager
     def _timed(self) -> Iterator[None]:
-        gc.disable()  # a collection would search every switch's memory, and be charged to this one
         began = time.process_time()
         try:
             yield
         finally:
             self.seconds += time.process_time() - began
-            gc.enable()
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Each would search every switch's memory and be charged to one. Agents leave next to nothing for them to find."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @quiet_agents()
+@_without_collections()
 def measure(switches: int, servers: int, seed: int = 0) -> dict[str, float]:
     """A cold start of three tiers with at least this many switches, and then flaps of single links."""
     pods = max(1, -(-(switches - TOPS) // (POD_SPINES + POD_LEAVES)))

@@ -3,10 +3,17 @@
 import errno
 import os
 import random
+from functools import lru_cache
 
 
 class PowerCut(BaseException):
     """Not an Exception, because no handler gets to run when the power goes."""
+
+
+@lru_cache(maxsize=256)
+def _one_copy(data: bytes) -> bytes:
+    """Thousands of switches store the same ledger."""
+    return data
 
 
 class MemoryDisk:
@@ -29,7 +36,7 @@ class MemoryDisk:
     def replace(self, name: str, data: bytes) -> None:
         cut = self._begin_write()
         if not self.full and (cut is None or cut.random() < 0.5):
-            self.files[name] = data
+            self.files[name] = _one_copy(data)
         self._end_write(name, cut)
 
     def append(self, name: str, data: bytes) -> None:
@@ -38,7 +45,7 @@ class MemoryDisk:
             data = data[: len(data) // 2]
         if cut:
             data = data[: cut.randint(0, len(data))]
-        self.files[name] = self.files.get(name, b"") + data
+        self.files[name] = _one_copy(self.files.get(name, b"") + data)
         self._end_write(name, cut)
 
     def names(self) -> list[str]:

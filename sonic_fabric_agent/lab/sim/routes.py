@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from netaddr import IPNetwork
-
 from ...cabling.model import End
-from ...core.model.prefixes import contains, host, is_prefix
+from ...core.model.prefixes import contains, host, is_prefix, network_of
 from ...sonic.kernel import KernelRoute
 
 if TYPE_CHECKING:
@@ -28,9 +26,9 @@ def _own(switch: "SimSwitch", address: str) -> Iterator[KernelRoute]:
     config, world = switch.database.config, switch.world
     for interface, own in switch.swss.addresses():
         if host(own) == address:
-            yield KernelRoute(str(IPNetwork(address)), (), is_local=True)
+            yield KernelRoute(str(network_of(address)), (), is_local=True)
         elif contains(own, address) and world.has_carrier(End(switch.name, interface)):
-            yield KernelRoute(str(IPNetwork(own).cidr), (interface,))
+            yield KernelRoute(str(network_of(own).cidr), (interface,))
     for key, row in config["STATIC_ROUTE"].items():
         if is_prefix(prefix := key.rpartition("|")[2]) and contains(prefix, address):
             yield KernelRoute(prefix, () if row.get("blackhole") == "true" else (row.get("ifname", ""),))
@@ -52,7 +50,7 @@ def _announced(switch: "SimSwitch", address: str) -> Iterator[str]:
     """A drained switch has its loopbacks left, and IPv6 announces that with its /64."""
     for key in switch.database.config["LOOPBACK_INTERFACE"]:
         if own := key.partition("|")[2]:
-            prefix = str(IPNetwork(f"{host(own)}/64").cidr) if ":" in own else own
+            prefix = str(network_of(f"{host(own)}/64").cidr) if ":" in own else own
             yield from [prefix] if contains(prefix, address) else ()
     if not switch.is_shifted:
         subnets = (key.rpartition("|")[2] for key in switch.database.config["STATIC_ROUTE"] if "|100." in f"|{key}")

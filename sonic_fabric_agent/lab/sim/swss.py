@@ -3,9 +3,7 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from netaddr import IPNetwork
-
-from ...core.model.prefixes import is_prefix
+from ...core.model.prefixes import is_prefix, network_of
 from ...sonic.db.interface import Db, Table
 from ...sonic.kernel import Addresses, KernelRoute
 from ..factory import SUPPORTED
@@ -125,4 +123,4 @@ def _edit(chain: list[str], *arguments: str) -> str:
 
 @lru_cache(maxsize=65536)
 def _network(address: str) -> str:
-    return str(IPNetwork(address).cidr)
+    return str(network_of(address).cidr)
