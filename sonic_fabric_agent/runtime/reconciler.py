@@ -16,7 +16,7 @@ from ..sonic.db.interface import DatabaseDown, Db, Tables
 from ..sonic.effects import Effects, Wait
 from ..sonic.firewall import Firewall
 from ..sonic.reconcile import BGP_MANAGERS, PRODUCERS, Plan, reconcile
-from ..sonic.rows import RowProducer
+from ..sonic.rows import RowId, RowProducer
 from .event_log import EventLog
 from .filtering import shut_by_hand
 from .platform import Platform
@@ -34,6 +34,7 @@ class Reconciler:
         self.state = state  # as it is on disk
         self.last_check: str | None = None
         self.repairs = 0
+        self._deleted: set[RowId] = set()  # by this agent, and still listed as its own. To put one back is no repair
         self.is_waiting = False  # for SONiC's daemons, with writes left to make
         self.bgp_is_queued = False  # its start waits for the agent, so it has read no ASN yet
         self.disk_error: Reason | None = None
@@ -201,21 +202,26 @@ class Reconciler:
         try:
             if not self._platform.database.config_loaded():
                 return False
-            self._platform.database.write(
-                Db.CONFIG, self._renewals.first_half(plan.writes, self._producers(cycle), cycle.now)
-            )
+            writes = self._renewals.first_half(plan.writes, self._producers(cycle), cycle.now)
+            self._platform.database.write(Db.CONFIG, writes)
         except DatabaseDown:
             return False
-        self.repairs += len(plan.repairs)
-        if len(plan.repairs) > REPAIRS_NAMED and (self._is_restoring or self._cache.reloaded):
-            self._events.add(f"Restored {len(plan.repairs)} rows after a reboot or a reload", logging.WARNING)
-        else:
-            many = len(plan.repairs) > REPAIRS_NAMED
-            for repair in [some(list(plan.repairs), REPAIRS_NAMED)] if many else plan.repairs:
-                self._events.add(f"Repaired {repair}", logging.WARNING)
+        self._report([fault for row, fault in plan.repairs.items() if row not in self._deleted])
+        deleted = {(write.table, write.key) for write in writes if write.fields is None}
+        self._deleted = (self._deleted | deleted) & {(row.table, row.key) for row in plan.ownership.rows}
+        self._deleted -= {(write.table, write.key) for write in writes if write.fields is not None}
         removed = sum(write.fields is None for write in plan.writes)
         self._events.add(f"Made {len(plan.writes) - removed} writes and {removed} deletions in CONFIG_DB")
         return True
+
+    def _report(self, repairs: list[str]) -> None:
+        self.repairs += len(repairs)
+        many = len(repairs) > REPAIRS_NAMED
+        if many and (self._is_restoring or self._cache.reloaded):
+            self._events.add(f"Restored {len(repairs)} rows after a reboot or a reload", logging.WARNING)
+        else:
+            for repair in [some(repairs, REPAIRS_NAMED)] if many else repairs:
+                self._events.add(f"Repaired {repair}", logging.WARNING)
 
 
 def _needs_bfd(cycle: Cycle) -> bool:

@@ -29,7 +29,7 @@ BGP_MANAGERS: dict[Manager, BgpManager] = {each.name: each for each in (Bgpcfgd(
 class Plan:
     ownership: Ownership  # to be stored before the writes are made
     writes: tuple[Write, ...] = ()
-    repairs: tuple[str, ...] = ()  # what was wrong with rows that had been written before
+    repairs: Mapping[RowId, str] = field(default_factory=dict)  # what was wrong with rows that had been written before
     conflict: Reason | None = None
     held_ports: Mapping[str, Reason] = field(default_factory=dict)
     in_maintenance: frozenset[str] = frozenset()  # ports with a row that SONiC's own commands have shut down
@@ -130,15 +130,15 @@ def reconcile(
     former = (*(row for row in ownership.former if row not in disowned), *retired)
     if len(former) > MAX_FORMER:  # addresses and peers can come and go without end, but flags are few
         former = tuple(sorted(former, key=lambda row: not is_distinctive(row)))[-MAX_FORMER:]
-    repairs = (
-        _fault(row_id, row, config)
+    repairs = {
+        row_id: fault
         for row_id, row in to_hold.items()
-        if row_id in owned and owned[row_id].fields == wanted[row_id].fields
-    )
+        if row_id in owned and owned[row_id].fields == wanted[row_id].fields and (fault := _fault(row_id, row, config))
+    }
     return Plan(
         replace(ownership, rows=tuple(rows[row_id] for row_id in sorted(rows)), former=former),
         tuple(write for _, write in ranked),
-        tuple(filter(None, repairs)),
+        repairs,
         conflict,
         held_ports,
         frozenset(row.port for row in respected.values() if row.port),

@@ -286,3 +286,10 @@ def test_a_cycle_is_freed_without_a_garbage_collection():
 def test_every_switch_lists_the_fabric_in_the_same_order():
     agents = f.running(three_tiers(2, 2, 2, 2)).agents().values()
     assert len({tuple(agent.view.records()) for agent in agents}) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_row_that_the_agent_deleted_itself_is_not_called_repaired(seed):
+    """A port that comes up late loses its factory row, and gets it back."""
+    world = f.running(three_tiers(2, 2, 2, 2), seed)
+    assert not any(switch.runtime.reconciler.repairs for switch in world.switches.values())

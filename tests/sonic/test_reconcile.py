@@ -107,7 +107,7 @@ def test_a_peer_whose_asn_changes_is_deleted_and_recreated():
     switch.apply(JOINED)
     plan = switch.apply(joined_by(replace(UPLINK, peer_asn=4200000000)))
     assert [write.fields and write.fields["asn"] for write in plan.writes] == [None, None, "4200000000", "4200000000"]
-    assert plan.repairs == ()
+    assert not plan.repairs
 
 
 def test_the_l3_preset_gets_an_asn_and_a_type():
@@ -151,6 +151,6 @@ def test_a_new_producer_gets_order_ownership_repair_and_removal():
     switch.producers += (Ntp(),)
     assert switch.apply(JOINED).writes[-1].table == "NTP_SERVER"
     del switch.config["NTP_SERVER"]["192.0.2.123"]
-    assert switch.apply(JOINED).repairs == ("NTP_SERVER|192.0.2.123 was missing",)
+    assert [*switch.apply(JOINED).repairs.values()] == ["NTP_SERVER|192.0.2.123 was missing"]
     switch.apply(DesiredState())
     assert switch.config["NTP_SERVER"] == {"theirs": {}}
