@@ -1,4 +1,4 @@
-"""A decommissioned switch's files. The key goes first, and the state last, since it tells which rows are ours."""
+"""A decommissioned switch's files. The key goes at once, and the state only after the rows that it lists."""
 
 from contextlib import suppress
 
@@ -12,9 +12,14 @@ class Erasure:
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
         self.is_under_way = disk.read(MARK) is not None
+        if self.is_under_way:
+            with suppress(OSError):  # a power cut may have come at any point
+                self.begin()
 
     def begin(self) -> None:
         """Raises OSError."""
+        with suppress(OSError):  # a full disk must still lose its key
+            self._disk.replace(MARK, b"")
         self._disk.remove(KEY_FILE)
         self._disk.replace(SETTINGS_FILE, b"unconfigured = true\n")
         self._disk.replace(MARK, b"")

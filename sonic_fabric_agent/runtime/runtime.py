@@ -69,6 +69,7 @@ class Runtime:
     def __init__(self, platform: Platform, dispatcher: Callable[["Runtime"], Requests]) -> None:
         self.platform = platform
         self.agent: Agent | None = None  # until CONFIG_DB has given a chassis id
+        self._erasure = Erasure(platform.disk)  # first, since it may change the other files
         self._state_file = StateFile(platform.disk)
         stored = self._state_file.load()
         self.cache = DbCache(platform.database, {row.table for row in stored.ownership.rows} if stored else ())
@@ -86,7 +87,7 @@ class Runtime:
         self.probes, self.auto_drains = ProbeWatch(platform.probes), AutoDrains()
         self._is_auto_draining = False
         self._dispatcher = dispatcher(self)
-        self.roll_file, self._erasure = RollFile(platform.disk), Erasure(platform.disk)
+        self.roll_file = RollFile(platform.disk)
         self._outages = OutageLog(self.events)
         self._swss = SwssWatch(platform)
         self._sessions: set[int] = set()

@@ -4,6 +4,7 @@ from sonic_fabric_agent.core.api.adoption import Adopt, GetNewcomers
 from sonic_fabric_agent.core.api.between_agents import Erase
 from sonic_fabric_agent.core.api.requests import Admit, Decommission, Pause, Remove, Replace, RotateKey
 from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.lab.sim.disk import PowerCut
 from sonic_fabric_agent.lab.sim.installer import LOGIN
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 
@@ -51,6 +52,26 @@ def test_the_leader_is_decommissioned_and_a_restart_does_not_stop_its_erasure():
     world.clock.run(20)
     require_erased(world, leader, fabric_id)
     assert after_step and f.status(world).leader not in (None, leader)
+
+
+@pytest.mark.parametrize("last_removed", ["fabric.key", "agent.toml", "state", "ledger"])
+def test_a_power_cut_does_not_stop_an_erasure(last_removed):
+    world = f.running(two_tiers(2, 3))
+    fabric_id, switch = f.status(world).fabric_id, world.switches["leaf3"]
+    remove = switch.disk.remove
+
+    def remove_and_lose_power(name):
+        remove(name)
+        if name == last_removed:
+            switch.disk.remove = remove
+            world.clock.after(1, switch.power_on)
+            raise PowerCut(name)
+
+    switch.disk.remove = remove_and_lose_power
+    world.ask("leaf1", Decommission("leaf3"))
+    world.clock.run(60)
+    assert switch.disk.remove == remove
+    require_erased(world, "leaf3", fabric_id)
 
 
 @pytest.mark.parametrize("fault", ["off", "read-only"])
