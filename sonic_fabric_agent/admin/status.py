@@ -142,5 +142,8 @@ class ViewBuilder:
         peer = port.unlinked_peer or (link.peer if link else None)
         drained = port.drained or port.says(*DRAINED_LINK)
         details = port.alias, port.mtu, drained, port.speed, port.fec, port.mac, port.refused
-        peering = (link.group, link.bfd, port.probing, port.loss, port.edge_name) if link else ()
-        return PortView(port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, *details, *peering)
+        peering = (link.group, link.bfd, port.probing, port.loss) if link else ()
+        edge = (port.edge_name, link.edge_peer_v4, link.edge_peer_v6) if link else ()
+        return PortView(
+            port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, *details, *peering, *edge
+        )

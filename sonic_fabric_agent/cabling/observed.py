@@ -65,7 +65,7 @@ def end_at(switch: SwitchView, port: PortView) -> SeenEnd:
 
 
 def far_addresses(port: PortView) -> tuple[str | None, str | None]:
-    return _other_host(port.address_v4), _other_host(port.address_v6)
+    return _other_host(port.address_v4, port.edge_peer_v4), _other_host(port.address_v6, port.edge_peer_v6)
 
 
 def uplinks(switches: Sequence[SwitchView], cables: Sequence[SeenCable]) -> dict[str, Counter[str]]:
@@ -103,10 +103,12 @@ def _settings(port: PortView) -> tuple[int, int | None, str | None]:
     return port.mtu or DEFAULT_MTU, port.speed, port.fec
 
 
-def _other_host(address: str | None) -> str | None:
-    """Only a link with room for two hosts gives away the other's address, and an edge link may be wider."""
+def _other_host(address: str | None, declared: str | None) -> str | None:
+    """Release 0.1 does not tell an edge's declared one. Then only a link with room for two hosts gives it away."""
     if address is None:
         return None
     network = network_of(address)
+    if declared:
+        return f"{declared}/{network.prefixlen}"
     flip = {2: 1, 4: 3}.get(network.size)
     return f"{IPAddress(int(network.ip) ^ flip, network.version)}/{network.prefixlen}" if flip else None

@@ -1208,7 +1208,7 @@ class VoterView(_message.Message):
     def __init__(self, name: _Optional[str] = ..., chassis_id: _Optional[str] = ..., reachable: _Optional[bool] = ..., leader: _Optional[bool] = ...) -> None: ...
 
 class PortView(_message.Message):
-    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu", "drained", "speed", "fec", "peer_mac", "refused_routes", "group", "bfd", "probing", "loss_permille", "edge_name")
+    __slots__ = ("name", "lanes", "direction", "state", "reason", "address_v4", "address_v6", "peer", "alias", "mtu", "drained", "speed", "fec", "peer_mac", "refused_routes", "group", "bfd", "probing", "loss_permille", "edge_name", "edge_peer_v4", "edge_peer_v6")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANES_FIELD_NUMBER: _ClassVar[int]
     DIRECTION_FIELD_NUMBER: _ClassVar[int]
@@ -1229,6 +1229,8 @@ class PortView(_message.Message):
     PROBING_FIELD_NUMBER: _ClassVar[int]
     LOSS_PERMILLE_FIELD_NUMBER: _ClassVar[int]
     EDGE_NAME_FIELD_NUMBER: _ClassVar[int]
+    EDGE_PEER_V4_FIELD_NUMBER: _ClassVar[int]
+    EDGE_PEER_V6_FIELD_NUMBER: _ClassVar[int]
     name: str
     lanes: int
     direction: str
@@ -1249,7 +1251,9 @@ class PortView(_message.Message):
     probing: str
     loss_permille: int
     edge_name: str
-    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., peer_mac: _Optional[str] = ..., refused_routes: _Optional[int] = ..., group: _Optional[str] = ..., bfd: _Optional[bool] = ..., probing: _Optional[str] = ..., loss_permille: _Optional[int] = ..., edge_name: _Optional[str] = ...) -> None: ...
+    edge_peer_v4: str
+    edge_peer_v6: str
+    def __init__(self, name: _Optional[str] = ..., lanes: _Optional[int] = ..., direction: _Optional[str] = ..., state: _Optional[str] = ..., reason: _Optional[_Union[_model_pb2.Reason, _Mapping]] = ..., address_v4: _Optional[str] = ..., address_v6: _Optional[str] = ..., peer: _Optional[_Union[_model_pb2.Peer, _Mapping]] = ..., alias: _Optional[str] = ..., mtu: _Optional[int] = ..., drained: _Optional[bool] = ..., speed: _Optional[int] = ..., fec: _Optional[str] = ..., peer_mac: _Optional[str] = ..., refused_routes: _Optional[int] = ..., group: _Optional[str] = ..., bfd: _Optional[bool] = ..., probing: _Optional[str] = ..., loss_permille: _Optional[int] = ..., edge_name: _Optional[str] = ..., edge_peer_v4: _Optional[str] = ..., edge_peer_v6: _Optional[str] = ...) -> None: ...
 
 class SwitchRelease(_message.Message):
     __slots__ = ("name", "chassis_id", "reachable", "agent_version", "sonic_version", "level")

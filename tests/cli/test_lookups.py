@@ -128,3 +128,9 @@ def test_a_switch_that_does_not_answer_is_not_taken_for_one_with_nothing_to_say(
     world.clock.run(2)
     assert "somebody may announce it" in fabricctl("whois", "192.0.2.1", status=1).err
     assert fabricctl("events").err == "The events of these switches are missing: leaf1.\n"
+
+
+def test_whois_knows_an_edge_routers_address_in_a_wide_link(fabricctl):
+    fabricctl.world = f.site()
+    assert "the edge neighbour of leaf1:Ethernet12" in fabricctl("whois", "192.0.2.6").out
+    assert "at 192.0.2.6/29" in fabricctl("whois", "router-leaf1").out

@@ -55,6 +55,8 @@ def test_the_json_of_switches(world, fabricctl):
                 "probing": "clean",
                 "loss_permille": 0,
                 "edge_name": None,
+                "edge_peer_v4": None,
+                "edge_peer_v6": None,
                 "direction": "north",
                 "drained": False,
                 "state": "up",

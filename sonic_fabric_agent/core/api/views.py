@@ -33,6 +33,8 @@ class PortView:
     probing: Probing | None = None  # by this end's probes
     loss_permille: int = 0
     edge_name: str | None = None  # by LLDP
+    edge_peer_v4: str | None = None  # as declared
+    edge_peer_v6: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
