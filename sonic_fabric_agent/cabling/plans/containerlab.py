@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core.model.text import some
-from ..containerlab import (
+from ..containerlab_syntax import (
     LAB_HOST,
     NOT_DEVICES,
     TWO_ENDED,
