@@ -1,12 +1,15 @@
 """The fabric as one switch sees it: whom it can reach, by which path, and in which layer."""
 
 from collections.abc import Callable, Mapping, Set
+from weakref import WeakValueDictionary
 
 from ..model.records import SwitchRecord
 from .layers import layers_of
 
 Streams = dict[int, frozenset[int]]  # only those that both ends report
 Rings = list[tuple[int, ...]]  # by distance from this switch. Sets would take six times the memory
+
+_in_use: WeakValueDictionary[tuple[int, ...], frozenset[int]] = WeakValueDictionary()
 
 
 class Graph:
@@ -18,7 +21,7 @@ class Graph:
         def mutual(boot: int) -> frozenset[int]:
             heard = records[boot].hears
             both = [other for other in heard if other in records and boot in records[other].hears]
-            return heard if len(both) == len(heard) else frozenset(both)
+            return heard if len(both) == len(heard) else _shared(tuple(both))
 
         self._streams, self._rings = _explore(me, mutual, known)
         reachable = [records[boot] for boot in self._streams]
@@ -63,6 +66,13 @@ class Graph:
             return frozenset(far for far in self._streams[boot] if is_sound(records[boot], records[far]))
 
         return _explore(me, sound, {})
+
+
+def _shared(boots: tuple[int, ...]) -> frozenset[int]:
+    """One copy for all graphs. In a cold start most streams are half known, in each simulated switch."""
+    if (found := _in_use.get(boots)) is None:
+        found = _in_use[boots] = frozenset(boots)
+    return found
 
 
 def _explore(me: int, streams_of: Callable[[int], frozenset[int]], known: Streams) -> tuple[Streams, Rings]:
