@@ -82,9 +82,8 @@ class Dispatcher:
             if caller and view.ledger and caller.chassis_id in view.ledger.removed:
                 raise Refused(f"{caller.name} was removed from the fabric, and has no say in it.")
             changes = OPERATIONS[type(request)].changes
-            response = encode_response(
-                (yield from perform(request, Context(self._runtime, agent, self._calls, self._lock)))
-            )
+            context = Context(self._runtime, agent, self._calls, self._lock)
+            response = encode_response((yield from perform(request, context, for_member=caller is not None)))
         except (BadInput, Refused) as error:
             response = encode_response(error)
         except Exception as error:

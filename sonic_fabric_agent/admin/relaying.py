@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..core.api.requests import Command
+from ..core.api.requests import Admit, Command
 from ..core.model.errors import NeedsLevel, Refused
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import SwitchRecord
@@ -14,10 +14,11 @@ from .operations import OPERATIONS, Operation, RunsOn, Task, run
 ELECTION = 8.0
 
 
-def perform(request: Any, context: Context) -> Task[Any]:
+def perform(request: Any, context: Context, *, for_member: bool = False) -> Task[Any]:
+    """`for_member` says that another switch asks, and that it is not removed."""
     operation = OPERATIONS[type(request)]
     try:
-        switch = yield from _where(operation, request, context)
+        switch = yield from _where(operation, request, context, for_member)
         if switch.boot == context.view.record.boot:
             return (yield from (carry_out if isinstance(request, Command) else run)(operation, request, context))
         context.require_member()
@@ -34,20 +35,33 @@ def perform(request: Any, context: Context) -> Task[Any]:
         raise Refused(f"That needs the fabric at level {needs.level}. {fix} `fabricctl upgrade finalize`.") from None
 
 
-def _where(operation: Operation, request: Any, context: Context) -> Task[SwitchRecord]:
+def _where(operation: Operation, request: Any, context: Context, for_member: bool) -> Task[SwitchRecord]:
     match operation.runs_on:
         case RunsOn.ASKED:
             return context.view.record
         case RunsOn.NAMED:
             return context.views().find(request.switch) if request.switch else context.view.record
         case RunsOn.LEADER:
-            context.require_member()
-            # An operator often asks just after a spine has died. An election is no reason to be refused.
-            yield from context.wait(
-                lambda: context.ledger and context.view.leader, ELECTION, ReasonCode.NO_QUORUM().message
-            )
-            leader = context.view.leader
-            assert leader
-            return leader
+            # A removed leader stays until another can take over. If none can, only an admission is a way on.
+            admits = isinstance(request, Admit)
+            if not (admits and for_member):
+                context.require_member()
+            return (yield from _leader(context, even_if_removed=admits))
         case find:
             return find(request, context)
+
+
+def _leader(context: Context, *, even_if_removed: bool) -> Task[SwitchRecord]:
+    """An operator often asks just after a spine has died or been removed. An election is no reason to be refused."""
+
+    def leader() -> SwitchRecord | None:
+        found = context.view.leader
+        return found if found and (even_if_removed or found.chassis_id not in context.ledger.removed) else None
+
+    yield from context.wait(lambda: context.ledger and context.view.leader, ELECTION, ReasonCode.NO_QUORUM().message)
+    name = context.view.leader and context.view.leader.name
+    stuck = f"The allocator's leader {name} was removed, and no other switch has taken over. Admit a spine again."
+    yield from context.wait(leader, ELECTION, stuck)
+    found = leader()
+    assert found
+    return found

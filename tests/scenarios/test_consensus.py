@@ -1,7 +1,7 @@
 import pytest
 
 from sonic_fabric_agent.core.allocator.voter import VOTER_TIMEOUT
-from sonic_fabric_agent.core.api.requests import Found, GetBackup, Join, Recover, Restore, RotateKey
+from sonic_fabric_agent.core.api.requests import Admit, Found, GetBackup, Join, Recover, Remove, Restore, RotateKey
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sim.invariants import check_addresses_unique
 from sonic_fabric_agent.lab.sim.shapes import cabled, two_tiers
@@ -308,3 +308,16 @@ def test_the_key_is_rotated_with_no_link_lost():
     (new,) = {switch.disk.files["fabric.key"] for switch in world.switches.values()}
     assert new != old and new.count(b"\n") == 1 and new.decode().split("-")[1] not in str(report)
     assert f.writes(world) == before and f.status(world).healthy
+
+
+def test_a_removed_leader_that_nobody_can_follow_takes_only_a_members_admission():
+    world = f.running(two_tiers(1, 2))
+    world.ask("leaf1", Remove("spine1", force=True))
+    world.clock.run(5)
+    with pytest.raises(Refused, match="leader spine1 was removed, and no other switch has taken over"):
+        world.ask("leaf1", Remove("leaf2", force=True))
+    with pytest.raises(Refused, match="This switch was removed"):
+        world.ask("spine1", Admit("spine1"))
+    world.ask("leaf1", Admit("spine1"))
+    f.settle(world)
+    assert f.record(world, "spine1").lease
