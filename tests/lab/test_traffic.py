@@ -54,6 +54,12 @@ def impaired(lab, *options):
     assert fabric_lab(lab, "link", "mend", *CABLE).returncode == 0
 
 
+def await_spare_leaves(lab):
+    """Agents poll FRR, and a guard counts a session only once they have seen it."""
+    for leaf in LEAVES:
+        eventually(lambda leaf=leaf: "pod" in lab.run(leaf, "fabricctl", "drain", "--dry-run").stderr, False)
+
+
 def named(found):
     """A cable goes by either end."""
     places = ((code, f"{switch}:{port}" if port else switch) for code, switch, port in found)
@@ -172,6 +178,7 @@ def test_a_session_that_is_down_is_named(lab):
 
 def test_a_drained_switch_is_named(lab):
     (address,) = (each.ip + 1 for each in lab.kernel("leaf2").link_addresses("Ethernet8") if each.version == 4)
+    await_spare_leaves(lab)
     order(lab, "leaf2", "drain", "--wait")
     eventually(lambda: traced(lab, "spine1", address), [("switch-drained", "leaf2")])
     assert trace(lab, "spine1", "pod1")["passed"]
@@ -215,6 +222,7 @@ def test_a_roll_that_reboots_every_switch_loses_no_ping(lab):
     relink += f"; os.symlink(lab.path('leaf1', {SOCKET!r}), '{socket}.new'); os.replace('{socket}.new', '{socket}')"
     socket.symlink_to(lab.path("leaf1", SOCKET))
     roll = "-m", "sonic_fabric_agent.cli.main", "--socket", socket, "roll", "--settle", "1", "--timeout", "120", "--yes"
+    await_spare_leaves(lab)
     before, leader = lab.running(), lab.status("leaf1").leader
     with no_ping_lost(lab, outside=False):  # each router is on one leaf
         done = subprocess.run(
