@@ -100,8 +100,12 @@ def the_journal_is_compacted_at_level_1(patch):
 
 
 def a_snapshot_leaves_the_leases_out(patch):
-    real = ledger.LedgerEntry
-    patch.setattr(ledger, "LedgerEntry", lambda *given, objects=(), **more: real(*given, objects=objects[:1], **more))
+    real = ledger.Ledger._rebase
+
+    def rebase(self, first, hash_):
+        real(self, replace(first, objects=first.objects[:1]) if first.hash else first, hash_)
+
+    patch.setattr(ledger.Ledger, "_rebase", rebase)
 
 
 def layers_are_plain_distance(patch):
