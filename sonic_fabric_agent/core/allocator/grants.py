@@ -1,6 +1,6 @@
 """The leases that the leader owes: to new switches, and for changed settings, pins or spine flags.
 
-Whatever resets BGP sessions is part of a lease, and `domains.py` says in which order such leases change.
+Whatever resets BGP sessions is part of a lease, and `rollout.py` says in which order such leases change.
 """
 
 from collections.abc import Iterable
