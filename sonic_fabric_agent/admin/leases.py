@@ -76,7 +76,8 @@ def remove(request: Remove, context: Context) -> Change:
     return _removing(record, context, context.ledger.next_entry(delete(LEASE, record.chassis_id), put(stone)), lines)
 
 
-@operation(RunsOn.LEADER)
+# A removed leader stays until another can take over. If none can, only an admission is a way on.
+@operation(RunsOn.LEADER, even_if_removed=True)
 def admit(request: Admit, context: Context) -> Change:
     stone = _tombstone(request.switch, context)
     entry = context.ledger.next_entry(delete(TOMBSTONE, stone.chassis_id), *([put(stone.lease)] if stone.lease else []))

@@ -53,13 +53,20 @@ class Operation:
     exclusive: bool  # it may take a path away, so only one such runs in the fabric at a time
     public: bool  # operators may ask for it, and not only agents
     level: int  # from which agents have it
+    even_if_removed: bool  # a leader that was removed still does it for a member
 
 
 OPERATIONS: dict[type, Operation] = {}
 
 
 def operation(
-    runs_on: RunsOn | Finder, *, changes: bool = False, exclusive: bool = False, public: bool = True, level: int = 1
+    runs_on: RunsOn | Finder,
+    *,
+    changes: bool = False,
+    exclusive: bool = False,
+    public: bool = True,
+    level: int = 1,
+    even_if_removed: bool = False,
 ) -> Callable[[Handler], Handler]:
     """Every Command changes something; `changes` is for any other request that does."""
 
@@ -69,7 +76,7 @@ def operation(
         reply = get_args(reply)[-1] if get_origin(reply) is Generator else reply
         writes = changes or issubclass(request, Command)
         OPERATIONS[request] = Operation(
-            handler, Report if reply is Change else reply, runs_on, writes, exclusive, public, level
+            handler, Report if reply is Change else reply, runs_on, writes, exclusive, public, level, even_if_removed
         )
         return handler
 

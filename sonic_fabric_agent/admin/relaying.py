@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..core.api.requests import Admit, Command
+from ..core.api.requests import Command
 from ..core.model.errors import NeedsLevel, Refused
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import SwitchRecord
@@ -42,11 +42,9 @@ def _where(operation: Operation, request: Any, context: Context, for_member: boo
         case RunsOn.NAMED:
             return context.views().find(request.switch) if request.switch else context.view.record
         case RunsOn.LEADER:
-            # A removed leader stays until another can take over. If none can, only an admission is a way on.
-            admits = isinstance(request, Admit)
-            if not (admits and for_member):
+            if not (operation.even_if_removed and for_member):
                 context.require_member()
-            return (yield from _leader(context, even_if_removed=admits))
+            return (yield from _leader(context, even_if_removed=operation.even_if_removed))
         case find:
             return find(request, context)
 

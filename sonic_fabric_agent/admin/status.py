@@ -140,10 +140,27 @@ class ViewBuilder:
         if port.state is PortState.IDLE and lease:
             v4, v6 = link_addresses(lease, port.name, upper_end=True)
         peer = port.unlinked_peer or (link.peer if link else None)
-        drained = port.drained or port.says(*DRAINED_LINK)
-        details = port.alias, port.mtu, drained, port.speed, port.fec, port.mac, port.refused
-        peering = (link.group, link.bfd, port.probing, port.loss) if link else ()
-        edge = (port.edge_name, link.edge_peer_v4, link.edge_peer_v6) if link else ()
         return PortView(
-            port.name, port.lanes, direction, port.state, port.reason, v4, v6, peer, *details, *peering, *edge
+            name=port.name,
+            lanes=port.lanes,
+            direction=direction,
+            state=port.state,
+            reason=port.reason,
+            address_v4=v4,
+            address_v6=v6,
+            peer=peer,
+            alias=port.alias,
+            mtu=port.mtu,
+            drained=port.drained or port.says(*DRAINED_LINK),
+            speed=port.speed,
+            fec=port.fec,
+            peer_mac=port.mac,
+            refused_routes=port.refused,
+            group=link.group if link else None,
+            bfd=link.bfd if link else False,
+            probing=port.probing if link else None,
+            loss_permille=port.loss if link else 0,
+            edge_name=port.edge_name if link else None,
+            edge_peer_v4=link.edge_peer_v4 if link else None,
+            edge_peer_v6=link.edge_peer_v6 if link else None,
         )
