@@ -24,16 +24,21 @@ def claim(request: GetClaim, context: Context) -> Claim:
 
 
 def acquire(context: Context, command: str, *, force: bool) -> Task[None]:
-    """With `force`, a switch that can be reached but does not answer is passed over."""
+    """With `force`, a switch that can be reached but does not answer is passed over, and no routes are awaited."""
     lock, deadline = context.lock, context.now + TIMEOUT
     yield from context.wait(lambda: not lock.is_taken, TIMEOUT, _busy(lock.claim or "command", context.view.record))
     lock.is_taken, lock.claim = True, command
+    may_wait = not force
     try:
         while True:
             claimed, claims = lock.claim is not None, (yield from ask_all(context, force))
             rivals = [(record, each.command) for record, each in claims if each.command]
             if claimed and not rivals:
-                return
+                if not may_wait or (rest := context.view.table.convergence.expected(context.now) - context.now) <= 0:
+                    return
+                may_wait = False  # or a link that goes on flapping would bar every command
+                yield from context.sleep(rest)
+                continue
             if rivals and context.now >= deadline:
                 raise Refused(_busy(rivals[0][1], rivals[0][0]))
             outranked = any(record.chassis_id < context.view.record.chassis_id for record, _ in rivals)

@@ -10,15 +10,13 @@ from ..core.model.errors import Refused
 from ..core.model.reasons import ReasonCode
 from ..core.model.records import PortState, SwitchRecord, SwitchState
 from ..core.model.text import some
+from ..core.topology.convergence import ROUTES_SPREAD, TRAFFIC_SHIFT
 from .context import Context
 from .operations import RunsOn, T, Task, gather, operation
 from .relaying import perform
 from .roll import out_of_reach, store
 from .roll_order import RollOrder
 from .what_if import client_names
-
-ROUTES_SPREAD = 3.0  # from a switch's announcing its routes until all others use them
-OLD_DRAIN = 15.0  # release 0.1 cannot tell when its routes have moved
 
 
 @operation(RunsOn.ASKED, changes=True, level=2)
@@ -115,7 +113,7 @@ def _drain(record: SwitchRecord, roll: Roll, context: Context) -> Task[None]:
     exposed = tuple(turn.port for turn in roll.exposed if turn.chassis_id == record.chassis_id)
     drain = Drain(record.chassis_id, roll.force, by=roll.by)
     yield from perform(replace(drain, wait=True, giving_up=exposed) if record.level > 1 else drain, context)
-    yield from context.sleep(0 if record.level > 1 else OLD_DRAIN)
+    yield from context.sleep(0 if record.level > 1 else TRAFFIC_SHIFT)  # release 0.1 cannot tell when routes have moved
 
 
 def _require_well(visit: Visit, context: Context, seconds: float) -> Task[None]:

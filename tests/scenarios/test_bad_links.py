@@ -6,6 +6,7 @@ import pytest
 
 from sonic_fabric_agent.core.api import requests
 from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.core.topology.convergence import ROUTES_SPREAD
 from sonic_fabric_agent.lab.impairment import Impairment
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.lab.sim.traffic import cut_off
@@ -206,6 +207,7 @@ def test_a_flapping_link_is_drained_but_not_that_of_a_switch_that_reboots_or_is_
     flap(world, 3)
     assert shut(world) == []
     flap(world, 1)
+    world.clock.run(ROUTES_SPREAD)
     assert shut(world) == ["leaf1:Ethernet0"] and "flaps" in f.port(world, "spine1:0").reason.message
     flap(world, 20)
     assert shut(world) == ["leaf1:Ethernet0"]

@@ -6,6 +6,7 @@ import pytest
 
 from sonic_fabric_agent.core.api.requests import (
     ApplySite,
+    ChangeSettings,
     Drain,
     ExcludePort,
     Pause,
@@ -16,9 +17,11 @@ from sonic_fabric_agent.core.api.requests import (
     ShutPort,
     Unconfigure,
     Undrain,
+    UnshutPort,
 )
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.core.model.site import PortRule, Role, Site, SwitchRule
+from sonic_fabric_agent.core.topology.convergence import ROUTES_SPREAD
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.lab.sim.traffic import cut_off
 from tests.scenarios import fabrics as f
@@ -55,7 +58,7 @@ def test_a_rotation_that_was_cut_off_is_finished_from_another_switch(after):
     assert key != world.key and status.healthy and not status.warnings
 
 
-@pytest.mark.parametrize(
+taking_spine2 = pytest.mark.parametrize(
     "other",
     [
         Drain("spine2"),
@@ -67,6 +70,9 @@ def test_a_rotation_that_was_cut_off_is_finished_from_another_switch(after):
     ],
     ids=lambda command: type(command).__name__,
 )
+
+
+@taking_spine2
 def test_of_two_commands_that_together_take_a_last_path_one_is_refused(other):
     world = f.running(two_tiers(2, 2))
     answers = f.at_once(world, ("spine1", Drain("")), ("spine2", other))
@@ -74,6 +80,71 @@ def test_of_two_commands_that_together_take_a_last_path_one_is_refused(other):
     (refusal,) = (answer for answer in answers if not isinstance(answer, Report))
     assert "last path" in str(refusal)
     assert cut_off(world, {"leaf1", "leaf2"}) == []
+
+
+@taking_spine2
+def test_a_command_waits_for_the_routes_of_a_switch_that_was_just_undrained(other):
+    world = f.running(two_tiers(2, 2))
+    world.ask("leaf1", Drain("spine1", wait=True))
+    world.ask("leaf1", Undrain("spine1"))
+    world.ask("leaf2", other)
+    assert cut_off(world, {"leaf1", "leaf2"}, this_moment=True) == []
+
+
+@pytest.mark.parametrize(
+    ("away", "back", "seconds"),
+    [
+        (Drain("", port="Ethernet0"), Undrain("", "Ethernet0"), 0),
+        (Drain("", port="Ethernet0"), Undrain("", "Ethernet0"), 30),
+        (ShutPort("", "Ethernet0"), UnshutPort("", "Ethernet0"), 30),
+    ],
+)
+def test_a_command_waits_for_the_routes_of_a_link_that_has_just_come_back(away, back, seconds):
+    world = f.running(two_tiers(2, 2))
+    world.ask("leaf1", away)
+    world.clock.run(seconds)
+    world.ask("leaf1", back)
+    while not f.port(world, "leaf1:0").sessions:
+        world.clock.run(0.05)
+    world.clock.run(1)
+    began = world.clock.now
+    world.ask("leaf2", ShutPort("leaf1", "Ethernet4"))
+    assert world.clock.now >= began + ROUTES_SPREAD - 1.1
+
+
+def test_a_forced_command_waits_for_no_routes():
+    world = f.running(two_tiers(2, 2))
+    world.ask("leaf1", Drain("spine1", wait=True))
+    world.ask("leaf1", Undrain("spine1"))
+    world.ask("leaf2", Drain("spine2", force=True))
+    assert world.switches["spine1"].is_returning
+
+
+def test_a_link_that_goes_on_flapping_bars_no_command():
+    world = f.running(two_tiers(3, 2))
+    answers, ends = [], (f.end("leaf1:0"), f.end("spine1:0"))
+    for turn in range(8):
+        world.unplug(ends[0])
+        world.clock.run(1)
+        world.plug(*ends)
+        world.clock.run(1)
+        if turn == 1:
+            world.switches["leaf2"].runtime.ask(Drain("spine2"), answers.append)
+            world.switches["leaf2"].wake()
+        assert turn < 4 or answers
+    assert isinstance(answers[0], Report)
+
+
+def test_a_rollout_waits_for_the_routes_of_a_switch_that_was_just_undrained():
+    world = f.running(two_tiers(2, 2))
+    world.ask("leaf1", Drain("spine1"))
+    world.ask("leaf1", ChangeSettings({"bgp_keepalive": "1"}))
+    world.clock.run(100)
+    assert f.record(world, "spine2").lease.bgp_keepalive != 1  # it is the last path
+    world.ask("leaf1", Undrain("spine1"))
+    while f.record(world, "spine2").lease.bgp_keepalive != 1:
+        world.clock.run(0.1)
+    assert not world.switches["spine1"].is_returning
 
 
 def test_a_drain_needs_no_quorum():

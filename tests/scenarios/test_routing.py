@@ -83,7 +83,7 @@ def watching(world, seconds):
     seen = set()
     for _ in range(4 * seconds):
         world.clock.run(0.25)
-        assert not cut_off(world, CLIENTS)
+        assert not cut_off(world, CLIENTS, this_moment=True)
         seen.add(frozenset(name for name, switch in world.switches.items() if switch.is_shifted))
     return seen
 

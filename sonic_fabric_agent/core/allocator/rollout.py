@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from ..model.ledger import Ledger
 from ..model.reasons import ReasonCode
 from ..model.records import Lease, Link, PeerType, PortState, SwitchRecord, SwitchState
+from ..model.text import natural
 from ..topology.redundancy import cut_off_without
 from .grants import converts, to_roll
 from .turns import at_best, cable_at, losses
@@ -31,7 +32,7 @@ class Rollout:
         self._touched: set[object] = set()  # the domains of the last step
 
     def next_step(self, ledger: Ledger, members: list[SwitchRecord]) -> list[Lease]:
-        if not (pending := to_roll(ledger, members)):
+        if not (pending := sorted(to_roll(ledger, members), key=lambda move: natural(move[0].name))):
             self._width, self._touched = 1, set()
             return []
         troubled = {key for record in members for key in _trouble_at(record, ledger)}

@@ -9,9 +9,9 @@ from ..model.local_state import Conversion, LocalState
 from ..model.reasons import ReasonCode
 from ..model.settings import Settings
 from ..model.types import Manager, updated
+from ..topology.convergence import TRAFFIC_SHIFT
 from .cycle import Cycle
 
-DRAINING = 15.0  # FRR takes 5 s to apply a route map, and as long again to withdraw a default route
 SETTLING, SLOWEST_RETURN = 5.0, 90.0
 
 
@@ -26,7 +26,7 @@ def bgp_manager(cycle: Cycle) -> str:
     elif wanted is not running:
         # After a boot from an older saved configuration, there is nothing to drain.
         is_idle = phase is Conversion.RESTARTING or not any(map(cycle.working, cycle.ports))
-        phase = Conversion.RESTARTING if is_idle or cycle.lasted("draining", DRAINING) else Conversion.DRAINING
+        phase = Conversion.RESTARTING if is_idle or cycle.lasted("draining", TRAFFIC_SHIFT) else Conversion.DRAINING
         cycle.manager = wanted if phase is Conversion.RESTARTING else running
     elif running is not state.bgp_manager:  # by somebody else's hand, or a reload
         phase = Conversion.RESTARTING

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ..model.records import SwitchRecord
 from ..model.types import MAX_PORTS, MAX_SWITCHES
+from ..topology.convergence import Convergence
 from ..topology.graph import Graph, Streams
 
 _MASK = 2**64 - 1
@@ -14,6 +15,7 @@ class Table:
         self.records: dict[str, SwitchRecord] = {}
         self.by_boot: dict[int, SwitchRecord] = {}
         self.hash = 0
+        self.convergence = Convergence()
         self._drawn: tuple[SwitchRecord, Graph] | None = None  # the last graph, and the record that it is around
         self._changed: set[int] = set()  # the switches for which it may no longer hold
 
@@ -31,6 +33,8 @@ class Table:
 
     def set(self, record: SwitchRecord) -> None:
         old = self.records.get(record.chassis_id)
+        if old:
+            self.convergence.note(old, record)
         if old and old.boot != record.boot:
             self._drop(old)
             old = None

@@ -366,6 +366,15 @@ class SwitchRecord(Extensible):
         return {str(link.peer.chassis_id): link.uplink_layer for link in links if link.uplink_layer is not None}
 
     @cached_property
+    def drained_ports(self) -> tuple[str, ...]:
+        return tuple(port.name for port in self.listed if port.drained)
+
+    @cached_property
+    def fabric_sessions(self) -> int:
+        """Those with switches and edges. In a large fabric, some server's session is always coming up."""
+        return sum(p.sessions or 0 for p in self.listed if p.link and p.link.peer.type is not PeerType.SERVER)
+
+    @cached_property
     def bad_neighbours(self) -> frozenset[str | None]:
         """The switches that it has a bad link to."""
         return frozenset(port.link.peer.chassis_id for port in self.listed if port.link and port.probing in FAULTS)

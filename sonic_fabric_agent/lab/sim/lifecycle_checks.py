@@ -71,7 +71,7 @@ class Lifecycle:
                 each for each in world.switches.values() if each.runtime and not each.runtime.files.settings.drained
             )
             up = {each.name for each in undrained if not each.is_shifted}
-            if lost := cut_off(world, {*filter(is_leaf, up), "server1"}):
+            if lost := cut_off(world, {*filter(is_leaf, up), "server1"}, this_moment=True):
                 raise Broken(8, f"the roll has cut off {lost[0]}")
 
         # A lone border, or a pod's only spine, is a last path.

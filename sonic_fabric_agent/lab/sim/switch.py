@@ -21,7 +21,7 @@ from ...sonic.frrcfgd.render import DRAIN
 from ...sonic.jobs import T
 from ...sonic.observe import TABLES
 from ..factory import factory_config
-from .bgp import SimBgp, is_plain
+from .bgp import ROUTE_MAP_DELAY, SimBgp, is_plain
 from .database import MemoryDatabase
 from .disk import MemoryDisk, PowerCut
 from .installer import SimInstaller
@@ -59,6 +59,11 @@ class SimSwitch:
         self.shift_changed = -inf
         self._peers: dict[str, dict[str, Row]] | None = None
         self._wake_at = inf
+
+    @property
+    def is_returning(self) -> bool:
+        """It is undrained, but FRR has yet to announce its routes."""
+        return not self.is_shifted and self.world.clock.now < self.shift_changed + ROUTE_MAP_DELAY
 
     @property
     def is_shifted(self) -> bool:

@@ -1,5 +1,6 @@
 """Who can reach whom in a simulated fabric, going by rows, cables and BGP alone."""
 
+from collections.abc import Set
 from itertools import combinations
 
 from ...cabling.model import End
@@ -9,7 +10,7 @@ from .world import World
 OUTSIDE = "the outside"
 
 
-def reachable_pairs(world: World) -> set[frozenset[str]]:
+def reachable_pairs(world: World, without: Set[str] = frozenset()) -> set[frozenset[str]]:
     """Among the leaves, the servers that run BGP, and the outside."""
     peers = {
         name: {
@@ -19,7 +20,7 @@ def reachable_pairs(world: World) -> set[frozenset[str]]:
             if world.sessions(end)
         }
         for name, switch in world.switches.items()
-        if switch.powered and not switch.is_shifted
+        if switch.powered and not switch.is_shifted and name not in without
     }
     pairs: set[frozenset[str]] = set()
     unplaced = set(peers)
@@ -34,9 +35,10 @@ def reachable_pairs(world: World) -> set[frozenset[str]]:
     return pairs
 
 
-def cut_off(world: World, clients: set[str]) -> list[str]:
-    """The pairs of these that cannot reach each other."""
-    pairs = reachable_pairs(world)
+def cut_off(world: World, clients: set[str], *, this_moment: bool = False) -> list[str]:
+    """The pairs of these that cannot reach each other once FRR has followed the rows, or else at this very moment."""
+    returning = {name for name, switch in world.switches.items() if this_moment and switch.is_returning}
+    pairs, clients = reachable_pairs(world, returning), clients - returning
     return [f"{a} from {b}" for a, b in combinations(sorted(clients), 2) if frozenset((a, b)) not in pairs]
 
 
