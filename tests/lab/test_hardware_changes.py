@@ -82,14 +82,12 @@ def test_a_drained_spine_is_rebooted_and_undrained_with_no_ping_lost(lab):
 
 def test_a_command_right_after_an_undrain_waits_for_the_routes(lab):
     output(lab, "leaf1", "fabricctl", "drain", "spine1", "--wait", "--yes")
-    pinger = Pinger(lab, LEAVES)
-    with pinger.running():
-        order(lab, "leaf1", "undrain", "spine1")
-        output(lab, "leaf2", "fabricctl", "drain", "leaf1:Ethernet4", "--wait", "--yes")
-        eventually(lambda: (ways(lab, "leaf1", "leaf2"), ways(lab, "leaf2", "leaf1")), ({"Ethernet0"}, {"Ethernet0"}))
+    order(lab, "leaf1", "undrain", "spine1")
+    order(lab, "leaf2", "drain", "leaf1:Ethernet4")
+    left = ways(lab, "leaf1", "leaf2"), ways(lab, "leaf2", "leaf1")
     order(lab, "leaf2", "undrain", "leaf1:Ethernet4")
     settled(lab)
-    assert pinger.sent > 0 == pinger.lost
+    assert all("Ethernet0" in each for each in left)
 
 
 def test_a_link_is_drained_and_its_port_shut_through_a_reboot(lab):

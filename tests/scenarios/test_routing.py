@@ -194,6 +194,16 @@ def test_a_fabric_is_converted_one_drained_switch_at_a_time_and_back():
     assert not any(switch.database.config["ROUTE_MAP"] for switch in world.switches.values())
 
 
+@pytest.mark.parametrize("twins", [SPINES, LEAVES])
+def test_a_conversion_waits_for_the_routes_of_the_last_switch(twins):
+    world = site(frrcfgd=twins)
+    change(world, bgp_manager="bgpcfgd")
+    for _ in range(400):
+        world.clock.run(0.25)
+        assert not cut_off(world, {*CLIENTS, *LEAVES} if twins is SPINES else CLIENTS, this_moment=True)
+    assert managers(world) == {"bgpcfgd"}
+
+
 def test_a_conversion_waits_while_a_server_depends_on_the_switch():
     world = site()
     world.ask("leaf2", requests.ShutPort("", SERVER_PORT))
