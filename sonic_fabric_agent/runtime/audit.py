@@ -69,8 +69,9 @@ class Audit:
             known = (row for row in rows if row[0] in by_table and row[1] in config[row[0]])
             held = {row: DesiredRow(config[row[0]][row[1]], rows[row]) for row in known}
             lost = {row: by for row in held if (by := by_table[row[0]].lost_by(row, held[row].fields, look.running))}
-            confirmed = {row: by for row, by in lost.items() if row in self._lost}
-            if lost.keys() - self._lost or look.stranded - self._stale_routes:
+            is_catching_up = bool(self._lost - lost.keys())  # a slow daemon, which a repair would only set back
+            confirmed = {row: by for row, by in lost.items() if row in self._lost and not is_catching_up}
+            if lost.keys() - confirmed.keys() or look.stranded - self._stale_routes:
                 self.job.by(now + CONFIRMING)
             self._judge(lost, confirmed, look.stranded)
             if confirmed and now >= self._next_repair:

@@ -14,6 +14,7 @@ from sonic_fabric_agent.core.api.requests import (
 )
 from sonic_fabric_agent.core.model.errors import Refused
 from sonic_fabric_agent.lab.sim.shapes import three_tiers, two_tiers
+from sonic_fabric_agent.runtime.audit import CONFIRMING, SETTLING
 from sonic_fabric_agent.sonic.db.interface import Db, Write
 from sonic_fabric_agent.sonic.firewall import RULE, obstacle_in
 from sonic_fabric_agent.sonic.old_acl import OLD_ROWS
@@ -231,6 +232,20 @@ def test_one_that_stays_lost_is_named_and_retried_ever_more_rarely(world, leaf):
     written(Write("BGP_NEIGHBOR", peer, None))
     world.clock.run(45)
     assert f.status(world).healthy
+
+
+def test_nothing_is_repaired_while_a_slow_daemon_is_catching_up(world, leaf, caplog):
+    behind = [(table, key) for table in ("INTERFACE", "STATIC_ROUTE") for key in leaf.database.config[table]]
+    behind = [row for row in behind if "/" in row[1]]
+    leaf.swss.lost.update(behind)
+    audit = leaf.runtime.reconciler.supervision.audit
+    audit.unsettle(world.clock.now)
+    world.clock.run(SETTLING)
+    for row in behind:
+        world.clock.run(CONFIRMING - 1)
+        leaf.swss.lost.discard(row)
+    world.clock.run(35)
+    assert len(behind) > 4 and "Repaired" not in caplog.text
 
 
 def test_a_paused_agent_repairs_no_loss(world, leaf):
