@@ -1,5 +1,6 @@
 """The rows that would change."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ..core.api.requests import Diff, GetDiff, RowChange
@@ -7,6 +8,10 @@ from ..core.model.config import LocalConfig
 from ..core.model.errors import Refused
 from ..core.model.local_state import Amendment
 from ..core.model.reasons import ReasonCode
+from ..sonic.db.interface import Row, Tables
+from ..sonic.ownership import actual_row
+from ..sonic.reconcile import Plan
+from ..sonic.rows import RowId
 from .context import Context
 from .operations import RunsOn, operation
 
@@ -27,15 +32,26 @@ def row_changes(context: Context, local_config: LocalConfig, *amendments: Amendm
     if not config:
         raise Refused(ReasonCode.SONIC_BUSY(what=context.cycle.observed.busy).message)
     plan = context.reconciler.plan(context.agent.preview(local_config, amendments))
-    changes = {}
+    conflicts = *filter(None, [plan.conflict]), *plan.held_ports.values()
+    return Diff(tuple(_net_changes(plan, config)), conflicts)
+
+
+def _net_changes(plan: Plan, config: Tables) -> Iterator[RowChange]:
+    """A row may be deleted only to be put back, for a daemon that follows no change."""
+    after: dict[RowId, Row | None] = {}
     for write in plan.writes:
-        row, actual = f"{write.table}|{write.key}", config[write.table].get(write.key)
+        row = write.table, write.key
         if write.fields is None:
-            changes[row] = RowChange("remove", row, {})
-        elif actual is None:
-            changes[row] = RowChange("add", row, write.fields)
+            after[row] = plan.kept[row].fields if row in plan.kept else None
         else:
-            changed = {name: value for name, value in write.fields.items() if actual.get(name) != value}
-            if fields := changed | dict.fromkeys(write.unset, ""):
-                changes[row] = RowChange("change", row, fields)
-    return Diff(tuple(changes.values()), (*filter(None, [plan.conflict]), *plan.held_ports.values()))
+            fields = {**(after.get(row, actual_row(config, row)) or {}), **write.fields}
+            after[row] = {name: value for name, value in fields.items() if name not in write.unset}
+    for row, new in after.items():
+        name, old = "|".join(row), actual_row(config, row)
+        if old == new:
+            continue
+        if old is None or new is None:
+            yield RowChange("remove" if new is None else "add", name, new or {})
+        else:
+            changed = {field: value for field, value in new.items() if old.get(field) != value}
+            yield RowChange("change", name, changed | {field: "" for field in old if field not in new})

@@ -34,6 +34,7 @@ class Plan:
     held_ports: Mapping[str, Reason] = field(default_factory=dict)
     in_maintenance: frozenset[str] = frozenset()  # ports with a row that SONiC's own commands have shut down
     strays: tuple[RowId, ...] = ()  # rows inside the pools that are neither ours nor to be removed
+    kept: DesiredRows = field(default_factory=dict)  # if the writes delete one of these, a later plan puts it back
 
 
 class _Inherited(RowProducer):
@@ -143,6 +144,7 @@ def reconcile(
         held_ports,
         frozenset(row.port for row in respected.values() if row.port),
         tuple(strays),
+        to_hold,
     )
 
 

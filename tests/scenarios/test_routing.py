@@ -9,10 +9,11 @@ from sonic_fabric_agent.core.api import requests
 from sonic_fabric_agent.core.api.requests import AddEdge
 from sonic_fabric_agent.core.api.views import GetStatus
 from sonic_fabric_agent.core.model.errors import Refused
-from sonic_fabric_agent.core.model.site import PortRule, ServerGroup, Site, SwitchRule
+from sonic_fabric_agent.core.model.site import PortRule, Send, ServerGroup, Site, SwitchRule
 from sonic_fabric_agent.daemon.access import from_server_port
 from sonic_fabric_agent.daemon.metrics import Metrics
 from sonic_fabric_agent.lab.sim import switch as sim_switch
+from sonic_fabric_agent.lab.sim.command_checks import CommandChecks
 from sonic_fabric_agent.lab.sim.invariants import Broken
 from sonic_fabric_agent.lab.sim.operator import ROUTER_ASN, SERVER_ASN, edge_of
 from sonic_fabric_agent.lab.sim.releases import OWN, PREVIOUS
@@ -202,6 +203,21 @@ def test_a_conversion_waits_for_the_routes_of_the_last_switch(twins):
         world.clock.run(0.25)
         assert not cut_off(world, {*CLIENTS, *LEAVES} if twins is SPINES else CLIENTS, this_moment=True)
     assert managers(world) == {"bgpcfgd"}
+
+
+@both_managers
+@pytest.mark.parametrize("declared", [{}, {"accept": ("0.0.0.0/0 le 32", "::/0 le 128"), "send": Send.ALL}])
+def test_a_preview_lists_the_net_change_of_rows_that_are_deleted_and_put_back(frrcfgd, declared):
+    world = site(frrcfgd)
+    checks, rule = CommandChecks(world), SwitchRule("leaf1", ports=(PortRule(SERVER_PORT, group="k8s"),))
+    before = checks.rows()
+    apply = requests.ApplySite(Site(server_groups=(ServerGroup("k8s", **declared),), switches=(rule,)), {}, force=True)
+    lines = world.ask("spine1", apply).lines
+    assert world.settle() == []
+    after = checks.rows()
+    assert {line[4:] for line in lines if line.startswith("  - ")} == {row for _, row in before.keys() - after.keys()}
+    changed = {line.split()[1] for line in lines if line.startswith("  ~ ")}
+    assert changed == {key[1] for key in before.keys() & after.keys() if before[key] != after[key]}
 
 
 def test_a_conversion_waits_while_a_server_depends_on_the_switch():
