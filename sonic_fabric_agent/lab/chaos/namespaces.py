@@ -210,8 +210,11 @@ class LabChaos:
             raise Refused("The switches present different keys.")
         if drained := [name for name in self._switches if lab.fabric(name).local.drained]:
             raise Refused(f"{drained[0]} is drained, though it was undrained.")
-        if changed := [name for name, rows in self._read_rows().items() if rows != self._rows[name]]:
-            raise Refused(f"The rows of {', '.join(changed)} are not what they were.")
+        for name, rows in self._read_rows().items():
+            was = self._rows[name]
+            if keys := sorted(key for key in rows.keys() | was.keys() if rows.get(key) != was.get(key)):
+                changes = (f"{key} was {was.get(key)}, and is {rows.get(key)}" for key in keys[:20])
+                raise Refused("\n  ".join([f"The rows of {name} are not what they were:", *changes]))
         if not (report := ping_all(lab)).clean:
             raise Refused(
                 f"The lab has converged, but there is no answer from {(*report.lost, *report.unaddressed)[0]}."

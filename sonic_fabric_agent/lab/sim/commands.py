@@ -191,8 +191,7 @@ class CommandChaos(Trial):
     def _require_service(self) -> None:
         world = self.world
         self._await_quiet()
-        for switch in world.switches.values():  # a saved configuration may have brought a shutdown by hand back
-            self.faults.start_sessions(switch)
+        self.faults.end_shutdowns()
         self._require_convergence()
         self._require_health()
         if drained := [name for name, switch in world.switches.items() if switch.is_shifted]:

@@ -140,6 +140,12 @@ class Faults:
             if name == switch.name:
                 _set_status(switch, peer, "up")
 
+    def end_shutdowns(self) -> None:
+        """For good, since a saved configuration may hold one."""
+        for name in sorted({name for name, _ in self._shut_by_hand}):
+            self.start_sessions(self.world.switches[name])
+            self.world.switches[name].save_config()
+
     def restart_bgp(self) -> None:
         """Half the time, an operator then runs `config bgp startup all`."""
         switch, starts_all = self.any_switch(), self.rng.random() < 0.5
