@@ -20,8 +20,10 @@ from sonic_fabric_agent.core.api.requests import (
     UnshutPort,
 )
 from sonic_fabric_agent.core.model.errors import Refused
+from sonic_fabric_agent.core.model.records import SwitchState
 from sonic_fabric_agent.core.model.site import PortRule, Role, Site, SwitchRule
 from sonic_fabric_agent.core.topology.convergence import ROUTES_SPREAD
+from sonic_fabric_agent.core.topology.service import Service
 from sonic_fabric_agent.lab.sim.shapes import two_tiers
 from sonic_fabric_agent.lab.sim.traffic import cut_off
 from tests.scenarios import fabrics as f
@@ -193,6 +195,19 @@ def test_a_switch_is_not_paused_half_way_to_new_numbers(delay):
     world.ask("spine2", Pause("leaf2"))
     world.clock.run(30)
     assert not cut_off(world, {"leaf1", "leaf2"})
+
+
+@pytest.mark.parametrize("command", [ShutPort("spine2", "Ethernet0"), ExcludePort("spine2", "Ethernet0")])
+def test_a_guard_counts_on_no_link_that_a_switch_gave_up_just_before_it_fell_silent(command):
+    world = f.running(two_tiers(2, 2))
+    leaf = f.record(world, "leaf1")
+    world.ask("leaf1", command)
+    world.clock.run(1)
+    records = {
+        key: leaf if key == leaf.chassis_id else replace(each, state=SwitchState.UNREACHABLE)
+        for key, each in f.known(world, "leaf1").records().items()
+    }
+    assert [port for port, _ in Service(records).cables()[leaf.chassis_id]] == ["Ethernet0"]
 
 
 def test_a_rack_that_only_waits_for_bgp_keeps_its_last_path():

@@ -183,7 +183,7 @@ class Service:
                 continue
             far, far_port = other
             heard = [end for each, end in ((record, port), other) if _is_heard(each)] or [port, far_port]
-            if not (port.drained or far_port.drained) and all(map(self._is_working, heard)):
+            if not (_is_withdrawn(port) or _is_withdrawn(far_port)) and all(map(self._is_working, heard)):
                 yield port.name, far.chassis_id
 
     def _is_working(self, port: PortRecord) -> bool:
@@ -217,6 +217,11 @@ def _servers(records: Iterable[SwitchRecord]) -> dict[object, list[_Attachment]]
 
 def _carries(record: SwitchRecord) -> bool:
     return record.lease is not None and not record.drained and not record.says(*_OUT_OF_SERVICE)
+
+
+def _is_withdrawn(port: PortRecord) -> bool:
+    """By an operator. That holds while its switch is not heard, though the far end may not have noticed yet."""
+    return port.drained or port.state is PortState.EXCLUDED or port.says(ReasonCode.PORT_SHUT.code)
 
 
 def _is_heard(record: SwitchRecord) -> bool:
