@@ -162,6 +162,7 @@ class LabChaos:
         if any(file.exists() and old in file.read_text() for file in files):
             raise Refused(f"The key of {gone} is still on a switch, though it was decommissioned.")
         _await(lambda: not (lab.agent_folder(gone) / LEDGER_FILE).exists(), f"{gone} to erase its state")
+        lab.reset_config(gone)  # as the runbook says: its agent no longer knows a saved drain for its own
         self._run(asked, *as_operator, "admit", gone, "--yes")
         port = next(far for cable in lab.cables() for near, far in (cable.ends, cable.ends[::-1]) if near.node == gone)
         self._run(asked, *as_operator, "adopt", str(port), "--yes", input=f"{PASSWORD}\n")
