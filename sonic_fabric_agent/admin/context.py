@@ -75,6 +75,13 @@ class Context:
             raise Refused("This switch is not in a fabric yet; `fabricctl status` says why.")
         return ledger
 
+    @property
+    def key(self) -> bytes:
+        """The one that this switch presents."""
+        if not self.files.keys:
+            raise Refused("This switch has no fabric key to replace. Run `fabricctl key install`.")
+        return self.files.keys[0]
+
     def views(self) -> ViewBuilder:
         return ViewBuilder(self.view)
 

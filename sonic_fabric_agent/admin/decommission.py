@@ -36,7 +36,7 @@ def decommission(request: Decommission, context: Context) -> Task[Change]:
         f"Decommission {name} ({key}).",
         *(line for line in removing.lines if line not in untrue),
         f"{name} erases its key, its state and its rows." if is_heard else _not_erased(name, "It cannot be reached."),
-        f"Every other switch gets a new fabric key, and key {fingerprint(context.files.keys[0])} is retired.",
+        f"Every other switch gets a new fabric key, and key {fingerprint(context.key)} is retired.",
     ]
     if missing := some([each.name for each in context.views().unreachable() if each.chassis_id != key]):
         if not request.force:

@@ -30,10 +30,8 @@ MISSED_BY = "These switches miss it, and need `fabricctl key install` or `adopt`
 def rotate(request: RotateKey, context: Context) -> Change:
     context.require_member()
     views, cycle = context.views(), context.cycle
-    if not context.files.keys:
-        raise Refused("This switch has no fabric key to replace. Run `fabricctl key install`.")
     switches = [record for record in views.reachable() if not cycle.is_removed(record.chassis_id)]
-    old = fingerprint(context.files.keys[0])
+    old = fingerprint(context.key)
     lines = [f"Give {len(switches)} switches a new fabric key, and retire key {old}. Links stay up."]
     if unfinished := long_operation.current(context):
         lines.append(f"This takes over from the {unfinished.command} that began on {unfinished.switch}.")

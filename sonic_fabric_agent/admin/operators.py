@@ -59,7 +59,7 @@ def _everywhere(context: Context, change: Change) -> Change:
 
 def endorse(context: Context, key: bytes) -> Task[None]:
     """Before a rotation hands it out, so that operators still know the switches afterwards."""
-    old = context.files.keys[0]
+    old = context.key
     yield from perform(Endorse(fingerprint(old), fingerprint(key), endorsement(old, key)), context)
     late = "The ledger has not come here in time."
     yield from context.wait(lambda: context.ledger.endorsements.chain(fingerprint(key)), 5, late)

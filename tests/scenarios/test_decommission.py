@@ -142,3 +142,14 @@ def test_its_preview_promises_no_return_and_no_kept_key_or_rows(state):
     world.clock.run(2)
     lines = str(world.ask("leaf1", Decommission("leaf3", dry_run=True)).lines)
     assert "Remove leaf3" in lines and not any(words in lines for words in ("admit", "keeps the fabric key", "resume"))
+
+
+@pytest.mark.parametrize("command", [Decommission("leaf3"), RotateKey()])
+def test_a_switch_that_has_lost_its_key_says_so(command):
+    world = f.running(two_tiers(2, 3))
+    world.ask("leaf1", Remove("leaf3"))
+    world.clock.run(5)
+    del world.switches["leaf1"].disk.files["fabric.key"]
+    world.clock.run(5)
+    with pytest.raises(Refused, match="no fabric key"):
+        world.ask("leaf1", command)
