@@ -124,9 +124,11 @@ class Invariants:
         if state is None or state.local_state.lease is None:
             return
         wanted = [("LOOPBACK_INTERFACE", f"Loopback0|{state.local_state.lease.loopback_v4}/32")]
-        wanted += [
-            ("INTERFACE", f"{link.port}|{address}") for link in state.local_state.links for address in link.addresses
-        ]
+        # A recabled port keeps its old addresses until BGP is back to withdraw their routes.
+        is_waiting = switch.runtime is not None and switch.runtime.reconciler.is_waiting
+        addressed = {key.partition("|")[0] for key in config["INTERFACE"] if "|" in key}
+        links = (link for link in state.local_state.links if not (is_waiting and link.port in addressed))
+        wanted += [("INTERFACE", f"{link.port}|{address}") for link in links for address in link.addresses]
         if missing := [key for table, key in wanted if key not in config[table]]:
             raise Broken(3, f"{switch.name} has not restored {missing[0]}")
 
