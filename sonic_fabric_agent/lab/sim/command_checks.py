@@ -16,6 +16,7 @@ from .traffic import OUTSIDE, cut_off, is_leaf
 from .world import World
 
 Rows = dict[tuple[str, str], dict[str, str]]  # by switch, and table with key
+_BARE_INTERFACE = re.compile(r"INTERFACE\|\w+")
 _GIVING_UP_A_RACK = requests.Drain, requests.Unconfigure, requests.Remove, requests.Replace, requests.Restore
 _GIVING_UP_A_PORT = requests.RemoveEdge, requests.ExcludePort, requests.ReleasePort, requests.ApplySite
 
@@ -109,10 +110,11 @@ class CommandChecks:
         return set(self.world.switches) & set(self.world.switches if "at a time" in said else re.findall(r"\w+", said))
 
     def behind_raised_ports(self, switches: set[str], before: Rows, after: Rows) -> set[str]:
-        """No preview can know who is on a port that was down, and whose cable was forgotten."""
+        """No preview can know who is on a port that was down or excluded, and whose cable was forgotten."""
         shut = (key for key, row in before.items() if key[1].startswith("PORT|") and row.get("admin_status") == "down")
         raised = (End(name, row[5:]) for name, row in shut if after.get((name, row), {}).get("admin_status") == "up")
-        return {far.node for end in raised if end.node in switches for far in self.world.far_ends(end)}
+        included = (End(name, row[10:]) for name, row in after.keys() - before.keys() if _BARE_INTERFACE.fullmatch(row))
+        return {far.node for end in (*raised, *included) if end.node in switches for far in self.world.far_ends(end)}
 
     def far_ends_of(self, prefix: str) -> list[End]:
         hosts = (name for name in self.world.nodes if name.startswith(prefix))

@@ -272,9 +272,13 @@ class CommandChaos(Trial):
             needed = ROLL_GAP + 5 if calm == 3 and self._rolling() else needed if calm > 3 else 3
 
     def _has_effects_due(self) -> bool:
-        """A roll is held up, or a switch that is cut off has yet to hear of a change."""
-        ledgers = (agent.view.ledger for agent in self._agents().values() if agent.record.lease)
-        return self._rolling() or len({ledger.position for ledger in ledgers if ledger}) > 1
+        """A roll is held up, a switch that is cut off has yet to hear of a change, or no top spine is left.
+
+        Without one there are no layers, so a link that was announced to turn round does so only later.
+        """
+        leased = [agent for agent in self._agents().values() if agent.record.lease]
+        positions = {ledger.position for agent in leased if (ledger := agent.view.ledger)}
+        return self._rolling() or len(positions) > 1 or not any(agent.record.top_spine for agent in leased)
 
     def _rolling(self) -> bool:
         agents = self._agents().values()
