@@ -230,6 +230,8 @@ class CommandChaos(Trial):
         """Excuses from promise 2 what this command has announced, and no more."""
         said, invariants = "\n".join(preview.lines), self.invariants
         self._key_was_missed |= "`fabricctl key install`" in said
+        if isinstance(command, requests.Admit):  # it takes the settings that have rolled while it was away
+            invariants.announced |= self._checks.named(preview.lines[0])
         if isinstance(command, _KEEPING_LINKS):
             return
         if port := getattr(command, "port", ""):
