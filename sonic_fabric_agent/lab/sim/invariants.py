@@ -125,7 +125,8 @@ class Invariants:
             return
         wanted = [("LOOPBACK_INTERFACE", f"Loopback0|{state.local_state.lease.loopback_v4}/32")]
         # A recabled port keeps its old addresses until BGP is back to withdraw their routes.
-        is_waiting = switch.runtime is not None and switch.runtime.reconciler.is_waiting
+        reason = agent.record.reason if (agent := self.world.agents().get(switch.name)) else None
+        is_waiting = reason is not None and reason.code == ReasonCode.SONIC_AT_WORK.code
         addressed = {key.partition("|")[0] for key in config["INTERFACE"] if "|" in key}
         links = (link for link in state.local_state.links if not (is_waiting and link.port in addressed))
         wanted += [("INTERFACE", f"{link.port}|{address}") for link in links for address in link.addresses]
