@@ -142,8 +142,8 @@ class CommandChaos(Trial):
         for switch in world.switches.values() if self._key_was_missed else ():
             switch.disk.files[KEY_FILE] = world.switches["leaf1"].disk.files[KEY_FILE]
         self._undo_on_each_switch()
-        for _ in world.switches:
-            if not (self._call_operator_back() or self._admit_one()):
+        for _ in range(2 * len(world.switches)):
+            if not (self._call_operator_back() or self._admit_one() or self._recover_one_left_behind()):
                 break
             self._undo_on_each_switch()  # one that returns has only now heard which of its ports are excluded
         settings = {"server_asn": str(SERVER_ASN), "pools_v4": "100.64.0.0/10", "auto_drain": "false"}
@@ -179,6 +179,17 @@ class CommandChaos(Trial):
         self.invariants.may_renumber = True
         self._ask(members[0], requests.Recover(force=True))
         return True
+
+    def _recover_one_left_behind(self) -> bool:
+        """A switch whose neighbours were all removed has missed the recovery, and takes no new epoch from them."""
+        ledgers = {name: agent.view.ledger for name, agent in self._agents().items() if agent.view.ledger}
+        latest = max((ledger.origin.epoch for ledger in ledgers.values()), default=0)
+        for name, ledger in ledgers.items():
+            if ledger.removed and ledger.origin.epoch < latest and self._agents()[name].record.lease:
+                self._ask(name, requests.Recover(force=True))
+                self._run(3)
+                return True
+        return False
 
     def _admit_one(self) -> bool:
         for name, agent in self._agents().items():
