@@ -16,8 +16,8 @@ from .local_changes import at_both_ends, change_local_config, giving_up
 from .operations import Change, RunsOn, Task, operation
 from .roles import edit_role, has_site
 
-FINISHING = 25.0
-_HALF_WAY = ReasonCode.BGP_NOT_RUNNING.code, ReasonCode.SONIC_AT_WORK.code
+FINISHING = 40.0
+_HALF_WAY = ReasonCode.BGP_NOT_RUNNING.code, ReasonCode.SONIC_AT_WORK.code, ReasonCode.CONVERTING.code
 
 
 @operation(RunsOn.NAMED, exclusive=True)
@@ -26,7 +26,7 @@ def pause(request: Pause, context: Context) -> Change:
     change = change_local_config(context, [line], paused=True)
 
     def commit() -> Task[Sequence[str]]:
-        """Its neighbours follow a new lease at once, so it must not stop half way to that."""
+        """Its neighbours follow a new lease at once, so it must not stop half way to that, nor drained."""
         assert change.commit
         yield from context.run_cycle()
         with suppress(Refused):  # an operator may be pausing it because it is stuck

@@ -220,6 +220,15 @@ def test_a_preview_lists_the_net_change_of_rows_that_are_deleted_and_put_back(fr
     assert changed == {key[1] for key in before.keys() & after.keys() if before[key] != after[key]}
 
 
+def test_a_switch_is_not_paused_while_it_is_drained_for_its_conversion():
+    world = site(frrcfgd=(*SPINES, "leaf2"))
+    change(world, bgp_manager="frrcfgd")
+    while not world.switches["leaf1"].is_shifted:
+        world.clock.run(0.5)
+    world.ask("leaf2", requests.Pause("leaf1"))
+    assert managers(world) == {"frrcfgd"} and not world.switches["leaf1"].is_shifted
+
+
 def test_a_conversion_waits_while_a_server_depends_on_the_switch():
     world = site()
     world.ask("leaf2", requests.ShutPort("", SERVER_PORT))
