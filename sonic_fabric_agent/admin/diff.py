@@ -11,7 +11,7 @@ from ..core.model.reasons import ReasonCode
 from ..sonic.db.interface import Row, Tables
 from ..sonic.ownership import actual_row
 from ..sonic.reconcile import Plan
-from ..sonic.rows import RowId
+from ..sonic.rows import RowId, wrong_fields
 from .context import Context
 from .operations import RunsOn, operation
 
@@ -53,5 +53,4 @@ def _net_changes(plan: Plan, config: Tables) -> Iterator[RowChange]:
         if old is None or new is None:
             yield RowChange("remove" if new is None else "add", name, new or {})
         else:
-            changed = {field: value for field, value in new.items() if old.get(field) != value}
-            yield RowChange("change", name, changed | {field: "" for field in old if field not in new})
+            yield RowChange("change", name, wrong_fields(new, old) | {field: "" for field in old if field not in new})

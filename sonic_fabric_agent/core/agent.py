@@ -203,7 +203,7 @@ class Agent:
             may_pack = gossip.ledger is not None and gossip.ledger.level >= PACKING_LEVEL
             gossip.publish(self._packer.packed(self._record) if may_pack else self._record)
         gossip.flush(self._boot, self._graph, cycle.now)
-        gossip.table.convergence.expected(cycle.now)
+        gossip.table.convergence.expected(cycle.now)  # starts the clock for the paths that have just come back
         for session, (_, deadline) in list(self._ungreeted.items()):
             if cycle.passed(deadline):
                 self._dropped.append(session)
