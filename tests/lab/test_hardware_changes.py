@@ -84,7 +84,12 @@ def test_a_command_right_after_an_undrain_waits_for_the_routes(lab):
     output(lab, "leaf1", "fabricctl", "drain", "spine1", "--wait", "--yes")
     order(lab, "leaf1", "undrain", "spine1")
     order(lab, "leaf2", "drain", "leaf1:Ethernet4")
-    left = ways(lab, "leaf1", "leaf2"), ways(lab, "leaf2", "leaf1")
+
+    def once_the_families_agree():
+        found = ways(lab, "leaf1", "leaf2"), ways(lab, "leaf2", "leaf1")
+        return None not in found and found
+
+    left = eventually(once_the_families_agree)
     order(lab, "leaf2", "undrain", "leaf1:Ethernet4")
     settled(lab)
     assert all("Ethernet0" in each for each in left)
