@@ -34,7 +34,7 @@ def acquire(context: Context, command: str, *, force: bool) -> Task[None]:
             claimed, claims = lock.claim is not None, (yield from ask_all(context, force))
             rivals = [(record, each.command) for record, each in claims if each.command]
             if claimed and not rivals:
-                if not may_wait or (rest := context.view.table.convergence.expected(context.now) - context.now) <= 0:
+                if not may_wait or (rest := context.view.table.convergence.expected - context.now) <= 0:
                     return
                 may_wait = False  # or a link that goes on flapping would bar every command
                 yield from context.sleep(rest)

@@ -201,9 +201,8 @@ class Agent:
         self._was_ready |= self._record.state is SwitchState.READY
         if cycle.owns_identity:
             may_pack = gossip.ledger is not None and gossip.ledger.level >= PACKING_LEVEL
-            gossip.publish(self._packer.packed(self._record) if may_pack else self._record)
+            gossip.publish(self._packer.packed(self._record) if may_pack else self._record, cycle.now)
         gossip.flush(self._boot, self._graph, cycle.now)
-        gossip.table.convergence.expected(cycle.now)  # starts the clock for the paths that have just come back
         for session, (_, deadline) in list(self._ungreeted.items()):
             if cycle.passed(deadline):
                 self._dropped.append(session)

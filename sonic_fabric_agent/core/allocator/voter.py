@@ -178,7 +178,7 @@ class Voter:
             return False  # what is free here may be leased there
         leases, unserved = grants(ledger, graph, members, table.records)
         self.unserved = tuple(unserved)
-        self._next_roll = max(self._next_roll, table.convergence.expected(now))
+        self._next_roll = max(self._next_roll, table.convergence.expected)
         if leases := leases or ipv6_changes(ledger, table.records) or self._roll(ledger, members, now):
             self.propose(ledger.next_entry(*map(put, leases[:MAX_GRANTS])))
         elif ledger.level >= SITE.level and (edits := site_edits(ledger, members) or self._turn(ledger, members, now)):

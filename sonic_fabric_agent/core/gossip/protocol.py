@@ -113,7 +113,7 @@ class Gossip:
         elif isinstance(body, Pull):
             neighbour.asks = body
         else:
-            self._take_update(neighbour, body)
+            self._take_update(neighbour, body, now)
         return True
 
     def adopt(self, entries: tuple[LedgerEntry, ...]) -> None:
@@ -127,14 +127,14 @@ class Gossip:
             # Forget what was heard of other fabrics before this switch had one.
             self.table.keep(lambda record: offered.position.includes(record.fabric_id))
 
-    def publish(self, record: SwitchRecord) -> None:
+    def publish(self, record: SwitchRecord, now: float) -> None:
         """Make `record` this switch's own, outranking all before it. Until synced it has version 0 and beats none."""
         old = self.table.records.get(record.chassis_id)
         if self.synced and (old != record or old.version == 0):
-            self.table.set(replace(record, version=old.version + 1 if old else 1))
+            self.table.set(replace(record, version=old.version + 1 if old else 1), now)
             self._news[record.chassis_id] = None
         elif not self.synced and (old is None or old.boot == record.boot):
-            self.table.set(replace(record, version=0))
+            self.table.set(replace(record, version=0), now)
 
     def flush(self, boot: int, graph: Graph, now: float) -> None:
         """Send all that is due."""
@@ -191,11 +191,11 @@ class Gossip:
         if entries:
             self.send(to.session, Update((), entries, False))
 
-    def _take_update(self, sender: Neighbour, update: Update) -> None:
+    def _take_update(self, sender: Neighbour, update: Update, now: float) -> None:
         self._take_entries(sender, update.entries)
         position, has_news = self.position, False
         for record in update.records:
-            if (position is None or position.includes(record.fabric_id)) and self.table.put(record):
+            if (position is None or position.includes(record.fabric_id)) and self.table.put(record, now):
                 self._news[record.chassis_id], has_news = sender, True
         cut_short = (
             update.answers_pull and has_news and sender.hello.level == 1 and len(update.records) >= LEVEL_1_UPDATE

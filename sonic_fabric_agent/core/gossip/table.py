@@ -19,7 +19,7 @@ class Table:
         self._drawn: tuple[SwitchRecord, Graph] | None = None  # the last graph, and the record that it is around
         self._changed: set[int] = set()  # the switches for which it may no longer hold
 
-    def put(self, record: SwitchRecord) -> bool:
+    def put(self, record: SwitchRecord, now: float) -> bool:
         """Keep a record if it is news. Versions need no clock; the boot id only breaks ties."""
         old = self.records.get(record.chassis_id)
         if old is record or (old and (record.version, record.boot) <= (old.version, old.boot)):
@@ -28,13 +28,13 @@ class Table:
             return False
         if self.by_boot.get(record.boot, old) is not old:  # another chassis has this boot id
             return False
-        self.set(record)
+        self.set(record, now)
         return True
 
-    def set(self, record: SwitchRecord) -> None:
+    def set(self, record: SwitchRecord, now: float) -> None:
         old = self.records.get(record.chassis_id)
         if old:
-            self.convergence.note(old, record)
+            self.convergence.note(old, record, now)
         if old and old.boot != record.boot:
             self._drop(old)
             old = None

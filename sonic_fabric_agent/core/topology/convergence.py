@@ -10,18 +10,11 @@ ROUTES_SPREAD = 3.0  # from a switch's announcing its routes until all others us
 
 class Convergence:
     def __init__(self) -> None:
-        self._until = -inf
-        self._untimed = 0.0  # the seconds that the latest records call for. They come with no clock
+        self.expected = -inf  # when every path that is back will carry traffic
 
-    def note(self, old: SwitchRecord, new: SwitchRecord) -> None:
+    def note(self, old: SwitchRecord, new: SwitchRecord, now: float) -> None:
         # After a short drain of a link, SONiC may never report that its sessions were down.
         if (old.drained and not new.drained) or any(port not in new.drained_ports for port in old.drained_ports):
-            self._untimed = TRAFFIC_SHIFT
+            self.expected = now + TRAFFIC_SHIFT
         elif new.fabric_sessions > old.fabric_sessions:
-            self._untimed = max(self._untimed, ROUTES_SPREAD)
-
-    def expected(self, now: float) -> float:
-        """When every path that is back will carry traffic. Ask at each cycle, since that starts the clock."""
-        if self._untimed:
-            self._until, self._untimed = max(self._until, now + self._untimed), 0.0
-        return self._until
+            self.expected = max(self.expected, now + ROUTES_SPREAD)

@@ -33,9 +33,9 @@ def test_a_kept_graph_equals_a_fresh_one(seed):
         elif draw < 0.15:
             table.keep(lambda _: rng.random() < 0.8)
         elif draw < 0.2:
-            table.set(me)
+            table.set(me, 0)
         else:
-            table.put(record(rng, rng.choice(BOOTS), version))
+            table.put(record(rng, rng.choice(BOOTS), version), 0)
         if rng.random() < 0.5:
             assert facts(table.graph(me)) == facts(Graph(0, table.by_boot | {0: me}, {}))
         assert table.hash == sum(each.boot * (2 * each.version + 1) for each in table.records.values()) % 2**64
