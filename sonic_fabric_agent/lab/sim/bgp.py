@@ -35,6 +35,7 @@ class SimBgp:
         self.frr = SimFrr()
         self.frrcfgd: Frrcfgd | None = None
         self.is_running = False
+        self.started_at = 0.0
         self._switch = switch
         self._rows: dict[tuple[str, str], Row] = {}  # as the manager last saw them
         self._is_due = False
@@ -193,7 +194,7 @@ class SimBgp:
         def started() -> None:
             if self.starts != start:
                 return
-            self.is_running = True
+            self.is_running, self.started_at = True, self._switch.world.clock.now
             self._switch.swss.lost = {row for row in self._switch.swss.lost if "INTERFACE" in row[0]}
             self._switch.swss.announce_routes()
             if metadata.get("frr_mgmt_framework_config") == "true":

@@ -124,11 +124,10 @@ class Invariants:
         if state is None or state.local_state.lease is None:
             return
         wanted = [("LOOPBACK_INTERFACE", f"Loopback0|{state.local_state.lease.loopback_v4}/32")]
-        # A recabled port keeps its old addresses until BGP is back to withdraw their routes.
-        reason = agent.record.reason if (agent := self.world.agents().get(switch.name)) else None
-        is_waiting = reason is not None and reason.code == ReasonCode.SONIC_AT_WORK.code
+        # A recabled port keeps its old addresses until BGP is back to withdraw their routes. That takes 15 s to see.
+        bgp_is_back = switch.bgp.is_running and self.world.clock.now > switch.bgp.started_at + 16
         addressed = {key.partition("|")[0] for key in config["INTERFACE"] if "|" in key}
-        links = (link for link in state.local_state.links if not (is_waiting and link.port in addressed))
+        links = (link for link in state.local_state.links if bgp_is_back or link.port not in addressed)
         wanted += [("INTERFACE", f"{link.port}|{address}") for link in links for address in link.addresses]
         if missing := [key for table, key in wanted if key not in config[table]]:
             raise Broken(3, f"{switch.name} has not restored {missing[0]}")
