@@ -67,6 +67,10 @@ def found_site(lab, folder, checkout):
     links += ["leaf1:eth3 server:eth1", "leaf2:eth3 server:eth2", "leaf2:eth4 router:eth1"]
     nodes |= {"server": {"kind": "linux"}, "router": {"kind": "linux"}}
     lab.up(topology_of(folder, nodes, links), timeout=TIMEOUT, keep=True)
+    # If a port comes up just as 0.1 deletes its factory rows, its addresses never reach the ASIC. This is the cure.
+    for name in SWITCHES:
+        lab.systemctl(name, "restart", "swss")
+    lab.wait(TIMEOUT)
     order(lab, "leaf1", "settings", "set", "server_asn=65001")
     order(lab, "leaf1", "pin", "leaf1", "--loopback", "10.200.0.1")
     for address, peer in (("192.0.2.1/29", "192.0.2.6"), ("2001:db8::1/64", "2001:db8::6")):
