@@ -80,7 +80,9 @@ def apply_site(request: ApplySite, context: Context) -> Task[Change]:
     lines = [f"Apply revision {after.site.revision} of the site." if after.site.revision else "Apply the settings."]
     lines += settings_lines(context, after) if after.settings != ledger.settings else []
     lines += ["The roll of port settings goes on."] if ledger.turns and after.site == ledger.site else []
-    change = with_site_effects(propose(context, entry, [*lines, *moves]), ledger, after, records, draft.previews)
+    # A switch may have been removed while it was asked.
+    previews = {r.chassis_id: draft.previews[r.chassis_id] for r in records if r.chassis_id in draft.previews}
+    change = with_site_effects(propose(context, entry, [*lines, *moves]), ledger, after, records, previews)
 
     def confirm() -> Task[Sequence[str]]:
         pending = [*((yield from change.confirm()) if change.confirm else ())]

@@ -25,7 +25,6 @@ def with_site_effects(
     written = {
         Turn(key, row.row.partition("|")[2]): row.fields
         for key, preview in previews.items()
-        if key in by_chassis  # it may have been removed while it was asked
         for row in preview.changes
         if row.row.startswith("PORT|")
     }
