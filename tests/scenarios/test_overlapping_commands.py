@@ -231,3 +231,17 @@ def test_a_command_that_waits_for_the_far_end_undoes_no_change_of_agent_toml(aft
     f.at_once(world, ("leaf1", Undrain("leaf1", "Ethernet0")))
     world.clock.run(1)
     assert b"server_wait = 77" in files["agent.toml"]
+
+
+def test_a_preview_of_a_site_leaves_out_a_switch_that_was_removed_after_it_had_answered():
+    world = f.running(two_tiers(2, 3))
+    site = Site(switches=(SwitchRule("leaf*", ports=(PortRule("Ethernet0", fec="rs"),)),))
+    answers = []
+    world.switches["leaf3"].stop_agent()  # the preview waits for it
+    world.switches["leaf1"].runtime.ask(ApplySite(site, {}, dry_run=True), answers.append)
+    world.switches["leaf1"].wake()
+    world.clock.run(3)
+    world.ask("leaf1", Remove("leaf2", force=True))
+    world.clock.run(30)
+    (preview,) = answers
+    assert "These rows change on leaf1:" in preview.lines and "These rows change on leaf2:" not in preview.lines
