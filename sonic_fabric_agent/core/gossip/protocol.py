@@ -221,8 +221,8 @@ class Gossip:
             if mine and not to.answered:  # its first pull and our first record cross on the cable
                 has[mine.boot] = max(has.get(mine.boot, -1), to.has_my_version)
             to.answered = True
-            wanted = (record for boot, record in self.table.by_boot.items() if has.get(boot, -1) < record.version)
-            records = [record for record in wanted if record.boot >= to.asks.start]
+            wanted = (boot for boot, version in self.table.versions.items() if has.get(boot, -1) < version)
+            records = [self.table.by_boot[boot] for boot in wanted if boot >= to.asks.start]
             if self._fitting(records, room) < len(records):
                 records.sort(key=lambda record: record.boot)
                 count = self._fitting(records, room)
@@ -290,8 +290,7 @@ class Gossip:
             if due > now:
                 self.next_flush = min(self.next_flush, due)
             elif not neighbour.pulling and len(pulling) < at_once:
-                known = self.table.by_boot
-                request = request or Pull(tuple(known), tuple(record.version for record in known.values()))
+                request = request or Pull(tuple(self.table.versions), tuple(self.table.versions.values()))
                 self.send(neighbour.session, replace(request, start=neighbour.pull_start))
                 neighbour.pull_at, neighbour.pull_deadline = inf, now + PULL_TIMEOUT
                 neighbour.note(Event.PULLED)

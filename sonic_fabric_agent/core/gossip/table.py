@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..model.records import SwitchRecord
 from ..model.types import MAX_PORTS, MAX_SWITCHES
 from ..topology.convergence import Convergence
-from ..topology.graph import Graph, Streams
+from ..topology.graph import Graph
 
 _MASK = 2**64 - 1
 
@@ -14,6 +14,7 @@ class Table:
     def __init__(self) -> None:
         self.records: dict[str, SwitchRecord] = {}
         self.by_boot: dict[int, SwitchRecord] = {}
+        self.versions: dict[int, int] = {}  # by boot id. Pulls compare these, with no need to read each record
         self.hash = 0
         self.convergence = Convergence()
         self._drawn: tuple[SwitchRecord, Graph] | None = None  # the last graph, and the record that it is around
@@ -40,6 +41,7 @@ class Table:
             old = None
         self._note(old, record)
         self.records[record.chassis_id] = self.by_boot[record.boot] = record
+        self.versions[record.boot] = record.version
         self.hash = (self.hash + record.digest - (old.digest if old else 0)) & _MASK
 
     def keep(self, wanted: Callable[[SwitchRecord], bool]) -> None:
@@ -52,13 +54,13 @@ class Table:
 
     def graph(self, me: SwitchRecord) -> Graph:
         """The graph around `me`, which need not be in the table. It is kept until a record changes its shape."""
-        known = Streams()
+        earlier, changed = None, self._changed
         if self._drawn:
-            was, graph = self._drawn
-            if not self._changed and (was.shape, was.uplinks) == (me.shape, me.uplinks):
-                return graph
-            known = graph.streams_but_for(self._changed | {me.boot} | (was.hears ^ me.hears))
-        self._drawn, self._changed = (me, Graph(me.boot, self.by_boot | {me.boot: me}, known)), set()
+            was, earlier = self._drawn
+            if not changed and (was.shape, was.uplinks) == (me.shape, me.uplinks):
+                return earlier
+            changed |= {me.boot} | (was.hears ^ me.hears)
+        self._drawn, self._changed = (me, Graph(me.boot, self.by_boot | {me.boot: me}, earlier, changed)), set()
         return self._drawn[1]
 
     def _note(self, old: SwitchRecord | None, new: SwitchRecord) -> None:
@@ -68,6 +70,6 @@ class Table:
             self._changed.update(old.hears ^ new.hears if old else new.hears)
 
     def _drop(self, record: SwitchRecord) -> None:
-        self._note(None, record)
-        del self.records[record.chassis_id], self.by_boot[record.boot]
+        self._drawn = None
+        del self.records[record.chassis_id], self.by_boot[record.boot], self.versions[record.boot]
         self.hash = (self.hash - record.digest) & _MASK

@@ -15,32 +15,54 @@ _in_use: WeakValueDictionary[tuple[int, ...], frozenset[int]] = WeakValueDiction
 class Graph:
     """Switches go by their boot ids here, so that two claimants of one chassis id stay apart."""
 
-    def __init__(self, me: int, records: Mapping[int, SwitchRecord], known: Streams) -> None:
-        """`known` has the streams that need not be worked out again."""
+    def __init__(
+        self,
+        me: int,
+        records: Mapping[int, SwitchRecord],
+        earlier: "Graph | None" = None,
+        changed: Set[int] = frozenset(),
+    ) -> None:
+        """What `earlier` says of a switch is reused unless that is in `changed`. Reading every record is costly."""
+        read: list[SwitchRecord] = []
 
         def mutual(boot: int) -> frozenset[int]:
+            read.append(records[boot])
             heard = records[boot].hears
             both = [other for other in heard if other in records and boot in records[other].hears]
             return heard if len(both) == len(heard) else _shared(tuple(both))
 
-        self._streams, self._rings = _explore(me, mutual, known)
-        reachable = [records[boot] for boot in self._streams]
-        self.boot_of = {record.chassis_id: record.boot for record in reachable}
+        def is_special(record: SwitchRecord) -> bool:
+            """Whether its record says more than its streams do. Few records do."""
+            if record.top_spine or record.once_top_spine or record.bad_neighbours:
+                return True
+            return not record.uplinks.keys() <= {records[far].chassis_id for far in self._streams[record.boot]}
+
+        self._streams, self._rings = _explore(me, mutual, earlier._streams_but_for(changed) if earlier else {})
         self.neighbours = self._streams[me]
-        tops = [record for record in reachable if record.top_spine]
-        self.root = min((record.chassis_id, record.boot) for record in tops or reachable)[1]
-        self.layers = layers_of(reachable, self.boot_of, self._streams)
+        self.boot_of: dict[str, int] = {}
+        self._special: set[int] = set()
+        if earlier and earlier._streams.keys() <= self._streams.keys():
+            self.boot_of, self._special = earlier.boot_of.copy(), earlier._special - changed
+        else:
+            read = [records[boot] for boot in self._streams]
+        self.boot_of |= {record.chassis_id: record.boot for record in (*read, records[me])}
+        self._special |= {record.boot for record in read if is_special(record)}
+
+        special = [records[boot] for boot in self._special]
+        tops = [record for record in special if record.top_spine]
+        self.root = min((each.chassis_id, each.boot) for each in tops or map(records.__getitem__, self._streams))[1]
+        self.layers = layers_of(special, self.boot_of, self._streams)
         # TCP stalls on a bad link, for longer than Raft waits. Release 0.1 would not go round one, and gossip's tree
         # needs all to agree.
-        goes_round = any(record.bad_neighbours for record in reachable) and all(
-            record.level > 1 for record in reachable
+        goes_round = any(record.bad_neighbours for record in special) and all(
+            records[boot].level > 1 for boot in self._streams
         )
         self._sound = self._without_bad_links(me, records) if goes_round else None
 
     def __contains__(self, boot: int) -> bool:
         return boot in self._streams
 
-    def streams_but_for(self, boots: Set[int]) -> Streams:
+    def _streams_but_for(self, boots: Set[int]) -> Streams:
         streams = self._streams.copy()
         for boot in streams.keys() & boots:
             del streams[boot]

@@ -6,12 +6,15 @@ from ..model.records import SwitchRecord
 
 
 def layers_of(
-    reachable: Sequence[SwitchRecord], boot_of: Mapping[str, int], streams: Mapping[int, frozenset[int]]
+    records: Sequence[SwitchRecord], boot_of: Mapping[str, int], streams: Mapping[int, frozenset[int]]
 ) -> dict[int, int]:
-    """By boot id. An addressed uplink counts as a cable, with or without a stream."""
+    """By boot id. An addressed uplink counts as a cable, with or without a stream.
+
+    `records` may leave out a switch that has never been a top spine and has a stream over each of its uplinks.
+    """
     cables = dict(streams)
     lost_uplinks: dict[int, list[int]] = {}
-    for record in reachable:
+    for record in records:
         for chassis_id, layer in record.uplinks.items():
             upper = boot_of.get(chassis_id)
             if upper is None:
@@ -19,8 +22,8 @@ def layers_of(
             elif upper not in cables[record.boot]:
                 cables[record.boot] |= {upper}
                 cables[upper] |= {record.boot}
-    tops = {record.boot for record in reachable if record.top_spine}
-    return assign_layers(cables, tops, lost_uplinks, {record.boot for record in reachable if record.once_top_spine})
+    tops = {record.boot for record in records if record.top_spine}
+    return assign_layers(cables, tops, lost_uplinks, {record.boot for record in records if record.once_top_spine})
 
 
 def assign_layers(
