@@ -31,12 +31,6 @@ class Graph:
             both = [other for other in heard if other in records and boot in records[other].hears]
             return heard if len(both) == len(heard) else _shared(tuple(both))
 
-        def is_special(record: SwitchRecord) -> bool:
-            """Whether its record says more than its streams do. Few records do."""
-            if record.top_spine or record.once_top_spine or record.bad_neighbours:
-                return True
-            return not record.uplinks.keys() <= {records[far].chassis_id for far in self._streams[record.boot]}
-
         self._streams, self._rings = _explore(me, mutual, earlier._streams_but_for(changed) if earlier else {})
         self.neighbours = self._streams[me]
         self.boot_of: dict[str, int] = {}
@@ -46,7 +40,7 @@ class Graph:
         else:
             read = [records[boot] for boot in self._streams]
         self.boot_of |= {record.chassis_id: record.boot for record in (*read, records[me])}
-        self._special |= {record.boot for record in read if is_special(record)}
+        self._special |= {record.boot for record in read if self._is_special(record)}
 
         special = [records[boot] for boot in self._special]
         tops = [record for record in special if record.top_spine]
@@ -74,11 +68,19 @@ class Graph:
             return False
         if old.uplinks == new.uplinks or new.boot not in self:
             return True
-        return all(self.boot_of.get(upper) in self._streams[new.boot] for upper in (*old.uplinks, *new.uplinks))
+        return self._has_streams_up(old) and self._has_streams_up(new)
 
     def path(self, target: int) -> tuple[int, ...]:
         """A shortest path from this switch to `target`, with both ends; empty if there is none. It avoids bad links."""
         return (self._sound and _path(*self._sound, target)) or _path(self._streams, self._rings, target)
+
+    def _is_special(self, record: SwitchRecord) -> bool:
+        """Whether its record says more than its streams do. Few records do."""
+        is_flagged = record.top_spine or record.once_top_spine
+        return is_flagged or bool(record.bad_neighbours) or not self._has_streams_up(record)
+
+    def _has_streams_up(self, record: SwitchRecord) -> bool:
+        return self._streams[record.boot].issuperset(map(self.boot_of.get, record.uplinks))
 
     def _without_bad_links(self, me: int, records: Mapping[int, SwitchRecord]) -> tuple[Streams, Rings]:
         def is_sound(one: SwitchRecord, other: SwitchRecord) -> bool:

@@ -64,6 +64,6 @@ def test_a_kept_graph_equals_a_fresh_one(seed):
         if rng.random() < 0.5:
             graph, records = table.graph(me), table.by_boot | {0: me}
             assert facts(graph) == facts(Graph(0, records))
-            assert SWITCHES in graph or graph.layers == layers_by_every_record(graph, records)  # but for a clone
+            assert graph.layers == layers_by_every_record(graph, records)
         assert table.versions == {boot: each.version for boot, each in table.by_boot.items()}
         assert table.hash == sum(each.boot * (2 * each.version + 1) for each in table.records.values()) % 2**64
