@@ -30,7 +30,7 @@ LONGEST_LULL_WAIT = 10.0
 PULL_TIMEOUT = 10.0  # streams lose nothing, so a late answer means a busy switch, and asking again would add to that
 PACE_PER_SWITCH, SLOWEST_PACE = 0.001, 1.0
 MAX_PULLS = 4  # at once, from new streams; more would fetch the same records many times
-MAX_UPDATE = 4 << 20  # bytes in a message, well within a stream's limit; further pulls fetch the rest
+MAX_UPDATE = 4 << 20  # bytes in a message, well within a stream's limit; the rest follows
 LEVEL_1_UPDATE = 2000  # release 0.1 cuts an answer at this many records, and still calls it whole
 
 News = dict[Neighbour | None, list[SwitchRecord]]  # by where it came from. None is this switch
@@ -155,7 +155,7 @@ class Gossip:
                 neighbour.pull_at = -inf
             neighbour.note(Event.IS_CHILD if child else Event.IS_PARENT if neighbour is parent else Event.IS_NEITHER)
             self._update(neighbour, news if child else rising, mine, neighbour.hello.boot in graph.neighbours)
-        self.next_flush = inf
+        self.next_flush = now + self.pace if any(neighbour.backlog for neighbour in members) else inf
         for neighbour in self.neighbours.values():
             if self.standing(neighbour) is Standing.REMOVED:
                 self._tell_of_removal(neighbour)
@@ -216,6 +216,7 @@ class Gossip:
         resume_at = None
         entries = self._entries_for(to) if to.asks or to.on_tree else ()
         room = MAX_UPDATE - sum(len(self._codec.encode(entry)) for entry in entries)
+        due = self._news_for(to, news)
         if to.asks:
             has = dict(zip(to.asks.boots, to.asks.versions, strict=False))
             if mine and not to.answered:  # its first pull and our first record cross on the cable
@@ -227,10 +228,11 @@ class Gossip:
                 records.sort(key=lambda record: record.boot)
                 count = self._fitting(records, room)
                 records, resume_at = records[:count], records[count].boot if count < len(records) else None
-        elif to.on_tree:
-            for source, batch in news.items():
-                records += batch if not source or source.hello.boot != to.hello.boot else ()
-            del records[self._fitting(records, room) :]  # keepalives will show that the rest is missing
+            left = [each for each in due if each.boot < to.asks.start and has.get(each.boot, -1) < each.version]
+        else:
+            count = self._fitting(due, room)
+            records, left = due[:count], due[count:]
+        to.backlog = tuple(record.chassis_id for record in left)
         # A new stream is in nobody's graph until its ends have each other's records.
         if mine and to.has_my_version < mine.version and (not linked or to.has_my_version < 0):
             to.has_my_version = mine.version
@@ -238,6 +240,17 @@ class Gossip:
         if records or entries or to.asks:
             self.send(to.session, Update(tuple(records), entries, to.asks is not None and resume_at is None, resume_at))
         to.asks = None
+
+    def _news_for(self, to: Neighbour, news: News) -> list[SwitchRecord]:
+        if not to.on_tree:
+            return []
+        due: list[SwitchRecord] = []
+        for source, batch in news.items():
+            due += batch if not source or source.hello.boot != to.hello.boot else ()
+        if not to.backlog:
+            return due
+        chassis_ids = dict.fromkeys((*to.backlog, *(record.chassis_id for record in due)))
+        return [record for record in map(self.table.records.get, chassis_ids) if record]
 
     def _fitting(self, records: list[SwitchRecord], room: int) -> int:
         """How many of the first records fit in `room` bytes. The very first always goes."""
