@@ -7,7 +7,6 @@ all tell their new parent what their old one said. Keepalives carry the table's 
 a pull.
 """
 
-from bisect import bisect_right
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -212,7 +211,6 @@ class Gossip:
         return bool(heard and heard.table_hash == self.table.hash and neighbour.position == self.position)
 
     def _update(self, to: Neighbour, news: News, mine: SwitchRecord | None, linked: bool) -> None:
-        records: list[SwitchRecord] = []
         resume_at = None
         entries = self._entries_for(to) if to.asks or to.on_tree else ()
         room = MAX_UPDATE - sum(len(self._codec.encode(entry)) for entry in entries)
@@ -256,7 +254,8 @@ class Gossip:
         """How many of the first records fit in `room` bytes. The very first always goes."""
         if len(records) <= 1:
             return len(records)
-        return max(1, bisect_right(list(accumulate(map(len, map(self._codec.encode, records)))), room))
+        sizes = accumulate(map(len, map(self._codec.encode, records)))
+        return next((max(1, count) for count, size in enumerate(sizes) if size > room), len(records))
 
     def _entries_for(self, neighbour: Neighbour) -> tuple[LedgerEntry, ...]:
         if self.ledger is None or self.is_forked(neighbour):

@@ -23,20 +23,20 @@ class Graph:
         changed: Set[int] = frozenset(),
     ) -> None:
         """What `earlier` says of a switch is reused unless that is in `changed`. Reading every record is costly."""
-        read: list[SwitchRecord] = []
 
         def mutual(boot: int) -> frozenset[int]:
-            read.append(records[boot])
             heard = records[boot].hears
             both = [other for other in heard if other in records and boot in records[other].hears]
             return heard if len(both) == len(heard) else _shared(tuple(both))
 
-        self._streams, self._rings = _explore(me, mutual, earlier._streams_but_for(changed) if earlier else {})
+        known = earlier._streams_but_for(changed) if earlier else {}
+        self._streams, self._rings = _explore(me, mutual, known)
         self.neighbours = self._streams[me]
         self.boot_of: dict[str, int] = {}
         self._special: set[int] = set()
         if earlier and earlier._streams.keys() <= self._streams.keys():
             self.boot_of, self._special = earlier.boot_of.copy(), earlier._special - changed
+            read = [records[boot] for boot in self._streams if boot not in known]
         else:
             read = [records[boot] for boot in self._streams]
         self.boot_of |= {record.chassis_id: record.boot for record in (*read, records[me])}
