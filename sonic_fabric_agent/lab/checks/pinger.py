@@ -10,7 +10,7 @@ from .echo import echo
 
 
 class Pinger:
-    """Pings from every switch to every other's loopbacks, without pause and without retries.
+    """Pings from every switch's loopbacks to every other's, without pause and without retries.
 
     `more` gives other nodes to ping from, each with its targets.
     """
@@ -18,9 +18,11 @@ class Pinger:
     def __init__(self, lab: Lab, switches: list[str], more: Mapping[str, list[str]] | None = None) -> None:
         self.sent = self.lost = 0
         self._pids = lab.running()
-        loopbacks = {name: [str(each.ip) for each in lab.kernel(name).addresses["Loopback0"]] for name in switches}
+        loopbacks = {name: [each.ip for each in lab.kernel(name).addresses["Loopback0"]] for name in switches}
+        # Under frrcfgd the kernel would send from a link's address, which a drain of the link's upper end withdraws.
+        self._senders = {(name, each.version): str(each) for name in switches for each in loopbacks[name]}
         self._targets = {
-            source: [address for name in switches if name != source for address in loopbacks[name]]
+            source: [str(address) for name in switches if name != source for address in loopbacks[name]]
             for source in switches
         } | dict(more or {})
 
@@ -34,7 +36,7 @@ class Pinger:
                     targets = [(address, None) for address in addresses if (":" in address) == (version == 6)]
                     answers = [False] * len(targets)
                     with suppress(OSError):  # the source is off
-                        answers = echo(self._pids[source], version, targets)
+                        answers = echo(self._pids[source], version, targets, self._senders.get((source, version)))
                     self.sent += len(answers)
                     self.lost += answers.count(False)
                     if stop.is_set():
