@@ -20,14 +20,24 @@ ICMP = {4: "-p icmp", 6: "-p icmpv6"}
 
 
 async def caclmgrd() -> None:
-    await _rebuild()
+    changed = asyncio.Event()
+    async with asyncio.TaskGroup() as tasks:  # as in the original, a rebuild holds up no event
+        tasks.create_task(_watch(changed))
+        while True:
+            await _rebuild()
+            await changed.wait()
+            while changed.is_set():
+                changed.clear()
+                await asyncio.sleep(DELAY)
+
+
+async def _watch(changed: asyncio.Event) -> None:
     async for changes in follow({"ACL_TABLE": CONFIG_DB, "ACL_RULE": CONFIG_DB}):
         tables = await read_table(CONFIG_DB, "ACL_TABLE")
         # As in the original, a rule whose table has gone raises KeyError.
         types = [tables[key.partition("|")[0]].get("type") if "|" in key else "CTRLPLANE" for _, key, _ in changes]
         if "CTRLPLANE" in types:
-            await asyncio.sleep(DELAY)
-            await _rebuild()
+            changed.set()
 
 
 async def _rebuild() -> None:
