@@ -75,6 +75,7 @@ class Neighbour:
     told: tuple[Keepalive, LedgerPosition | None] | None = None
     keepalive_at: float = -inf
     has_my_version: int = -1
+    has_my_layer: int | None = None
     backlog: tuple[str, ...] = ()  # the chassis ids of news that did not fit in its last message
     asks: Pull | None = None
     answered: bool = False  # one of its pulls

@@ -231,9 +231,8 @@ class Gossip:
             count = self._fitting(due, room)
             records, left = due[:count], due[count:]
         to.backlog = tuple(record.chassis_id for record in left)
-        # A new stream is in nobody's graph until its ends have each other's records.
-        if mine and to.has_my_version < mine.version and (not linked or to.has_my_version < 0):
-            to.has_my_version = mine.version
+        if mine and to.has_my_version < mine.version and _cannot_wait_for_tree(mine, to, linked):
+            to.has_my_version, to.has_my_layer = mine.version, mine.layer
             records = [mine, *(record for record in records if record is not mine)]
         if records or entries or to.asks:
             self.send(to.session, Update(tuple(records), entries, to.asks is not None and resume_at is None, resume_at))
@@ -308,3 +307,11 @@ class Gossip:
                 neighbour.note(Event.PULLED)
                 pulling.append(neighbour.pull_deadline)
         self.next_flush = min([self.next_flush, *pulling])
+
+
+def _cannot_wait_for_tree(mine: SwitchRecord, to: Neighbour, linked: bool) -> bool:
+    """A new stream is in nobody's graph until its ends have each other's records.
+
+    And a neighbour that goes by an old layer of ours numbers the link between us from the wrong end.
+    """
+    return not linked or to.has_my_version < 0 or to.has_my_layer != mine.layer
