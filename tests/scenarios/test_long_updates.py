@@ -1,7 +1,7 @@
-"""Gossip that does not fit in one message."""
+"""Gossip that does not fit in one message, and so falls behind."""
 
 from sonic_fabric_agent.lab.sim.releases import OWN
-from sonic_fabric_agent.lab.sim.shapes import two_tiers
+from sonic_fabric_agent.lab.sim.shapes import cabled, two_tiers
 from sonic_fabric_agent.wire.convert import encode
 
 from . import fabrics as f
@@ -32,3 +32,19 @@ def test_news_that_does_not_fit_in_one_message_follows_without_being_asked_for(m
     for agent in world.agents().values():
         assert {record.name for record in agent.view.table.records.values()} == {f"new-{n}" for n in world.switches}
     assert "Pull" not in sent
+
+
+def test_a_new_layer_goes_straight_to_each_neighbour_since_the_tree_may_be_behind():
+    pod = [(spine, f"leaf{n}") for spine in ("spine1", "spine2") for n in (1, 2, 3)]
+    world, told = f.running(cabled([("top1", "spine1"), *pod], ["top1"])), set()
+    assert f.record(world, "spine2").layer == 3
+
+    def note(end, message):
+        records = getattr(message.body, "records", ())
+        if world.far_ends(end)[0].node == "spine2" and ("spine2", 1) in {(each.name, each.layer) for each in records}:
+            told.add(end.node)
+
+    world.streams.tap = note
+    f.plug(world, "spine2:12", "top1:4")
+    world.clock.run(3)
+    assert told == {"top1", "leaf1", "leaf2", "leaf3"}
