@@ -165,6 +165,7 @@ class LabChaos:
         lab.reset_config(gone)  # as the runbook says: its agent no longer knows a saved drain for its own
         self._run(asked, *as_operator, "admit", gone, "--yes")
         port = next(far for cable in lab.cables() for near, far in (cable.ends, cable.ends[::-1]) if near.node == gone)
+        _await(lambda: str(port) in lab.run(asked, *as_operator, "adopt").stdout, f"{gone} to show in LLDP again")
         self._run(asked, *as_operator, "adopt", str(port), "--yes", input=f"{PASSWORD}\n")
         self._run(asked, "fabricctl", "operator", "remove", "chaos", "--yes")
         if not lab.run(asked, *as_operator, "switches").returncode:
