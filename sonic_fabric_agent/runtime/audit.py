@@ -1,4 +1,4 @@
-"""Checking that the kernel, FRR and the ASIC have what the agent's rows stand for, and applying lost rows again."""
+"""Checking that the kernel, FRR and the ASIC have just what the agent's rows stand for, and mending that."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -13,11 +13,15 @@ from ..core.model.text import natural, printable, some
 from ..sonic.asic import read_asic
 from ..sonic.db.interface import DatabaseDown, Db, Tables, Write
 from ..sonic.effects import Effects
+from ..sonic.frr_config import Statement, commands
 from ..sonic.jobs import Job
 from ..sonic.rows import DesiredRow, RowId, RowProducer, Running
 from .event_log import EventLog
 from .platform import Platform
 from .renewals import Renewals
+from .waits import POLL
+
+log = logging.getLogger(__name__)
 
 INTERVAL = 30.0
 MANY_ROWS = 200  # with more, a look costs so much that it is taken half as often
@@ -46,10 +50,13 @@ class Audit:
         self._stale_routes: frozenset[str] = frozenset()
         self._renewed: set[RowId] = set()
         self._next_repair, self._pause = -inf, SETTLING
+        self._leftovers: set[Statement] = set()
+        self._to_remove: set[Statement] = set()  # by the next look
 
     def unsettle(self, now: float, writes: Sequence[Write] = ()) -> None:
         self._settled = self.job.due = now + SETTLING
         self._lost, self._stale_routes = set(), frozenset()
+        self._leftovers, self._to_remove = set(), set()
         self._read_routes |= any("INTERFACE" in write.table for write in writes)
 
     def suspect(self, now: float) -> None:
@@ -59,10 +66,11 @@ class Audit:
         self, rows: Mapping[RowId, str | None], producers: Sequence[RowProducer], config: Tables, now: float
     ) -> None:
         """`rows` are in CONFIG_DB, each with its port, and should be in effect."""
-        ended = self.job.poll(now, partial(self._look, config, self._read_routes))
+        ended = self.job.poll(now, partial(self._look, config, self._read_routes, self._to_remove))
         if ended is None or now < self._settled:
             return
         self.job.by(now + INTERVAL * (2 if len(rows) > MANY_ROWS else 1))
+        has_removed, self._to_remove = bool(self._to_remove), set()
         with suppress(OSError, DatabaseDown):  # a BGP or a Redis that is down has a reason of its own
             look = ended.result()
             by_table = {table: producer for producer in producers for table in producer.ranks}
@@ -74,13 +82,32 @@ class Audit:
             if lost.keys() - confirmed.keys() or look.stranded - self._stale_routes:
                 self.job.by(now + CONFIRMING)
             self._judge(lost, confirmed, look.stranded)
+            leftovers = {each for producer in producers for each in producer.leftovers(config, look.running)}
+            if not has_removed:  # else what is still there waits for the next regular look
+                self._plan_removal(leftovers, now)
+            self._leftovers = leftovers
             if confirmed and now >= self._next_repair:
                 writes = [write for row in confirmed for write in by_table[row[0]].renew(row, held[row].fields)]
                 writes += [write for producer in producers for _, write in producer.follow_ups(writes, held)]
                 self._repair(confirmed, self._renewals.first_half(writes, producers, now), now)
 
-    def _look(self, config: Tables, read_routes: bool) -> _Look:
+    def _plan_removal(self, leftovers: set[Statement], now: float) -> None:
+        self._to_remove = leftovers & self._leftovers
+        if leftovers:
+            self.job.by(now + (POLL if self._to_remove else CONFIRMING))
+
+    def _remove(self, leftovers: set[Statement]) -> None:
+        lines = [*commands(Statement(context, f"no {line}") for context, line in sorted(leftovers))]
+        log.info("Removing from FRR what no row stands for: %s", "; ".join(lines))
+        try:
+            self._platform.bgp.configure(lines)
+        except OSError as error:
+            log.warning("FRR did not take that: %s", error)
+
+    def _look(self, config: Tables, read_routes: bool, to_remove: set[Statement]) -> _Look:
         platform = self._platform
+        if to_remove:
+            self._remove(to_remove)
         frr = platform.bgp.running_config()
         asic = read_asic(platform.database) if read_routes else None
         stranded = Effects(platform.database, config).stale_routes if read_routes else ()

@@ -10,7 +10,7 @@ from ..core.model.intent import DesiredState
 from .asic import Asic
 from .db.interface import Row, Tables, Write
 from .effects import Effects, Wait
-from .frr_config import parse
+from .frr_config import Statement, parse
 from .kernel import Addresses
 
 RowId = tuple[str, str]
@@ -47,10 +47,14 @@ class Running:
         return frozenset(line.strip() for line in self.running_config.splitlines())
 
     @cached_property
+    def statements(self) -> set[Statement]:
+        return parse(self.running_config)
+
+    @cached_property
     def within(self) -> Mapping[str, list[str]]:
         """FRR's lines, by the line that opens their part of its configuration."""
         parts: dict[str, list[str]] = {}
-        for context, line in parse(self.running_config):
+        for context, line in self.statements:
             parts.setdefault(context[-1] if context else "", []).append(line)
         return parts
 
@@ -121,6 +125,10 @@ class RowProducer(ABC):
     def lost_by(self, row: RowId, fields: Row, running: Running) -> str | None:
         """The part of the switch that lacks what the row stands for."""
         return None
+
+    def leftovers(self, config: Tables, running: Running) -> Iterable[Statement]:
+        """What FRR still has of rows that have gone. No write to CONFIG_DB could remove it."""
+        return ()
 
     def renew(self, row: RowId, fields: Row) -> list[Write]:
         """The writes that make SONiC apply the row again."""

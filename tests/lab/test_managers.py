@@ -64,6 +64,13 @@ def test_the_self_test_knows_the_blackholes_of_each_manager(lab):
         assert [each["result"] for each in checks if each["check"] == "blackholes"] == ["pass"], checks
 
 
+def test_a_drain_that_only_frr_has_is_ended(lab):
+    for leaf, name in (("leaf1", "TO_BGP_PEER_V4"), ("leaf2", "fabric-agent-export-4")):
+        configure(lab, leaf, f"route-map {name} deny 40")
+    eventually(lambda: not any("deny 40" in output(lab, leaf, "vtysh", "-c", "show running-config") for leaf in LEAVES))
+    eventually(lambda: missing(lab), [])
+
+
 def test_bfd_runs_only_where_both_ends_can_and_passes_a_control_plane_acl(lab):
     for switch in ("spine2", "leaf2"):
         write(lab, switch, ACL)

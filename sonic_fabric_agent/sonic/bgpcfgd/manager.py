@@ -1,15 +1,19 @@
 """bgpcfgd's tables and habits."""
 
+from collections.abc import Iterator
+
 from ...core.model.intent import DesiredState, Router
 from ...core.model.types import Manager
 from ..bgp import TRAFFIC_SHIFT, BgpManager
 from ..db.interface import Row, Tables, Write
 from ..frr import has_bfdd
+from ..frr_config import Statement
 from ..rows import METADATA, DesiredRows, RowId, Running, wrong_fields
 from .render import is_closed, render
 
 # bgpcfgd ignores any other edit to a peer. It ignores a new name too, but that is not worth a session.
 _EDITABLE = {"admin_status", "name"}
+_TSA_CLAUSES = "permit 20", "permit 30", "deny 40"
 
 
 class Bgpcfgd(BgpManager):
@@ -64,6 +68,13 @@ class Bgpcfgd(BgpManager):
             needed = (route, "redistribute static")
             return None if all(any(part in line for line in running.frr) for part in needed) else "FRR"
         return None
+
+    def leftovers(self, config: Tables, running: Running) -> Iterator[Statement]:
+        """bgpcfgd tries just once to end a drain, and does not notice if vtysh fails."""
+        for name in () if self.is_drained(config) else ("TO_BGP_PEER_V4", "TO_BGP_PEER_V6"):
+            clauses = [f"route-map {name} {clause}" for clause in _TSA_CLAUSES]
+            if clauses[-1] in running.frr:
+                yield from (Statement((), line) for line in clauses if line in running.frr)
 
     def renew(self, row: RowId, fields: Row) -> list[Write]:
         return [Write(*row, None), Write(*row, fields)]  # bgpcfgd does nothing for a row that it believes FRR to have

@@ -11,7 +11,7 @@ from ..db.interface import Row, Tables, Write
 from ..effects import Effects, Wait
 from ..frr import has_bfdd
 from ..frr_config import Statement, parse
-from ..route_maps import FIXED_LISTS
+from ..route_maps import FIXED_LISTS, PREFIX
 from ..rows import METADATA, DesiredRow, DesiredRows, RowId, Running, wrong_fields
 from .render import DRAIN, GLOBALS, render
 
@@ -94,6 +94,18 @@ class Frrcfgd(BgpManager):
             case _:
                 needed = [f"bgp router-id {fields.get('router_id')}"] if row == GLOBALS else []
         return None if all(map(running.has_statement, needed)) else "FRR"
+
+    def leftovers(self, config: Tables, running: Running) -> Iterator[Statement]:
+        """FRR starts from the rows as they were, and frrcfgd hears of no deletion until it has started too."""
+        peers = {key.removeprefix("default|") for key in config["BGP_NEIGHBOR"]}
+        for context, line in running.statements:
+            match line.split():
+                case ["route-map", name, _, number] if not context and name.startswith(PREFIX):
+                    if f"{name}|{number}" not in config["ROUTE_MAP"]:
+                        yield Statement((), line)
+                case ["neighbor", peer, "route-map", name, "in"] if name.startswith(PREFIX) and peer not in peers:
+                    if " vrf " not in context[0] and f"neighbor {peer} peer-group" not in running.frr:
+                        yield Statement(context[:1], f"neighbor {peer}")
 
     def renew(self, row: RowId, fields: Row) -> list[Write]:
         """It does nothing for a row that it believes FRR to have. A neighbour takes its families with it."""
