@@ -70,7 +70,7 @@ class Bgpcfgd(BgpManager):
         return None
 
     def leftovers(self, config: Tables, running: Running) -> Iterator[Statement]:
-        """bgpcfgd tries just once to end a drain, and does not notice if vtysh fails."""
+        """bgpcfgd tries just once to end a drain, and only logs it if vtysh fails."""
         for name in () if self.is_drained(config) else ("TO_BGP_PEER_V4", "TO_BGP_PEER_V6"):
             clauses = [f"route-map {name} {clause}" for clause in _TSA_CLAUSES]
             if clauses[-1] in running.frr:
